@@ -1,0 +1,53 @@
+# Finds what gpupath is built on. Nothing is downloaded.
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # Before 0.8
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+# Not through pkg-config: conda-forge's hwloc.pc needs a libxml2 file that is not installed with it.
+find_path(GPUPATH_HWLOC_INCLUDE hwloc.h HINTS ENV HWLOC_ROOT ENV CPATH PATH_SUFFIXES include REQUIRED)
+find_library(GPUPATH_HWLOC_LIBRARY hwloc HINTS ${GPUPATH_HWLOC_INCLUDE}/../lib REQUIRED)
+add_library(hwloc::hwloc UNKNOWN IMPORTED)
+set_target_properties(hwloc::hwloc PROPERTIES IMPORTED_LOCATION ${GPUPATH_HWLOC_LIBRARY}
+                      INTERFACE_INCLUDE_DIRECTORIES ${GPUPATH_HWLOC_INCLUDE})
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
+# The mpirun beside the compiler wrapper, which may not be the first on PATH.
+get_filename_component(mpi_bin "${MPI_CXX_COMPILER}" DIRECTORY)
+find_program(GPUPATH_MPIRUN NAMES mpirun.openmpi mpirun PATHS "${mpi_bin}" NO_DEFAULT_PATH REQUIRED
+             DOC "The mpirun of the MPI that gpupath is built with")
+
+# Only the headers: the library is whichever one MPI loads.
+find_path(GPUPATH_UCX_INCLUDE ucp/api/ucp.h HINTS ${MPI_CXX_INCLUDE_DIRS} ENV CPATH
+          ENV UCX_HOME ENV UCX_DIR ENV HPCX_UCX_DIR PATH_SUFFIXES include REQUIRED
+          DOC "The directory of ucp/api/ucp.h")
+
+# Only the headers here too: the driver is loaded at run time.
+set(GPUPATH_HAS_CUDA OFF)
+if(GPUPATH_CUDA)
+  find_program(GPUPATH_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT PATH_SUFFIXES bin)
+  get_filename_component(nvcc_bin "${GPUPATH_NVCC}" DIRECTORY)
+  find_path(GPUPATH_CUDA_INCLUDE cudaTypedefs.h
+            HINTS ${CUDAToolkit_ROOT} "${nvcc_bin}/.." ENV CUDA_HOME ENV CUDA_PATH
+            PATHS /usr/local/cuda
+            PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include
+                          targets/sbsa-linux/include
+            DOC "The include directory of a CUDA toolkit, 11.3 or later")
+  if(GPUPATH_CUDA_INCLUDE)
+    set(GPUPATH_HAS_CUDA ON)
+    add_library(gpupath_cuda_headers INTERFACE)
+    target_include_directories(gpupath_cuda_headers SYSTEM INTERFACE ${GPUPATH_CUDA_INCLUDE})
+  endif()
+endif()
+
+message(STATUS "gpupath: ranks start with ${GPUPATH_MPIRUN}")
+if(GPUPATH_HAS_CUDA)
+  message(STATUS "gpupath: CUDA headers from ${GPUPATH_CUDA_INCLUDE}")
+else()
+  message(STATUS "gpupath: no CUDA toolkit, so this build is host-only and skips GPU cases")
+endif()

@@ -1,0 +1,123 @@
+#include "cli/become_rank.hpp"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+
+#include "cli/inputs.hpp"
+#include "cli/installation.hpp"
+#include "core/serialization.hpp"
+#include "launch/supervisor.hpp"
+#include "topology/binding.hpp"
+#include "topology/placement.hpp"
+#include "topology/probe.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// A rank that finds its own place, since the user's launcher started it.
+class SelfPlacement {
+ public:
+  SelfPlacement(const launch::RankIdentity& identity, launch::BindPolicy bind)
+      : identity_(identity),
+        node_(topology::probe_this_machine(topology::CpuLimit::cgroup)),
+        rank_(topology::place_ranks(node_, identity.local_size).at(identity.local_rank)) {
+    if (bind == launch::BindPolicy::inherit) rank_.unbind();
+  }
+
+  /// The ranks talk to each other over the transport too, so it must reach them all.
+  [[nodiscard]] std::optional<std::string> obstacle(RequestedPath path) const {
+    const bool one_host = identity_.local_size == identity_.size;
+    return transport::obstacle(path, one_host ? Scope::intra_node : Scope::inter_node, node_);
+  }
+
+  [[nodiscard]] Handover handover(const Transport& transport, bool sends_gpu_memory,
+                                  bool uses_gpu) const {
+    const transport::Endpoint endpoint{node_, rank_, sends_gpu_memory && rank_.gpu};
+    Handover result{launch::make_setup(transport, endpoint, process_environment())};
+    if (!uses_gpu) result.setup.gpu.reset();
+    result.transport = transport.name;
+    auto& report = result.report.emplace();
+    report.hostname = node_.name;
+    report.rank = rank_;
+    if (rank_.gpu) report.gpu = node_.gpus[*rank_.gpu];
+    if (identity_.local_rank == 0) report.node = node_;
+    return result;
+  }
+
+ private:
+  launch::RankIdentity identity_;
+  Node node_;
+  Rank rank_;
+};
+
+Handover prepare(const RunOptions& options, const launch::RankIdentity& identity) {
+  if (options.hosts || options.hostfile || options.launcher) {
+    throw InputError(
+        "--hosts, --hostfile and --launcher are for gpupath to start the ranks; drop them, or run "
+        "gpupath without mpirun or srun");
+  }
+  const auto config = load_config(options.config).config;
+  const SelfPlacement placement(identity, options.bind);
+  std::optional<Transport> chosen;
+  bool sends_gpu_memory = false;
+  bool copies = false;
+  for (const auto& test : config.tests) {
+    copies = copies || test.benchmark.layout != Layout::pair;
+    for (const auto memory : test.memory) {
+      sends_gpu_memory =
+          sends_gpu_memory || is_gpu_memory(memory.sender) || is_gpu_memory(memory.receiver);
+    }
+    for (const auto& transport : test.transports) {
+      if (!chosen && !placement.obstacle(transport.path)) chosen = transport;
+    }
+  }
+  return placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
+                            sends_gpu_memory || copies);
+}
+
+Handover prepare(const DropInOptions& options, const launch::RankIdentity& identity) {
+  const SelfPlacement placement(identity, options.bind);
+  if (const auto why = placement.obstacle(options.path)) throw Unsupported(*why);
+  const bool on_gpu =
+      is_gpu_memory(identity.rank == 0 ? options.memory.sender : options.memory.receiver);
+  return placement.handover(config::built_in_transport(options.path), on_gpu, on_gpu);
+}
+
+Handover prepare_for_driver(const launch::RankIdentity& identity) {
+  // If the launcher is killed, no one else would end this rank.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const auto setups = lookup(process_environment(), launch::setups_variable).value_or("");
+  return {decode<std::vector<RankSetup>>(setups).at(identity.rank)};
+}
+
+}  // namespace
+
+void become_rank(const Options& options, const Words& command,
+                 const launch::RankIdentity& identity) {
+  Handover handover;
+  try {
+    if (const auto* run = std::get_if<RunOptions>(&options)) {
+      handover = prepare(*run, identity);
+    } else if (const auto* drop_in = std::get_if<DropInOptions>(&options)) {
+      handover = prepare(*drop_in, identity);
+    } else {
+      handover = prepare_for_driver(identity);
+    }
+    topology::Binding().bind(handover.setup.cpus, handover.setup.numa);
+  } catch (const std::exception& error) {
+    // MPI must still come up on this rank, with the same PML as on the others.
+    if (handover.setup.env.empty())
+      handover.setup.env = transport::settings({}, {{}, {}}, process_environment());
+    handover.setup.gpu.reset();
+    handover.failure = error.what();
+    handover.bad_input = exit_status_of(error) == ExitStatus::bad_input;
+  }
+  launch::Command rank{command, process_environment()};
+  rank.arguments.front() = rank_program();
+  for (const auto& [name, value] : handover.setup.env) rank.env[name] = value;
+  rank.env[Handover::variable] = encode(handover);
+  launch::exec(rank);
+}
+
+}  // namespace gpupath::cli

@@ -1,0 +1,15 @@
+// The commands of `gpupath`. Each is defined in the file of its name.
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace gpupath::cli {
+
+/// As the driver.
+ExitStatus execute(const RunOptions& options);
+ExitStatus execute(const PlanOptions& options);
+ExitStatus execute(const TopoOptions& options);
+ExitStatus execute(const ShowOptions& options);
+ExitStatus execute(const ProbeOptions& options);
+
+}  // namespace gpupath::cli

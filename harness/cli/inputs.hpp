@@ -1,0 +1,22 @@
+// Reads what several commands take: a config, and a node.
+#pragma once
+
+#include "cli/options.hpp"
+#include "config/config.hpp"
+
+namespace gpupath::cli {
+
+struct LoadedConfig {
+  config::Source source;
+  config::Config config;
+};
+
+LoadedConfig load_config(const ConfigOptions& options);
+
+/// For this process, on this machine.
+launch::Launcher local_launcher();
+
+/// From a topology file, or else this machine.
+Node load_node(const std::optional<std::string>& topology_file);
+
+}  // namespace gpupath::cli

@@ -1,0 +1,23 @@
+// This build: its version, and where its programs are.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/environment.hpp"
+
+namespace gpupath::cli {
+
+std::string version_line();
+
+/// Of gpupath, and of the hwloc and CUDA headers in it.
+Environment build_versions();
+
+/// Both are in the directory of the running program.
+std::filesystem::path gpupath_program();
+std::filesystem::path rank_program();
+
+/// The one that came with the MPI of this build, unless GPUPATH_MPIRUN names another.
+std::filesystem::path mpirun_program();
+
+}  // namespace gpupath::cli

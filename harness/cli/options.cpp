@@ -1,0 +1,203 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/installation.hpp"
+#include "cli/osu_arguments.hpp"
+#include "launch/host_probe.hpp"
+#include "launch/supervisor.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// An option whose text goes through `take`, with the flag named in any error.
+CLI::Option* add_option(CLI::App& app, const std::string& flags, const std::string& value_name,
+                        const std::string& help, std::function<void(const std::string&)> take) {
+  const auto checked = [take = std::move(take),
+                        flag = split(flags, ',').front()](const std::string& text) {
+    try {
+      take(text);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", flag, error.what()));
+    }
+  };
+  return app.add_option_function<std::string>(flags, checked, help)->type_name(value_name);
+}
+
+template <typename Target>
+auto store_in(Target& target) {
+  return [&target](const std::string& text) {
+    if (text.empty()) throw InputError("the value is empty");
+    target = text;
+  };
+}
+
+template <Named Enum, typename Target>
+void add_choice(CLI::App& app, const std::string& flag, const std::string& help, Target& target) {
+  add_option(app, flag, join(all_names<Enum>(), "|"), help,
+             [&target](const std::string& text) { target = parse_name<Enum>("value", text); });
+}
+
+void add_bind(CLI::App& app, launch::BindPolicy& bind) {
+  add_choice<launch::BindPolicy>(app, "--bind", "inherit keeps the launcher's binding", bind);
+}
+
+void add_topology(CLI::App& app, std::optional<std::string>& topology) {
+  add_option(app, "--topology", "NODE.xml",
+             "From 'lstopo --whole-io NODE.xml', in place of this machine", store_in(topology));
+}
+
+void add_config(CLI::App& app, ConfigOptions& config) {
+  add_option(app, "config", "CONFIG", "A YAML matrix; without one, the built-in survey",
+             store_in(config.file));
+  app.add_option("--set", config.assignments,
+                 "Change the config, as in size=1MiB or sampling.max_time=2s")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  add_option(app, "--transport", "NAME", "Run every point-to-point test over this transport",
+             store_in(config.transport));
+}
+
+void add_run(CLI::App& app, RunOptions& run) {
+  add_config(app, run.config);
+  add_option(app, "-o,--output", "DIR", "A new results directory (default: results/NAME-TIME)",
+             store_in(run.output));
+  auto* hosts =
+      add_option(app, "--hosts", "A,B", "The hosts (default: the Slurm job's, else this machine)",
+                 store_in(run.hosts));
+  add_option(app, "--hostfile", "FILE", "The hosts, one on each line", store_in(run.hostfile))
+      ->excludes(hosts);
+  add_choice<launch::LauncherKind>(app, "--launcher", "What starts the ranks (default: mpirun)",
+                                   run.launcher);
+  add_bind(app, run.bind);
+  app.add_option("--label", run.label, "A note to store with the results");
+  app.add_flag("--dry-run", run.dry_run, "Probe the hosts and print the plan, but measure nothing");
+}
+
+void add_plan(CLI::App& app, PlanOptions& plan) {
+  add_config(app, plan.config);
+  add_topology(app, plan.topology);
+  add_option(app, "--nodes", "N", "Plan for this many such nodes",
+             [&](const std::string& text) { plan.nodes = parse_count(text, 1, 100'000); });
+}
+
+void add_show(CLI::App& app, ShowOptions& show) {
+  Words names;
+  for (const auto& format : report::formats) names.emplace_back(format.name);
+  add_option(app, "directory", "DIR", "A results directory", store_in(show.directory))->required();
+  add_option(app, "--format", join(names, "|"), "Default: table",
+             [&show, names](const std::string& text) {
+               show.format = report::formats.at(find_word("format", text, names));
+             });
+}
+
+void add_drop_in(CLI::App& app, DropInOptions& options, Words& buffers) {
+  constexpr unsigned most_iterations = 10'000'000;
+  app.add_option("buffers", buffers,
+                 "The memory of rank 0, then of rank 1: host (default), device or managed")
+      ->type_name("H|D|M");
+  add_option(app, "-m,--message-size", "[MIN:]MAX", "Sizes in bytes, doubling (default 1:4194304)",
+             [&](const std::string& text) { read_osu_sizes(text, options); });
+  add_option(
+      app, "-i,--iterations", "N", "Timed iterations for each size",
+      [&](const std::string& text) { options.iterations = parse_count(text, 1, most_iterations); });
+  add_option(
+      app, "-x,--warmup", "N", "Iterations before the timed ones",
+      [&](const std::string& text) { options.warmup = parse_count(text, 0, most_iterations); });
+  if (app.get_name() != "latency") {
+    add_option(app, "-W,--window-size", "N", "Messages in flight (default 64)",
+               [&](const std::string& text) {
+                 options.parameters["window"] = std::to_string(parse_count(text, 1, 65536));
+               });
+  }
+  add_option(app, "-b,--buffer-num", "single|multiple",
+             "One buffer, or one for each message in flight", [&](const std::string& text) {
+               if (find_word("value", text, {"single", "multiple"}) == 1)
+                 options.parameters["buffers"] = "multiple";
+             });
+  add_option(app, "-d,--accelerator", "cuda", "Accepted for OSU's sake; D and M imply it",
+             [](const std::string& text) { find_word("accelerator", text, {"cuda"}); });
+  app.add_flag("-c,--validation", options.columns.validation,
+               "Add OSU's Validation column; data is checked either way");
+  add_option(app, "--percentiles", "LIST", "Add percentiles; -z is 50,90,99 and -zLIST names them",
+             [&](const std::string& text) {
+               for (const auto& word : split(text, ','))
+                 options.columns.percentiles.push_back(parse_count(word, 0, 100));
+             });
+  add_choice<RequestedPath>(app, "--transport", "The path to ask of UCX (default: auto)",
+                            options.path);
+  add_bind(app, options.bind);
+  app.set_version_flag("-v,--version", version_line());
+}
+
+/// CLI11 would only say that the word was not expected.
+void require_known_command(CLI::App& app, const Words& command) {
+  if (command.size() < 2 || command[1].starts_with('-') || command[1].starts_with('_')) return;
+  Words known;
+  for (const auto* each : app.get_subcommands({})) {
+    if (!each->get_group().empty()) known.push_back(each->get_name());
+  }
+  if (std::ranges::find(known, command[1]) == known.end()) {
+    throw InputError(unknown_word("command", command[1], known));
+  }
+}
+
+}  // namespace
+
+Options parse_command_line(const Words& command) {
+  CLI::App app("Measures how fast data moves between GPUs, hosts and nodes.", "gpupath");
+  app.set_version_flag("--version", version_line());
+  app.require_subcommand(1);
+
+  Options chosen;
+  const auto add_command = [&](const std::string& name, const std::string& help,
+                               auto& options) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&] { chosen = options; });
+  };
+  RunOptions run;
+  PlanOptions plan;
+  TopoOptions topo;
+  ShowOptions show;
+  DropInOptions drop_in;
+  Words buffers;
+  ProbeOptions probe;
+  StartOptions start;
+  run.command = command;
+  add_run(add_command("run", "Measure a YAML matrix, or survey this machine", run), run);
+  add_plan(add_command("plan", "Show the cases, placement and launches of a config", plan), plan);
+  auto& topo_command = add_command("topo", "Show GPUs, NICs, NUMA nodes and their distances", topo);
+  add_topology(topo_command, topo.topology);
+  topo_command.add_flag("--json", topo.json, "For programs");
+  add_show(add_command("show", "Print a stored run", show), show);
+  for (const std::string name : {"bw", "bibw", "latency"}) {
+    const auto help = fmt::format("Drop-in for osu_{0}: mpirun -n 2 gpupath {0} D H", name);
+    add_drop_in(add_command(name, help, drop_in), drop_in, buffers);
+  }
+  add_command(launch::probe_subcommand, "", probe).group("");
+  add_command(launch::start_subcommand, "", start).group("");
+
+  require_known_command(app, command);
+  auto arguments = with_osu_spellings(Words(command.begin() + 1, command.end()));
+  std::ranges::reverse(arguments);  // As CLI11 takes them.
+  try {
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text, text);
+    return PrintOptions{text.str()};
+  } catch (const CLI::ParseError& error) {
+    const auto used = app.get_subcommands();
+    throw InputError(fmt::format("{}; see 'gpupath {}--help'", printable(error.what()),
+                                 used.empty() ? "" : used.front()->get_name() + " "));
+  }
+  if (auto* options = std::get_if<DropInOptions>(&chosen)) {
+    options->benchmark = app.get_subcommands().front()->get_name();
+    options->memory = read_osu_buffers(buffers);
+  }
+  return chosen;
+}
+
+}  // namespace gpupath::cli

@@ -1,0 +1,82 @@
+// What the user typed, for each command.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "core/memory.hpp"
+#include "launch/grouping.hpp"
+#include "launch/launcher.hpp"
+#include "report/formats.hpp"
+#include "report/osu.hpp"
+
+namespace gpupath::cli {
+
+struct ConfigOptions {
+  /// Absent for the built-in survey.
+  std::optional<std::string> file;
+  Words assignments;
+  std::optional<std::string> transport;
+};
+
+struct RunOptions {
+  ConfigOptions config;
+  std::optional<std::filesystem::path> output;
+  std::optional<std::string> hosts;
+  std::optional<std::string> hostfile;
+  std::optional<launch::LauncherKind> launcher;
+  launch::BindPolicy bind = launch::BindPolicy::automatic;
+  std::string label;
+  bool dry_run = false;
+  /// The whole command line, to be stored.
+  Words command;
+};
+
+struct PlanOptions {
+  ConfigOptions config;
+  std::optional<std::string> topology;
+  unsigned nodes = 1;
+};
+
+struct TopoOptions {
+  std::optional<std::string> topology;
+  bool json = false;
+};
+
+struct ShowOptions {
+  std::string directory;
+  report::Format format = report::formats.front();
+};
+
+/// bw, bibw or latency, with OSU's flags.
+struct DropInOptions {
+  std::string benchmark;
+  MemoryPair memory;
+  Bytes smallest{1};
+  Bytes largest{4U << 20U};
+  std::optional<unsigned> iterations;
+  std::optional<unsigned> warmup;
+  Parameters parameters;
+  report::OsuColumns columns;
+  RequestedPath path = RequestedPath::automatic;
+  launch::BindPolicy bind = launch::BindPolicy::automatic;
+};
+
+/// The driver's own use of gpupath on each host.
+struct ProbeOptions {};
+struct StartOptions {};
+
+/// --help or --version.
+struct PrintOptions {
+  std::string text;
+};
+
+using Options = std::variant<PrintOptions, RunOptions, PlanOptions, TopoOptions, ShowOptions,
+                             DropInOptions, ProbeOptions, StartOptions>;
+
+/// `command` starts with the program's name. Throws InputError.
+Options parse_command_line(const Words& command);
+
+}  // namespace gpupath::cli

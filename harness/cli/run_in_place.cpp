@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <numeric>
+
+#include "cli/rank_commands.hpp"
+#include "cli/recorder.hpp"
+#include "config/planner.hpp"
+#include "core/serialization.hpp"
+#include "mpi/agreement.hpp"
+#include "report/plan_view.hpp"
+#include "topology/placement.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// The user's command, for one transport and a new results directory.
+std::string command_for(const Transport& transport, const RunOptions& options,
+                        const Cluster& cluster) {
+  Words words;
+  // An intra-node transport cannot join ranks on several hosts, but the driver can split them.
+  if (cluster.nodes.size() == 1 || !transport::is_intra_node_only(transport.path)) {
+    words = process_environment().contains("OMPI_COMM_WORLD_RANK") ? Words{"mpirun"}
+                                                                   : Words{"srun", "--mpi=pmix"};
+    words.insert(words.end(), {"-n", std::to_string(cluster.ranks.size())});
+  }
+  words.insert(words.end(), {"gpupath", "run"});
+  if (options.config.file) words.push_back(*options.config.file);
+  for (const auto& assignment : options.config.assignments)
+    words.insert(words.end(), {"--set", assignment});
+  words.insert(words.end(), {"--transport", transport.name});
+  return shell_command(words);
+}
+
+void skip_other_transports(Plan& plan, const std::string& provided, const RunOptions& options) {
+  std::erase_if(plan.cases, [&](const Case& subject) {
+    if (!subject.pair || subject.pair->transport.name == provided) return false;
+    plan.skipped.push_back(
+        {subject, fmt::format("a launch has one transport, and this one has {}; run: {}", provided,
+                              command_for(subject.pair->transport, options, plan.cluster))});
+    return true;
+  });
+}
+
+}  // namespace
+
+Cluster gather_cluster(const mpi::Communicator& world, const Handover& handover) {
+  const auto texts = world.gather_text(encode(handover.report.value()));
+  Cluster cluster;
+  mpi::agree(world, [&] {
+    std::vector<RankReport> reports;
+    reports.reserve(texts.size());
+    for (const auto& text : texts) reports.push_back(decode<RankReport>(text));
+    cluster = topology::assemble_cluster(reports);
+  });
+  return cluster;
+}
+
+ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
+                        const Handover& handover) {
+  const auto& world = worker.world();
+  auto cluster = gather_cluster(world, handover);
+  const auto transport = world.broadcast_text(handover.transport);
+  Plan plan;
+  std::optional<Recorder> recorder;
+  mpi::agree(world, [&] {
+    if (handover.transport != transport) {
+      throw InputError(
+          fmt::format("some hosts can use {} and others {}; choose one with --transport", transport,
+                      handover.transport));
+    }
+  });
+  mpi::agree(world, [&] {
+    if (world.rank() != 0) return;
+    const auto loaded = load_config(options.config);
+    plan = config::make_plan(loaded.config, std::move(cluster));
+    skip_other_transports(plan, transport, options);
+    // Passes within one launch would understate how much launches differ.
+    if (std::exchange(plan.repeats, 1) > 1) {
+      std::cerr << "gpupath: warning: a run in place is one launch, so each case runs once; for "
+                   "repeats, run gpupath without mpirun or srun\n";
+    }
+    if (options.dry_run) {
+      report::print_plan(std::cout, plan, {{transport, {}, {}, plan.cases}}, {});
+      return;
+    }
+    recorder.emplace(options, loaded, plan, mpi::library_versions());
+  });
+  if (options.dry_run) return ExitStatus::fine;
+
+  std::vector<std::size_t> ranks(plan.cluster.ranks.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::size_t done = 0;
+  worker.serve(
+      [&]() -> std::optional<Job> {
+        if (done == plan.cases.size()) return std::nullopt;
+        const auto& subject = plan.cases[done++];
+        recorder->starting(subject);
+        return launch::make_job(subject, ranks);
+      },
+      [&](const Measurement& measurement) { recorder->finished(measurement); });
+  auto status = ExitStatus::fine;
+  mpi::agree(world, [&] {
+    if (recorder) status = recorder->conclude();
+  });
+  return status;
+}
+
+}  // namespace gpupath::cli

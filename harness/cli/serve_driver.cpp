@@ -1,0 +1,24 @@
+#include <iostream>
+
+#include "cli/rank_commands.hpp"
+#include "core/serialization.hpp"
+
+namespace gpupath::cli {
+
+ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records) {
+  const auto send = [&](std::string_view marker, const std::string& payload) {
+    records.write(std::string(marker) + payload + "\n", "to the driver");
+  };
+  // The newline ends whatever a shell profile may have printed.
+  if (worker.world().rank() == 0) send("\n" + std::string(frame::ready), "");
+  worker.serve(
+      []() -> std::optional<Job> {
+        std::string line;
+        if (!std::getline(std::cin, line) || line.empty()) return std::nullopt;
+        return decode<Job>(line);
+      },
+      [&](const Measurement& measurement) { send(frame::measurement, encode(measurement)); });
+  return ExitStatus::fine;
+}
+
+}  // namespace gpupath::cli

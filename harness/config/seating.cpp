@@ -1,0 +1,188 @@
+#include "config/seating.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "transport/settings.hpp"
+
+namespace gpupath::config {
+namespace {
+
+using Indexes = std::vector<std::size_t>;
+
+/// The ranks of each node.
+std::vector<Indexes> ranks_by_node(const Cluster& cluster) {
+  std::vector<Indexes> ranks(cluster.nodes.size());
+  for (std::size_t i = 0; i < cluster.ranks.size(); ++i) ranks[cluster.ranks[i].node].push_back(i);
+  return ranks;
+}
+
+std::string no_gpu(const Node& node) {
+  auto why = node.cuda_problem;
+  if (why.empty() && !node.gpus.empty()) why = node.gpus.front().unusable;
+  return fmt::format("no usable GPU on {}{}{}", node.name, why.empty() ? "" : ": ", why);
+}
+
+Indexes find_hosts(const Cluster& cluster, const std::vector<Value>& names) {
+  Words known;
+  for (const auto& node : cluster.nodes) known.push_back(node.name);
+  Indexes nodes;
+  for (const auto& name : names) {
+    nodes.push_back(name.parse([&](auto& word) { return find_word("host", word, known); }));
+  }
+  return nodes;
+}
+
+class PairSeater {
+ public:
+  PairSeater(const Cluster& cluster, const Test& test)
+      : cluster_(cluster),
+        ranks_(ranks_by_node(cluster)),
+        from_(find_hosts(cluster, test.from)),
+        to_(find_hosts(cluster, test.to)),
+        every_(cluster.nodes.size()) {
+    std::iota(every_.begin(), every_.end(), 0);
+  }
+
+  [[nodiscard]] Scope default_scope(RequestedPath path) const {
+    const bool one_host = every_.size() == 1 || (from_.size() == 1 && from_ == to_);
+    return one_host || transport::is_intra_node_only(path) ? Scope::intra_node : Scope::inter_node;
+  }
+
+  void seat(const PairSettings& pair, std::vector<Seating>& seatings) const {
+    const auto before = seatings.size();
+    if (pair.scope == Scope::intra_node) {
+      for (const auto node : !from_.empty() ? from_ : !to_.empty() ? to_ : every_) {
+        seatings.push_back(seat_between(node, node, pair));
+      }
+      return;
+    }
+    for (const auto sender : !from_.empty() ? from_ : !to_.empty() ? every_ : Indexes{0}) {
+      for (const auto receiver : to_.empty() ? every_ : to_) {
+        if (sender == receiver) continue;
+        // Where only one host has a GPU, the memory decides which of them sends.
+        const bool turn = from_.empty() && to_.empty() && !fits(sender, receiver, pair.memory) &&
+                          fits(receiver, sender, pair.memory);
+        seatings.push_back(seat_between(turn ? receiver : sender, turn ? sender : receiver, pair));
+      }
+    }
+    if (seatings.size() == before) {
+      seatings.push_back({{participant(ranks_[0][0], pair.memory.sender)},
+                          pair,
+                          "inter-node needs two hosts; name them with --hosts"});
+    }
+  }
+
+ private:
+  [[nodiscard]] bool fits(std::size_t sender, std::size_t receiver, MemoryPair memory) const {
+    const auto can_hold = [&](std::size_t node, MemoryKind kind) {
+      return !is_gpu_memory(kind) || cluster_.ranks[ranks_[node][0]].gpu;
+    };
+    return can_hold(sender, memory.sender) && can_hold(receiver, memory.receiver);
+  }
+
+  [[nodiscard]] Participant participant(std::size_t index, MemoryKind memory) const {
+    const auto& rank = cluster_.ranks[index];
+    return {cluster_.nodes[rank.node].name, index, is_gpu_memory(memory) ? rank.gpu : std::nullopt};
+  }
+
+  [[nodiscard]] Seating seat_between(std::size_t sender, std::size_t receiver,
+                                     const PairSettings& pair) const {
+    Seating seating{{participant(ranks_[sender][0], pair.memory.sender)}, pair};
+    const std::size_t second = sender == receiver ? 1 : 0;
+    if (second >= ranks_[receiver].size()) {
+      seating.obstacle = fmt::format("intra-node needs two ranks on {}, and this launch has one",
+                                     cluster_.nodes[sender].name);
+      return seating;
+    }
+    seating.participants.push_back(participant(ranks_[receiver][second], pair.memory.receiver));
+    for (const std::size_t role : {0U, 1U}) {
+      if (is_gpu_memory(pair.memory_of(role)) && !seating.participants[role].gpu) {
+        seating.obstacle = no_gpu(cluster_.nodes[role == 0 ? sender : receiver]);
+        return seating;
+      }
+    }
+    for (const auto node : {receiver, sender}) {
+      if (const auto why =
+              transport::obstacle(pair.transport.path, pair.scope, cluster_.nodes[node])) {
+        seating.obstacle = *why;
+      }
+    }
+    return seating;
+  }
+
+  const Cluster& cluster_;
+  std::vector<Indexes> ranks_;
+  Indexes from_;
+  Indexes to_;
+  Indexes every_;
+};
+
+std::vector<std::vector<unsigned>> gpu_sets(const GpuChoice& choice,
+                                            const std::vector<unsigned>& available) {
+  if (choice.kind == GpuChoice::Kind::ids) return {choice.ids};
+  if (choice.kind == GpuChoice::Kind::all) return {available};
+  std::vector<std::vector<unsigned>> sets;
+  for (auto last = available.begin(); last != available.end(); ++last) {
+    sets.emplace_back(choice.kind == GpuChoice::Kind::each ? last : available.begin(), last + 1);
+  }
+  return sets;
+}
+
+std::string unavailable_gpu(const Node& node, unsigned gpu) {
+  if (gpu >= node.gpus.size()) {
+    return fmt::format("{} has no GPU{}; 'gpupath topo' lists its GPUs", node.name, gpu);
+  }
+  const auto& why = node.gpus[gpu].unusable;
+  return fmt::format("GPU{} on {} is not available: {}", gpu, node.name,
+                     why.empty() ? "no rank of this launch has it" : why);
+}
+
+}  // namespace
+
+std::vector<Seating> seat_pairs(const Cluster& cluster, const Test& test) {
+  const PairSeater seater(cluster, test);
+  std::vector<Seating> seatings;
+  for (const auto& transport : test.transports) {
+    const auto scopes =
+        test.scopes.empty() ? std::vector{seater.default_scope(transport.path)} : test.scopes;
+    for (const auto scope : scopes) {
+      for (const auto memory : test.memory) seater.seat({memory, transport, scope}, seatings);
+    }
+  }
+  return seatings;
+}
+
+std::vector<Seating> seat_gpu_sets(const Cluster& cluster, const Test& test) {
+  std::vector<Seating> seatings;
+  for (const auto& ranks : ranks_by_node(cluster)) {
+    const auto& node = cluster.nodes[cluster.ranks[ranks.front()].node];
+    std::map<unsigned, std::size_t> rank_of;
+    std::vector<unsigned> available;
+    for (const auto rank : ranks) {
+      const auto gpu = cluster.ranks[rank].gpu;
+      if (gpu && rank_of.emplace(*gpu, rank).second) available.push_back(*gpu);
+    }
+    std::ranges::sort(available);
+    if (available.empty()) {
+      seatings.push_back({{{node.name, ranks.front(), std::nullopt}}, std::nullopt, no_gpu(node)});
+      continue;
+    }
+    for (const auto& choice : test.gpus) {
+      for (const auto& set : gpu_sets(choice, available)) {
+        auto& seating = seatings.emplace_back();
+        for (const auto gpu : set) {
+          const bool present = rank_of.contains(gpu);
+          if (!present) seating.obstacle = unavailable_gpu(node, gpu);
+          seating.participants.push_back({node.name, present ? rank_of[gpu] : ranks.front(), gpu});
+        }
+      }
+    }
+  }
+  return seatings;
+}
+
+}  // namespace gpupath::config

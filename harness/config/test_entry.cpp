@@ -1,0 +1,211 @@
+#include "config/test_entry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace gpupath::config {
+namespace {
+
+/// `parser` applied to each value of an axis; `fallback` if the entry lacks the key.
+template <typename Item, typename Parser>
+std::vector<Item> read_axis(const Value& entry, std::string_view key, std::vector<Item> fallback,
+                            Parser parser) {
+  const auto* axis = entry.find(key);
+  if (axis == nullptr) return fallback;
+  std::vector<Item> items;
+  for (const auto& value : axis->as_list()) items.push_back(value.parse(parser));
+  return items;
+}
+
+Bytes read_size(const Value& value, Layout layout) {
+  const auto size = value.parse(parse_bytes);
+  if (size.count == 0) value.refuse("a size must be at least 1 B");
+  if (layout == Layout::pair && size > largest_message) {
+    value.refuse(
+        fmt::format("an MPI message must be under 2 GiB, and this is {}", format_bytes(size)));
+  }
+  return size;
+}
+
+std::vector<Bytes> read_size_range(const Value& range, Layout layout) {
+  range.require_map("a size range", {"from", "to", "factor"});
+  const auto* from = range.find("from");
+  const auto* to = range.find("to");
+  if (from == nullptr || to == nullptr) {
+    range.refuse("a size range needs both ends, as in {from: 1, to: 4MiB}");
+  }
+  const auto* factor = range.find("factor");
+  const auto first = read_size(*from, layout);
+  const auto sizes = size_range(
+      first, read_size(*to, layout),
+      factor != nullptr ? factor->parse([](auto& text) { return parse_count(text, 2, 1U << 20U); })
+                        : 2);
+  if (sizes.empty()) to->refuse("'to' is below 'from'; swap them");
+  return sizes;
+}
+
+std::vector<Bytes> read_sizes(const Value& entry, const BenchmarkSpec& benchmark) {
+  const auto* axis = entry.find("size");
+  if (axis == nullptr) return benchmark.default_sizes;
+  std::vector<Bytes> sizes;
+  for (const auto& value : axis->as_list()) {
+    const auto more = value.kind == Value::Kind::map
+                          ? read_size_range(value, benchmark.layout)
+                          : std::vector{read_size(value, benchmark.layout)};
+    sizes.insert(sizes.end(), more.begin(), more.end());
+  }
+  return sizes;
+}
+
+std::vector<Parameters> read_parameters(const Value& entry, const BenchmarkSpec& benchmark) {
+  constexpr std::size_t most_combinations = 100'000;
+  std::vector<Parameters> combinations{{}};
+  for (const auto& axis : benchmark.axes) {
+    const auto values = read_axis(entry, axis.name, axis.defaults, [&](const std::string& text) {
+      return axis.choices.empty() ? std::to_string(parse_count(text, 1, axis.most))
+                                  : axis.choices[find_word(axis.name, text, axis.choices)];
+    });
+    if (values.empty()) continue;
+    if (combinations.size() * values.size() > most_combinations) {
+      entry.refuse(fmt::format("more than {} combinations; shorten a list", most_combinations));
+    }
+    std::vector<Parameters> wider;
+    for (const auto& combination : combinations) {
+      for (const auto& value : values) {
+        wider.push_back(combination);
+        if (value != axis.neutral) wider.back()[axis.name] = value;
+      }
+    }
+    combinations = std::move(wider);
+  }
+  return combinations;
+}
+
+GpuChoice read_gpu_choice(const Value& value) {
+  if (value.kind != Value::Kind::map) {
+    return {value.parse([](const std::string& word) {
+      if (word.find_first_not_of("0123456789") == std::string::npos) {
+        throw InputError("a bare number could be a count or a GPU; name GPUs as {ids: [0, 3]}");
+      }
+      return static_cast<GpuChoice::Kind>(find_word("GPU set", word, {"each", "sweep", "all"}));
+    })};
+  }
+  value.require_map("a GPU set", {"ids"});
+  auto ids =
+      read_axis<unsigned>(value, "ids", {}, [](auto& text) { return parse_count(text, 0, 1023); });
+  std::ranges::sort(ids);
+  if (ids.empty() || std::ranges::adjacent_find(ids) != ids.end()) {
+    value.refuse("name each GPU once, as in {ids: [0, 3]}");
+  }
+  return {GpuChoice::Kind::ids, ids};
+}
+
+std::vector<Value> read_hosts(const Value& entry, std::string_view key) {
+  const auto* axis = entry.find(key);
+  auto hosts = axis != nullptr ? axis->as_list() : std::vector<Value>{};
+  for (const auto& host : hosts) (void)host.scalar();
+  return hosts;
+}
+
+void read_pair_axes(const Value& entry, const TestContext& context, Test& test) {
+  test.memory = read_axis<MemoryPair>(entry, "memory", {MemoryPair{}}, parse_memory_pair);
+  test.transports = read_axis(entry, "transport",
+                              context.defined.empty() ? std::vector{Transport{}} : context.defined,
+                              [&](auto& name) { return find_transport(name, context.defined); });
+  test.scopes = read_axis<Scope>(entry, "scope", {},
+                                 [](auto& word) { return parse_name<Scope>("scope", word); });
+  test.from = read_hosts(entry, "from");
+  test.to = read_hosts(entry, "to");
+}
+
+std::vector<GpuChoice> read_gpus(const Value& entry) {
+  const auto* axis = entry.find("gpus");
+  if (axis == nullptr) return {{GpuChoice::Kind::each}, {GpuChoice::Kind::sweep}};
+  std::vector<GpuChoice> choices;
+  for (const auto& value : axis->as_list()) choices.push_back(read_gpu_choice(value));
+  return choices;
+}
+
+/// A key of another benchmark is no typo, so the nearest word would mislead.
+void refuse_foreign_keys(const Value& entry, std::span<const BenchmarkSpec> named) {
+  const auto valid = keys_of(named);
+  for (const auto& [key, value] : entry.entries) {
+    if (std::ranges::find(valid, lowercase(key.text)) == valid.end()) {
+      key.refuse(fmt::format("{} does not apply to {}; its keys are {}", quote(key.text),
+                             named.front().name, join(valid, ", ")));
+    }
+  }
+}
+
+}  // namespace
+
+Words keys_of(std::span<const BenchmarkSpec> benchmarks) {
+  Words keys{"benchmark", "size", "sampling"};
+  for (const auto& benchmark : benchmarks) {
+    const auto placing = benchmark.layout == Layout::pair
+                             ? Words{"memory", "transport", "scope", "from", "to"}
+                             : Words{"gpus"};
+    for (const auto& key : placing) add_once(keys, key);
+    for (const auto& axis : benchmark.axes) add_once(keys, axis.name);
+  }
+  return keys;
+}
+
+std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const BenchmarkSpec> all) {
+  Words known;
+  for (const auto& benchmark : all) known.push_back(benchmark.name);
+  entry.require_map("a test", keys_of(all));
+  auto named = read_axis<BenchmarkSpec>(
+      entry, "benchmark", {}, [&](auto& name) { return all[find_word("benchmark", name, known)]; });
+  if (named.empty()) entry.refuse("this test needs 'benchmark', one of: " + join(known, ", "));
+  return named;
+}
+
+Transport built_in_transport(RequestedPath path) {
+  return {name_of(path), path, {}};
+}
+
+Transport find_transport(std::string_view name, const std::vector<Transport>& defined) {
+  Words known;
+  for (const auto& transport : defined) known.push_back(transport.name);
+  for (const auto& path : all_names<RequestedPath>()) add_once(known, path);
+  const auto index = find_word("transport", name, known);
+  return index < defined.size() ? defined[index]
+                                : built_in_transport(parse_name<RequestedPath>("path", name));
+}
+
+Sampling read_sampling(const Value& value, Sampling base) {
+  value.require_map("sampling", {"precision", "max_time"});
+  if (const auto* precision = value.find("precision")) {
+    base.precision = precision->parse(parse_percentage);
+  }
+  if (const auto* max_time = value.find("max_time")) {
+    base.max_time = max_time->parse(parse_duration);
+    if (base.max_time > std::chrono::hours{1}) max_time->refuse("max_time is at most 1h");
+  }
+  return base;
+}
+
+std::vector<Test> read_test_entry(const Value& entry, const TestContext& context) {
+  const auto named = benchmarks_of(entry, context.benchmarks);
+  refuse_foreign_keys(entry, named);
+  const auto* sampling = entry.find("sampling");
+  std::vector<Test> tests;
+  for (const auto& benchmark : named) {
+    auto& test = tests.emplace_back();
+    test.benchmark = benchmark;
+    test.sizes = read_sizes(entry, benchmark);
+    test.parameters = read_parameters(entry, benchmark);
+    test.sampling =
+        sampling != nullptr ? read_sampling(*sampling, context.sampling) : context.sampling;
+    if (benchmark.layout == Layout::pair) {
+      read_pair_axes(entry, context, test);
+    } else {
+      test.gpus = read_gpus(entry);
+    }
+  }
+  return tests;
+}
+
+}  // namespace gpupath::config

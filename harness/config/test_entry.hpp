@@ -1,0 +1,33 @@
+// Reads one entry under `tests`.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "config/config.hpp"
+
+namespace gpupath::config {
+
+/// What an entry takes from the rest of the config.
+struct TestContext {
+  std::span<const BenchmarkSpec> benchmarks;
+  /// Those under `transports`.
+  std::vector<Transport> defined;
+  Sampling sampling;
+};
+
+/// A Test for each benchmark that the entry names.
+std::vector<Test> read_test_entry(const Value& entry, const TestContext& context);
+
+/// The benchmarks that the entry names.
+std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const BenchmarkSpec> all);
+
+/// The keys that at least one of these benchmarks takes.
+Words keys_of(std::span<const BenchmarkSpec> benchmarks);
+
+/// One under `transports`, else a built-in one. Throws InputError.
+Transport find_transport(std::string_view name, const std::vector<Transport>& defined);
+
+Sampling read_sampling(const Value& value, Sampling base);
+
+}  // namespace gpupath::config

@@ -1,0 +1,100 @@
+// One thing to measure: a point of a test's matrix, placed on particular ranks.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/memory.hpp"
+#include "core/path.hpp"
+#include "core/units.hpp"
+
+namespace gpupath {
+
+enum class Metric { bandwidth, latency };
+constexpr auto names(Metric /*tag*/) {
+  return in_order("bandwidth", "latency");
+}
+
+/// How a benchmark uses ranks, which decides how it is placed and timed.
+enum class Layout {
+  /// Two ranks exchange messages, and the first one holds the clock.
+  pair,
+  /// The ranks of some GPUs of one host work at once, each on its own.
+  gpu_set,
+};
+constexpr auto names(Layout /*tag*/) {
+  return in_order("pair", "gpu-set");
+}
+
+/// Set numbers of operations, as OSU runs them.
+struct FixedCounts {
+  unsigned warmup = 0;
+  unsigned operations = 0;
+};
+
+struct Sampling {
+  /// The half-width of the median's interval to reach, as a fraction of the median.
+  double precision = 0.01;
+  Seconds max_time{1};
+  /// Replaces the adaptive rule.
+  std::optional<FixedCounts> fixed;
+};
+
+/// The values of a benchmark's own axes.
+using Parameters = std::map<std::string, std::string, std::less<>>;
+
+struct Participant {
+  std::string host;
+  /// A position in Cluster::ranks.
+  std::size_t rank = 0;
+  /// The GPU that it uses in this case, by its number on the host.
+  std::optional<unsigned> gpu;
+};
+
+/// What only a case of Layout::pair has.
+struct PairSettings {
+  MemoryPair memory;
+  Transport transport;
+  Scope scope = Scope::intra_node;
+
+  [[nodiscard]] MemoryKind memory_of(std::size_t role) const {
+    return role == 0 ? memory.sender : memory.receiver;
+  }
+};
+
+struct Case {
+  std::string benchmark;
+  Metric metric = Metric::bandwidth;
+  Bytes size;
+  Parameters parameters;
+  std::optional<PairSettings> pair;
+  /// A participant's position here is its role. In a pair, the sender is first.
+  std::vector<Participant> participants;
+  Sampling sampling;
+  /// Beyond this, it is hung and not merely slow.
+  Seconds time_limit{};
+};
+
+/// The same for the same case in every repeat and every run, and different for any other.
+std::string case_id(const Case& subject);
+
+/// `case_id` without the size: what the points of one curve share.
+std::string series_id(const Case& subject);
+
+/// For people: "bw D-H over tcp, a GPU0 -> b rank 8".
+std::string describe_series(const Case& subject);
+
+/// `describe_series`, then the size.
+std::string describe(const Case& subject);
+
+/// "a GPU0", or "b rank 8" where it uses no GPU.
+std::string describe(const Participant& participant);
+
+/// The numbers of the GPUs in use, in the order of the participants.
+std::vector<unsigned> gpus_of(const Case& subject);
+
+}  // namespace gpupath

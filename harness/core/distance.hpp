@@ -1,0 +1,28 @@
+// How far apart two PCI devices are, and which NIC each GPU should use.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/node.hpp"
+
+namespace gpupath {
+
+/// In nvidia-smi's words, nearest first.
+enum class Distance { pix, pxb, phb, node, sys, unknown };
+constexpr auto names(Distance /*tag*/) {
+  return in_order("PIX", "PXB", "PHB", "NODE", "SYS", "unknown");
+}
+
+Distance distance_between(const PciLocation& first, const PciLocation& second);
+
+/// For each user, a position in `nics`: the nearest. Users are spread over NICs that are equally
+/// near, in proportion to the NICs' link rates, and avoid those that are down.
+std::vector<std::optional<unsigned>> nearest_nics(std::span<const PciLocation> users,
+                                                  std::span<const Nic> nics);
+
+/// `nearest_nics` for all of a node's GPUs, usable or not, so that hiding one changes no other.
+std::vector<std::optional<unsigned>> gpu_nics(const Node& node);
+
+}  // namespace gpupath

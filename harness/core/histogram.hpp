@@ -1,0 +1,24 @@
+// The spread of many durations, in bounded memory.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "core/units.hpp"
+
+namespace gpupath {
+
+struct Histogram {
+  static constexpr int buckets_per_octave = 32;
+
+  /// Bucket b counts the durations up to 2^(b/32) seconds that no lower bucket holds.
+  std::map<int, std::uint64_t> buckets;
+  Seconds longest{};
+
+  void add(Seconds duration);
+  void merge(const Histogram& other);
+  /// At most 2.2% above the true quantile, and never below it.
+  [[nodiscard]] Seconds quantile(double fraction) const;
+};
+
+}  // namespace gpupath

@@ -1,0 +1,107 @@
+// A snapshot of one machine: its cores, memory, GPUs and NICs, and where each one sits.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/names.hpp"
+#include "core/units.hpp"
+
+namespace gpupath {
+
+/// Hardware threads by OS index.
+using CpuList = std::vector<unsigned>;
+
+/// A NUMA node that has CPUs.
+struct NumaDomain {
+  unsigned os_index = 0;
+  std::optional<unsigned> package;
+  Bytes memory;
+  bool memory_allowed = true;
+  /// Only what this process may use.
+  std::vector<CpuList> cores;
+};
+
+struct PciLocation {
+  /// As 0000:3b:00.0; empty for a device that is not on PCI.
+  std::string bus_id;
+  /// From the host bridge down to the device's own port; empty when unknown.
+  std::vector<std::string> bridges;
+  std::optional<unsigned> numa;
+  std::optional<unsigned> package;
+  /// As trained at the time of the snapshot. An idle GPU lowers it.
+  std::optional<Bandwidth> link;
+};
+
+struct Gpu {
+  std::string name;
+  PciLocation pci;
+  std::optional<Bytes> memory;
+  /// Why gpupath cannot run on it; empty when it can.
+  std::string unusable;
+};
+
+enum class PortState { active, unknown, down };
+constexpr auto names(PortState /*tag*/) {
+  return in_order("active", "unknown", "down");
+}
+
+/// A NIC that can do RDMA.
+struct Nic {
+  std::string name;
+  PciLocation pci;
+  /// Whether `name` is a verbs device, which is what UCX can drive.
+  bool verbs = false;
+  unsigned port = 1;
+  PortState state = PortState::unknown;
+};
+
+struct Node {
+  /// As the user and the launcher call it.
+  std::string name;
+  std::string cpu_model;
+  std::string kernel;
+  std::vector<NumaDomain> numa;
+  /// In PCI bus-id order. A GPU's position here is its number everywhere in gpupath.
+  std::vector<Gpu> gpus;
+  std::vector<Nic> nics;
+  /// The IP interfaces that are up.
+  std::vector<std::string> interfaces;
+  /// The CUDA version of the driver, as "12.9".
+  std::optional<std::string> cuda_driver;
+  /// Why CUDA offers no GPU, when it offers none.
+  std::string cuda_problem;
+};
+
+/// Where one rank runs.
+struct Rank {
+  std::size_t node = 0;
+  /// Empty when it keeps the launcher's binding.
+  CpuList cpus;
+  /// Where its memory is bound.
+  std::optional<unsigned> numa;
+  /// Positions in the node's lists.
+  std::optional<unsigned> gpu;
+  std::optional<unsigned> nic;
+  bool shares_cpus = false;
+
+  /// Leaves CPUs and memory to the launcher.
+  void unbind() {
+    cpus.clear();
+    numa.reset();
+  }
+};
+
+struct Cluster {
+  std::vector<Node> nodes;
+  std::vector<Rank> ranks;
+};
+
+inline bool is_simulated_gpu(std::string_view device_name) {
+  return lowercase(device_name).find("simulat") != std::string::npos;
+}
+
+}  // namespace gpupath

@@ -1,0 +1,50 @@
+// Everything that a run will do, decided before anything is launched.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/case.hpp"
+#include "core/node.hpp"
+
+namespace gpupath {
+
+struct SkippedCase {
+  Case subject;
+  std::string reason;
+};
+
+struct Plan {
+  Cluster cluster;
+  std::vector<Case> cases;
+  std::vector<SkippedCase> skipped;
+  /// How many separate launches measure each case.
+  unsigned repeats = 1;
+  /// How long a launch may take to start, and a case may overrun, before it counts as hung.
+  Seconds timeout{};
+  /// The most that one rank allocates of any one kind of memory.
+  Bytes footprint;
+};
+
+/// What is fixed for a rank before MPI_Init.
+struct RankSetup {
+  /// Empty to keep the launcher's binding.
+  CpuList cpus;
+  std::optional<unsigned> numa;
+  /// The bus id of the GPU to open.
+  std::optional<std::string> gpu;
+  Environment env;
+
+  bool operator==(const RankSetup&) const = default;
+};
+
+/// The cases that one start of mpirun or srun can run.
+struct Launch {
+  std::string transport;
+  /// Positions in Cluster::ranks, ascending, in the order of their MPI ranks.
+  std::vector<std::size_t> ranks;
+  std::vector<RankSetup> setups;
+  std::vector<Case> cases;
+};
+
+}  // namespace gpupath

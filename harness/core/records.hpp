@@ -1,0 +1,104 @@
+// What a run stores: its description, and a measurement for each case and repeat.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/case.hpp"
+#include "core/histogram.hpp"
+#include "core/node.hpp"
+
+namespace gpupath {
+
+enum class Status { ok, skipped, failed };
+constexpr auto names(Status /*tag*/) {
+  return in_order("ok", "skipped", "failed");
+}
+
+enum class StopReason { precision, max_time, count };
+constexpr auto names(StopReason /*tag*/) {
+  return in_order("precision", "max_time", "count");
+}
+
+/// An operation is a window of messages, half of a round trip, or one copy.
+struct Timing {
+  Bytes bytes_per_operation;
+  /// The time for each operation, averaged over each batch. For flows that run at once, it is
+  /// their common window divided by the operations of all of them.
+  std::vector<Seconds> samples;
+  /// Totals over the samples. A common window can hold part of an operation.
+  double operations = 0;
+  Seconds total{};
+  /// Every single operation, of every flow.
+  Histogram single_operations;
+  StopReason stopped_by = StopReason::precision;
+  /// The messages in flight, for a benchmark that has a window.
+  std::optional<unsigned> window;
+  /// For flows that run at once: each participant's part of `operations`.
+  std::vector<double> flow_operations;
+};
+
+/// Where a participant ran, as read back from the system.
+struct Placement {
+  std::string hostname;
+  CpuList cpus;
+  /// The NUMA nodes that hold its host buffers; empty if it has none, or they cannot be read.
+  std::vector<unsigned> page_numa;
+  std::optional<std::string> gpu_bus_id;
+  std::optional<std::string> gpu_name;
+  /// The UCX settings in force, which name its NIC.
+  Environment env;
+};
+
+struct Measurement {
+  Case subject;
+  /// Counted from 0.
+  unsigned repeat = 0;
+  Status status = Status::ok;
+  std::string reason = {};
+  /// Present exactly when the status is ok.
+  std::optional<Timing> timing = {};
+  /// In the order of the participants.
+  std::vector<Placement> placements = {};
+};
+
+/// Whether a simulated GPU took part, in which case the figures say nothing of hardware.
+inline bool is_simulated(const Measurement& measurement) {
+  return std::ranges::any_of(measurement.placements, [](const Placement& each) {
+    return each.gpu_name && is_simulated_gpu(*each.gpu_name);
+  });
+}
+
+/// The one field that every version of run.json has.
+struct FormatStamp {
+  unsigned format_version = 1;
+};
+
+struct RunInfo : FormatStamp {
+  std::string name;
+  std::string label;
+  /// In UTC, as 2026-01-31T12:00:00Z.
+  std::string started;
+  Words command;
+  /// The text of the config, and the --set assignments applied to it.
+  std::string config;
+  Words overrides;
+  Environment versions;
+  Environment environment;
+  Cluster cluster;
+  unsigned repeats = 1;
+  /// How many measurements a finished run holds.
+  std::size_t planned = 0;
+};
+
+struct Run {
+  RunInfo info;
+  std::vector<Measurement> measurements;
+  /// What could not be read, for the reader to be told.
+  Words damage;
+};
+
+}  // namespace gpupath

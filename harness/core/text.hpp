@@ -1,0 +1,38 @@
+// Operations on text that users wrote or will read.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpupath {
+
+using Words = std::vector<std::string>;
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+/// Keeps empty fields.
+Words split(std::string_view text, char separator);
+std::string join(std::span<const std::string> words, std::string_view separator);
+/// Appends `word` unless it is there already.
+void add_once(Words& words, const std::string& word);
+
+/// With control characters escaped, so that the text cannot steer a terminal or forge a line.
+std::string printable(std::string_view text);
+/// Printable, shortened and in quotes, for a message.
+std::string quote(std::string_view text);
+/// A command line that a POSIX shell splits back into `words`.
+std::string shell_command(std::span<const std::string> words);
+
+/// "1 case", "2 cases".
+std::string counted(std::size_t count, std::string_view noun);
+/// Ascending numbers as "0-3,8".
+std::string format_ranges(std::span<const unsigned> numbers);
+
+/// "unknown <what> 'word'; did you mean '...'? ..." with the nearest of `valid`.
+std::string unknown_word(std::string_view what, std::string_view word,
+                         std::span<const std::string> valid);
+
+}  // namespace gpupath

@@ -1,0 +1,36 @@
+#include "cuda/driver.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+namespace gpupath::cuda {
+
+void* find_symbol(const char* symbol) {
+  // Never closed: the driver keeps threads of its own.
+  static void* const library = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
+  if (library == nullptr) throw Unsupported("no NVIDIA driver (libcuda.so.1 cannot be loaded)");
+  return ::dlsym(library, symbol);
+}
+
+void throw_missing(const char* symbol) {
+  throw Unsupported(fmt::format("the NVIDIA driver lacks {}; install a newer one", symbol));
+}
+
+void throw_failure(const char* symbol, CUresult result) {
+  const char* text = nullptr;
+  driver().get_error_string.attempt(result, &text);
+  const auto message =
+      fmt::format("{} failed: {} (CUDA error {})", symbol, text != nullptr ? text : "unknown error",
+                  static_cast<int>(result));
+  if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_NOT_SUPPORTED) {
+    throw Unsupported(message);
+  }
+  throw DriverError(message);
+}
+
+const Driver& driver() {
+  static const Driver loaded;
+  return loaded;
+}
+
+}  // namespace gpupath::cuda

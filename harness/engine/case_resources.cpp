@@ -1,0 +1,73 @@
+#include "engine/case_resources.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace gpupath::engine {
+
+Channel& CaseResources::peer() {
+  if (channel_ == nullptr) throw std::logic_error("only a pair has a peer");
+  return *channel_;
+}
+
+cuda::Device& CaseResources::device() {
+  if (device_ == nullptr) throw std::logic_error("the plan gave this participant no GPU");
+  return *device_;
+}
+
+cuda::Stream& CaseResources::stream() {
+  if (!stream_) stream_ = device().make_stream();
+  return *stream_;
+}
+
+std::unique_ptr<Buffer> CaseResources::allocate(MemoryKind kind, Bytes size) {
+  if (kind == MemoryKind::host) return std::make_unique<HostBuffer>(size);
+  return device().allocate(kind, size);
+}
+
+View CaseResources::add_payload(std::vector<Payload>& list, MemoryKind kind,
+                                std::size_t sender_role) {
+  const auto earlier =
+      std::ranges::find(list.rbegin(), list.rend(), sender_role, &Payload::sender_role);
+  const auto number = earlier != list.rend() ? earlier->number + 1 : 0;
+  list.push_back({allocate(kind, subject_.size), sender_role, number});
+  const auto view = list.back().buffer->view();
+  if (!is_gpu_memory(kind)) host_views_.push_back(view);
+  return view;
+}
+
+View CaseResources::source(MemoryKind kind) {
+  return add_payload(sources_, kind, role_);
+}
+
+View CaseResources::destination(MemoryKind kind, std::size_t sender_role) {
+  return add_payload(destinations_, kind, sender_role);
+}
+
+View CaseResources::scratch(MemoryKind kind, Bytes size) {
+  return scratch_.emplace_back(allocate(kind, size))->view();
+}
+
+Pattern CaseResources::pattern_of(const Payload& payload) const {
+  const auto identity =
+      fmt::format("{} {} {} {}", subject_.size.count, payload.sender_role, payload.number, fills_);
+  return Pattern(std::hash<std::string>{}(identity));
+}
+
+void CaseResources::refill() {
+  ++fills_;
+  for (const auto& each : sources_) pattern_of(each).fill(*each.buffer);
+  for (const auto& each : destinations_) pattern_of(each).poison(*each.buffer);
+}
+
+void CaseResources::verify() const {
+  for (const auto& each : destinations_) {
+    if (const auto mismatch = pattern_of(each).mismatch(*each.buffer)) {
+      throw std::runtime_error("corrupt data arrived: " + *mismatch);
+    }
+  }
+}
+
+}  // namespace gpupath::engine

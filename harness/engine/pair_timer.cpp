@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <cmath>
+
+#include "engine/common_window.hpp"
+#include "engine/stopping_rule.hpp"
+#include "engine/timers.hpp"
+
+namespace gpupath::engine {
+namespace {
+
+/// No operations means stop.
+struct Order {
+  unsigned operations = 0;
+  unsigned messages = 1;
+  /// Run first and not timed, with no pause before the timed ones.
+  unsigned warmup = 0;
+};
+
+/// Both ranks read the clock, so that both run the same code.
+void execute(const Order& order, const Body& body, Timeline& stamps) {
+  stamps.resize(order.operations + 1);
+  for (unsigned i = 0; i < order.warmup; ++i) body.operate(order.messages);
+  stamps[0] = Clock::now();
+  for (unsigned i = 1; i <= order.operations; ++i) {
+    body.operate(order.messages);
+    stamps[i] = Clock::now();
+  }
+}
+
+class Leader {
+ public:
+  Leader(const mpi::Communicator& group, const Body& body)
+      : group_(group), body_(body), messages_(body.window ? body.window->messages : 1) {}
+
+  Timing measure(const Case& subject) {
+    if (subject.sampling.fixed) {
+      sample_fixed(*subject.sampling.fixed);
+    } else {
+      sample_adaptively(subject.sampling);
+    }
+    (void)group_.broadcast(Order{.messages = messages_});
+    timing_.bytes_per_operation = subject.size * messages_ * body_.directions;
+    if (body_.window) timing_.window = messages_;
+    return std::move(timing_);
+  }
+
+ private:
+  /// Returns the time for each operation.
+  Seconds run(unsigned operations, unsigned warmup = 0) {
+    execute(group_.broadcast(Order{operations, messages_, warmup}), body_, stamps_);
+    return Seconds(stamps_.back() - stamps_.front()) / operations;
+  }
+
+  /// Adds the last batch to the totals.
+  void keep_batch() {
+    for (std::size_t i = 1; i < stamps_.size(); ++i) timing_.single_operations.add(duration(i));
+    timing_.operations += static_cast<double>(stamps_.size() - 1);
+    timing_.total += Seconds(stamps_.back() - stamps_.front()) / body_.legs;
+  }
+
+  [[nodiscard]] Seconds duration(std::size_t stamp) const {
+    return Seconds(stamps_[stamp] - stamps_[stamp - 1]) / body_.legs;
+  }
+
+  void sample_fixed(FixedCounts counts) {
+    run(counts.operations, counts.warmup);
+    keep_batch();
+    for (std::size_t i = 1; i < stamps_.size(); ++i) timing_.samples.push_back(duration(i));
+    timing_.stopped_by = StopReason::count;
+  }
+
+  /// Doubles the window up to its full size, but stops at one that already takes so long that the
+  /// acknowledgement costs nothing. Three tries, so that a stall does not pass for a slow link.
+  void choose_window() {
+    constexpr Seconds link_is_full{0.1};
+    const unsigned most = messages_;
+    for (messages_ = 1; messages_ < most; messages_ = std::min(most, messages_ * 2)) {
+      int slow = 0;
+      while (slow < 3 && run(1) > link_is_full) ++slow;
+      if (slow == 3) return;
+    }
+  }
+
+  void sample_adaptively(const Sampling& sampling) {
+    if (body_.window && body_.window->may_shrink) choose_window();
+    const auto batch_for = [&](Seconds each) {
+      const double wanted = std::ceil(batch_time(sampling) / std::max(each, Seconds{1e-9}));
+      return static_cast<unsigned>(std::min(wanted, 1e6));
+    };
+    // Warm-up: the first operation connects and registers memory, and the next ones find the pace.
+    auto each = run(1);
+    for (Seconds warmed{}; warmed < 2 * batch_time(sampling);) {
+      const auto operations = batch_for(each);
+      each = run(operations);
+      warmed += each * operations;
+    }
+    const auto start = Clock::now();
+    std::optional<StopReason> stop;
+    while (!stop) {
+      each = run(batch_for(each));
+      keep_batch();
+      timing_.samples.push_back(each / body_.legs);
+      stop = stop_reason(sampling, timing_.samples, Clock::now() - start);
+    }
+    timing_.stopped_by = *stop;
+  }
+
+  const mpi::Communicator& group_;
+  const Body& body_;
+  unsigned messages_;
+  Timeline stamps_;
+  Timing timing_;
+};
+
+}  // namespace
+
+Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject) {
+  if (group.rank() == 0) return Leader(group, body).measure(subject);
+  Timeline stamps;
+  Order order;
+  while ((order = group.broadcast(order)).operations > 0) execute(order, body, stamps);
+  Timing timing;
+  timing.window = order.messages;
+  return timing;
+}
+
+}  // namespace gpupath::engine

@@ -1,0 +1,28 @@
+// The bytes that a case sends, and the check that they arrived.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/memory.hpp"
+
+namespace gpupath::engine {
+
+/// Pseudo-random bytes that depend on the seed and on the offset, so that stale, shifted or
+/// misdirected data differs from them.
+class Pattern {
+ public:
+  explicit Pattern(std::uint64_t seed) : seed_(seed) {}
+
+  void fill(Buffer& buffer) const;
+  /// Fills with the complement, so that every byte that fails to arrive is wrong.
+  void poison(Buffer& buffer) const;
+  /// How the buffer differs from the pattern, if it does.
+  [[nodiscard]] std::optional<std::string> mismatch(const Buffer& buffer) const;
+
+ private:
+  std::uint64_t seed_;
+};
+
+}  // namespace gpupath::engine

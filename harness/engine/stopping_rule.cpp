@@ -1,0 +1,30 @@
+#include "engine/stopping_rule.hpp"
+
+#include <algorithm>
+
+#include "core/statistics.hpp"
+
+namespace gpupath::engine {
+
+Seconds batch_time(const Sampling& sampling) {
+  constexpr int batches_in_max_time = 500;
+  return std::max(sampling.max_time / batches_in_max_time, Seconds{200e-6});
+}
+
+std::optional<StopReason> stop_reason(const Sampling& sampling, const std::vector<Seconds>& samples,
+                                      Seconds elapsed) {
+  // Six samples make an interval, but so few often agree by chance.
+  constexpr std::size_t fewest_for_precision = 12;
+  if (samples.size() >= fewest_for_precision) {
+    const auto centre = median(samples);
+    const auto interval = median_interval(samples);
+    if (interval &&
+        std::max(centre - interval->low, interval->high - centre) <= sampling.precision * centre) {
+      return StopReason::precision;
+    }
+  }
+  if (!samples.empty() && elapsed >= sampling.max_time) return StopReason::max_time;
+  return std::nullopt;
+}
+
+}  // namespace gpupath::engine

@@ -1,0 +1,105 @@
+#include "launch/grouping.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/serialization.hpp"
+
+namespace gpupath::launch {
+namespace {
+
+/// A launch for this case alone. All GPU sets of a host share one, with a rank for each GPU in use.
+Launch launch_for(const Case& subject, const Plan& plan,
+                  const std::map<std::string, std::set<std::size_t>>& copying_ranks,
+                  const Environment& ambient) {
+  const auto transport = subject.pair ? subject.pair->transport : Transport{};
+  std::map<std::size_t, bool> holds_gpu_memory;
+  if (subject.pair) {
+    for (const auto& each : subject.participants)
+      holds_gpu_memory[each.rank] = each.gpu.has_value();
+  } else {
+    for (const auto rank : copying_ranks.at(subject.participants.front().host)) {
+      holds_gpu_memory[rank] = false;
+    }
+  }
+  Launch launch;
+  launch.transport = subject.pair ? transport.name : "";
+  for (const auto& [index, holds] : holds_gpu_memory) {
+    const auto& rank = plan.cluster.ranks[index];
+    launch.ranks.push_back(index);
+    launch.setups.push_back(
+        make_setup(transport, {plan.cluster.nodes[rank.node], rank, holds}, ambient));
+  }
+  return launch;
+}
+
+/// Opening a GPU takes time, and a broken one must not cost the cases that do not use it.
+void close_unused_gpus(Launch& launch) {
+  std::set<std::size_t> users;
+  for (const auto& subject : launch.cases) {
+    for (const auto& each : subject.participants) {
+      if (each.gpu) users.insert(each.rank);
+    }
+  }
+  for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
+    if (!users.contains(launch.ranks[i])) launch.setups[i].gpu.reset();
+  }
+}
+
+}  // namespace
+
+RankSetup make_setup(const Transport& transport, const transport::Endpoint& endpoint,
+                     const Environment& ambient) {
+  const auto& rank = endpoint.rank;
+  RankSetup setup;
+  setup.cpus = rank.cpus;
+  setup.numa = rank.numa;
+  if (rank.gpu) setup.gpu = endpoint.node.gpus.at(*rank.gpu).pci.bus_id;
+  setup.env = transport::settings(transport, endpoint, ambient);
+  return setup;
+}
+
+std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
+  std::map<std::string, std::set<std::size_t>> copying_ranks;
+  for (const auto& subject : plan.cases) {
+    if (subject.pair) continue;
+    for (const auto& each : subject.participants) copying_ranks[each.host].insert(each.rank);
+  }
+  std::vector<Launch> launches;
+  std::map<std::tuple<std::string, std::vector<std::size_t>, std::string>, std::size_t> by_start_up;
+  std::map<std::string, std::size_t> by_series;
+  for (const auto& subject : plan.cases) {
+    const auto [series, is_new] = by_series.try_emplace(series_id(subject));
+    if (is_new) {
+      auto launch = launch_for(subject, plan, copying_ranks, ambient);
+      series->second =
+          by_start_up
+              .try_emplace({launch.transport, launch.ranks, encode(launch.setups)}, launches.size())
+              .first->second;
+      if (series->second == launches.size()) launches.push_back(std::move(launch));
+    }
+    launches[series->second].cases.push_back(subject);
+  }
+  std::ranges::for_each(launches, close_unused_gpus);
+  return launches;
+}
+
+Words hosts_of(const Launch& launch, const Cluster& cluster) {
+  Words hosts;
+  for (const auto rank : launch.ranks)
+    hosts.push_back(cluster.nodes[cluster.ranks[rank].node].name);
+  return hosts;
+}
+
+Job make_job(const Case& subject, const std::vector<std::size_t>& ranks) {
+  Job job{subject, {}};
+  for (const auto& each : subject.participants) {
+    job.members.push_back(static_cast<int>(std::ranges::find(ranks, each.rank) - ranks.begin()));
+  }
+  return job;
+}
+
+}  // namespace gpupath::launch

@@ -1,0 +1,29 @@
+// Groups cases by what is fixed when ranks start: which ranks, and each one's GPU and environment.
+#pragma once
+
+#include <vector>
+
+#include "core/messages.hpp"
+#include "core/plan.hpp"
+#include "transport/settings.hpp"
+
+namespace gpupath::launch {
+
+enum class BindPolicy { automatic, inherit };
+constexpr auto names(BindPolicy /*tag*/) {
+  return in_order("auto", "inherit");
+}
+
+RankSetup make_setup(const Transport& transport, const transport::Endpoint& endpoint,
+                     const Environment& ambient);
+
+/// The launches of one repeat, in the order in which the config first needs them.
+std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient);
+
+/// The host of each of the launch's ranks.
+Words hosts_of(const Launch& launch, const Cluster& cluster);
+
+/// `ranks` holds the position in the cluster of each MPI rank.
+Job make_job(const Case& subject, const std::vector<std::size_t>& ranks);
+
+}  // namespace gpupath::launch

@@ -1,0 +1,35 @@
+// The command lines of mpirun and srun.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/names.hpp"
+#include "launch/process.hpp"
+
+namespace gpupath::launch {
+
+enum class LauncherKind { mpirun, srun };
+constexpr auto names(LauncherKind /*tag*/) {
+  return in_order("mpirun", "srun");
+}
+
+struct Launcher {
+  LauncherKind kind = LauncherKind::mpirun;
+  /// The one that belongs to the MPI of gpupath-rank.
+  std::filesystem::path mpirun;
+  /// gpupath, which must have the same path on every host.
+  std::filesystem::path program;
+  /// The driver's own.
+  Environment environment;
+  bool as_root = false;
+  /// Whether the run is on this machine alone, which then needs no name that resolves.
+  bool local = true;
+};
+
+/// Starts `program subcommand` once for each entry of `hosts`, with MPI ranks in that order, and
+/// with `extra` in its environment.
+Command launch_command(const Launcher& launcher, const Words& hosts, const std::string& subcommand,
+                       const Environment& extra);
+
+}  // namespace gpupath::launch

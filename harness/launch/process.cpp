@@ -1,0 +1,167 @@
+#include "launch/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <vector>
+
+#include "core/errors.hpp"
+
+namespace gpupath::launch {
+namespace {
+
+using namespace std::chrono_literals;
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+struct Pipe {
+  Pipe() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw EnvironmentError("pipe: " + errno_text());
+    read = FileDescriptor(ends[0]);
+    write = FileDescriptor(ends[1]);
+  }
+
+  FileDescriptor read;
+  FileDescriptor write;
+};
+
+std::vector<char*> c_strings(Words& words) {
+  std::vector<char*> pointers;
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string describe_end(int status) {
+  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
+  return WEXITSTATUS(status) == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // A signal that was ignored, as under nohup, stays ignored.
+    if (std::signal(signal, [](int number) { caught_signal = number; }) == SIG_IGN) {
+      (void)std::signal(signal, SIG_IGN);
+    }
+  }
+  // A child that closes its input must not end this process. Unlike SIG_IGN, exec resets a handler.
+  (void)std::signal(SIGPIPE, [](int /*number*/) {});
+}
+
+void exec(const Command& command) {
+  auto arguments = command.arguments;
+  Words variables;
+  for (const auto& [name, value] : command.env)
+    variables.push_back(fmt::format("{}={}", name, value));
+  ::execvpe(arguments.front().c_str(), c_strings(arguments).data(), c_strings(variables).data());
+  throw EnvironmentError(
+      fmt::format("cannot start {}: {}", quote(arguments.front()), errno_text()));
+}
+
+Process::Process(const Command& command, std::string input) : input_(std::move(input)) {
+  Pipe in;
+  Pipe out;
+  Pipe err;
+  pid_ = ::fork();
+  if (pid_ < 0) throw EnvironmentError("fork: " + errno_text());
+  if (pid_ == 0) {
+    // In its own group, so that Ctrl-C reaches it once, from here: at a second signal, mpirun
+    // quits without cleaning up.
+    ::setpgid(0, 0);
+    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    ::dup2(in.read.number(), STDIN_FILENO);
+    ::dup2(out.write.number(), STDOUT_FILENO);
+    ::dup2(err.write.number(), STDERR_FILENO);
+    try {
+      exec(command);
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "{}\n", error.what());
+    }
+    std::_Exit(127);
+  }
+  input_pipe_ = std::move(in.write);
+  ::fcntl(input_pipe_.number(), F_SETFL, O_NONBLOCK);
+  streams_[0].pipe = std::move(out.read);
+  streams_[1].pipe = std::move(err.read);
+}
+
+Process::~Process() {
+  // SIGTERM first, which lets a launcher take its ranks down. A process that is stuck in a driver
+  // survives SIGKILL too, so no wait is without a limit.
+  for (const auto& [signal, patience] : {std::pair{SIGTERM, 10s}, std::pair{SIGKILL, 2s}}) {
+    if (reap()) return;
+    ::kill(signal == SIGKILL ? -pid_ : pid_, signal);
+    const auto deadline = Clock::now() + patience;
+    while (!reap() && Clock::now() < deadline) pump(20);
+  }
+}
+
+bool Process::reap() {
+  int status = 0;
+  if (!wait_status_ && ::waitpid(pid_, &status, WNOHANG) != 0) wait_status_ = status;
+  return wait_status_.has_value();
+}
+
+bool Process::pump(int wait_ms) {
+  if (input_sent_ == input_.size()) input_pipe_.close();
+  std::array<pollfd, 3> polled{{{streams_[0].pipe.number(), POLLIN, 0},
+                                {streams_[1].pipe.number(), POLLIN, 0},
+                                {input_pipe_.number(), POLLOUT, 0}}};
+  if (::poll(polled.data(), polled.size(), wait_ms) <= 0) return false;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    if (polled.at(i).revents == 0) continue;
+    std::array<char, 65536> block{};
+    auto& stream = streams_.at(i);
+    const auto count = ::read(stream.pipe.number(), block.data(), block.size());
+    if (count > 0) {
+      stream.pending.append(block.data(), static_cast<std::size_t>(count));
+    } else {
+      stream.pipe.close();
+      if (!stream.pending.empty() && !stream.pending.ends_with('\n')) stream.pending += '\n';
+    }
+  }
+  if (polled[2].revents != 0) {
+    const auto count =
+        ::write(input_pipe_.number(), input_.data() + input_sent_, input_.size() - input_sent_);
+    if (count >= 0) input_sent_ += static_cast<std::size_t>(count);
+    if (count < 0 && errno == EPIPE) input_sent_ = input_.size();
+  }
+  return true;
+}
+
+std::optional<Process::Event> Process::take_line() {
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    auto& pending = streams_.at(i).pending;
+    if (const auto end = pending.find('\n'); end != std::string::npos) {
+      Event event{i == 0 ? Event::Kind::output : Event::Kind::error, pending.substr(0, end)};
+      pending.erase(0, end + 1);
+      return event;
+    }
+  }
+  return std::nullopt;
+}
+
+Process::Event Process::next(Clock::time_point deadline) {
+  for (;;) {
+    if (auto line = take_line()) return *line;
+    if (caught_signal != 0) throw Interrupted(caught_signal);
+    // The end is known from waitpid, since a grandchild can keep the pipes open.
+    const bool ended = reap();
+    if (!ended && Clock::now() > deadline) return {Event::Kind::timed_out};
+    const bool listening = streams_[0].pipe.is_open() || streams_[1].pipe.is_open();
+    if (!pump(ended ? 0 : listening ? 50 : 1) && ended) {
+      return {Event::Kind::ended, describe_end(wait_status_.value_or(0))};
+    }
+  }
+}
+
+}  // namespace gpupath::launch

@@ -1,0 +1,73 @@
+// A child process, started from an argument vector and read line by line against a deadline.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "core/environment.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace gpupath::launch {
+
+struct Command {
+  Words arguments;
+  /// The child's whole environment.
+  Environment env;
+};
+
+/// Thrown from `Process::next` after Ctrl-C or a termination signal.
+struct Interrupted : std::exception {
+  explicit Interrupted(int its_signal) : signal(its_signal) {}
+
+  int signal;
+};
+
+/// Makes those signals throw Interrupted, so that children are stopped before this process ends.
+void catch_interrupts();
+
+/// Replaces this process. Throws EnvironmentError.
+[[noreturn]] void exec(const Command& command);
+
+class Process {
+ public:
+  struct Event {
+    enum class Kind { output, error, ended, timed_out };
+
+    Kind kind;
+    /// A line without its end; or how the process ended, which is empty for success.
+    std::string text = {};
+  };
+
+  /// `input` is fed to the child as fast as it reads. Throws EnvironmentError.
+  Process(const Command& command, std::string input);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  /// Stops the child if it still runs.
+  ~Process();
+
+  Event next(Clock::time_point deadline);
+
+ private:
+  struct Stream {
+    FileDescriptor pipe;
+    std::string pending;
+  };
+
+  std::optional<Event> take_line();
+  /// Moves bytes in and out, waiting briefly for any. Returns whether there were any.
+  bool pump(int wait_ms);
+  bool reap();
+
+  pid_t pid_ = 0;
+  std::optional<int> wait_status_;
+  FileDescriptor input_pipe_;
+  std::string input_;
+  std::size_t input_sent_ = 0;
+  std::array<Stream, 2> streams_;
+};
+
+}  // namespace gpupath::launch

@@ -1,0 +1,28 @@
+// Ranks agree on a failure before they go on, so that none is left waiting.
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "mpi/communicator.hpp"
+
+namespace gpupath::mpi {
+
+/// Thrown on every rank of a group alike, which leaves them in step.
+struct AgreedFailure : std::runtime_error {
+  enum class Kind { bad_input, failure, unsupported };
+
+  AgreedFailure(Kind its_kind, const std::string& message, int its_rank)
+      : std::runtime_error(message), kind(its_kind), rank(its_rank) {}
+
+  Kind kind;
+  /// Where it arose.
+  int rank;
+};
+
+/// Runs `step`, which must not communicate, on every rank. If it throws on any, all throw the
+/// gravest failure, from the lowest rank that had it.
+void agree(const Communicator& group, const std::function<void()>& step);
+
+}  // namespace gpupath::mpi

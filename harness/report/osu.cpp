@@ -1,0 +1,95 @@
+#include "report/osu.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "report/formats.hpp"
+
+namespace gpupath::report {
+namespace {
+
+/// OSU prints bandwidth in MB/s.
+std::string figure_cell(Metric metric, double figure) {
+  return fmt::format("{:>20.2f}", metric == Metric::bandwidth ? figure * 1e3 : figure);
+}
+
+std::string size_cell(Bytes size) {
+  return fmt::format("{:<10}", size.count);
+}
+
+std::string title(const Case& subject) {
+  const auto gpus = gpus_of(subject);
+  const auto* kind = subject.metric == Metric::latency ? "Latency"
+                     : subject.benchmark == "bibw"     ? "Bi-Directional Bandwidth"
+                                                       : "Bandwidth";
+  const auto name = subject.pair
+                        ? fmt::format("OSU MPI{} {} Test", gpus.empty() ? "" : "-CUDA", kind)
+                        : fmt::format("{} Test", kind);
+  return fmt::format("{} (gpupath {})", name, describe_series(subject));
+}
+
+}  // namespace
+
+std::string osu_header(const Case& subject, bool simulated, const OsuColumns& columns) {
+  const bool latency = subject.metric == Metric::latency;
+  auto text =
+      fmt::format("\n# {}{}{}\n# Datatype: MPI_CHAR.\n{:<10}{:>20}", printable(title(subject)),
+                  simulated ? " " : "", simulated ? simulated_label : "", "# Size",
+                  latency ? "Avg Latency(us)" : "Bandwidth (MB/s)");
+  if (columns.validation) text += fmt::format("{:>20}", "Validation");
+  for (const auto percentile : columns.percentiles) {
+    text += fmt::format("{:>20}",
+                        fmt::format("P{} Tail {}", percentile, latency ? "Lat(us)" : "BW(MB/s)"));
+  }
+  return text + "\n";
+}
+
+std::string osu_row(const Case& subject, const Timing& timing, const OsuColumns& columns) {
+  const auto figure = [&](Seconds time) {
+    return analysis::in_metric(subject.metric, timing.bytes_per_operation, time);
+  };
+  auto text = size_cell(subject.size) +
+              figure_cell(subject.metric, figure(timing.total / timing.operations));
+  // A size whose data is wrong has no timing, and so no row.
+  if (columns.validation) text += fmt::format("{:>20}", "Pass");
+  if (columns.percentiles.empty()) return text + "\n";
+
+  // OSU ranks the figures upwards, so its P99 of a bandwidth is the fast end.
+  std::vector<double> figures(timing.samples.size());
+  std::ranges::transform(timing.samples, figures.begin(), figure);
+  std::ranges::sort(figures);
+  for (const auto percentile : columns.percentiles) {
+    const auto rank = std::max<std::size_t>(1, figures.size() * percentile / 100);
+    text += figure_cell(subject.metric, figures.at(rank - 1));
+  }
+  return text + "\n";
+}
+
+void print_osu(std::ostream& out, const analysis::Summary& summary) {
+  std::map<std::string, std::size_t> positions;
+  std::vector<std::vector<const analysis::CaseResult*>> curves;
+  for (const auto& result : summary.cases) {
+    const auto [position, is_new] = positions.try_emplace(series_id(result.subject), curves.size());
+    if (is_new) curves.emplace_back();
+    curves[position->second].push_back(&result);
+  }
+  for (auto& curve : curves) {
+    if (std::ranges::all_of(curve, [](auto* each) { return each->status == Status::skipped; }))
+      continue;
+    std::ranges::sort(curve, {}, [](auto* each) { return each->subject.size; });
+    const bool simulated = std::ranges::any_of(curve, &analysis::CaseResult::simulated);
+    out << osu_header(curve.front()->subject, simulated, {});
+    for (const auto* each : curve) {
+      const auto& subject = each->subject;
+      out << (each->figures
+                  ? size_cell(subject.size) + figure_cell(subject.metric, each->figures->median)
+                  : fmt::format("# {} {}: {}", subject.size.count, name_of(each->status),
+                                printable(each->reason)))
+          << '\n';
+    }
+  }
+}
+
+}  // namespace gpupath::report

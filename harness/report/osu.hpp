@@ -1,0 +1,23 @@
+// OSU's text layout, which existing scripts parse.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/records.hpp"
+
+namespace gpupath::report {
+
+/// The columns that OSU's -c and -z add.
+struct OsuColumns {
+  bool validation = false;
+  std::vector<unsigned> percentiles;
+};
+
+/// Four lines, as OSU 7 prints.
+std::string osu_header(const Case& subject, bool simulated, const OsuColumns& columns);
+
+/// By OSU's statistic: total bytes over total time. The measurement must have a timing.
+std::string osu_row(const Case& subject, const Timing& timing, const OsuColumns& columns);
+
+}  // namespace gpupath::report

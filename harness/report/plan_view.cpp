@@ -1,0 +1,105 @@
+#include "report/plan_view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "report/skips.hpp"
+#include "report/text_table.hpp"
+
+namespace gpupath::report {
+namespace {
+
+// A large cluster repeats itself; the totals still count everything.
+constexpr std::size_t most_ranks_shown = 64;
+constexpr std::size_t most_launches_shown = 32;
+
+void print_placement(std::ostream& out, const Cluster& cluster) {
+  out << fmt::format("Placement: {} on {}\n", counted(cluster.ranks.size(), "rank"),
+                     counted(cluster.nodes.size(), "host"));
+  TextTable table;
+  for (std::size_t i = 0; i < std::min(cluster.ranks.size(), most_ranks_shown); ++i) {
+    const auto& rank = cluster.ranks[i];
+    const auto& node = cluster.nodes[rank.node];
+    table.add_row(
+        {{"rank", std::to_string(i), TextTable::Align::right},
+         {"host", node.name},
+         {"GPU",
+          rank.gpu ? fmt::format("GPU{} {}", *rank.gpu, node.gpus[*rank.gpu].pci.bus_id) : ""},
+         {"NUMA", rank.numa ? std::to_string(*rank.numa) : "any"},
+         {"NIC", rank.nic ? node.nics[*rank.nic].name : ""},
+         {"CPUs", (rank.cpus.empty() ? "inherited" : format_ranges(rank.cpus)) +
+                      (rank.shares_cpus ? " (shared)" : "")}});
+  }
+  out << table.render();
+  if (cluster.ranks.size() > most_ranks_shown) {
+    out << fmt::format("  and {} more\n", cluster.ranks.size() - most_ranks_shown);
+  }
+}
+
+void print_settings(std::ostream& out, const Launch& launch) {
+  std::vector<std::pair<std::string, std::vector<unsigned>>> groups;
+  for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
+    Words settings;
+    for (const auto& [name, value] : launch.setups[i].env) {
+      if (!name.starts_with("OMPI_") && name != "UCX_LOG_FILE")
+        settings.push_back(fmt::format("{}={}", name, value));
+    }
+    const auto text = shell_command(settings);
+    if (groups.empty() || groups.back().first != text)
+      groups.emplace_back(text, std::vector<unsigned>{});
+    groups.back().second.push_back(static_cast<unsigned>(launch.ranks[i]));
+  }
+  for (const auto& [text, ranks] : groups) {
+    out << fmt::format("  {} {}: {}\n", ranks.size() > 1 ? "ranks" : "rank", format_ranges(ranks),
+                       text.empty() ? "UCX's defaults" : printable(text));
+  }
+}
+
+/// A line for each curve.
+void print_cases(std::ostream& out, const std::vector<Case>& cases) {
+  for (auto first = cases.begin(); first != cases.end();) {
+    const auto series = series_id(*first);
+    const auto last =
+        std::find_if(first, cases.end(), [&](auto& each) { return series_id(each) != series; });
+    const auto sizes = last - first == 1
+                           ? format_bytes(first->size)
+                           : fmt::format("{} sizes, {} to {}", last - first,
+                                         format_bytes(first->size), format_bytes(last[-1].size));
+    out << fmt::format("  {}: {}\n", printable(describe_series(*first)), sizes);
+    first = last;
+  }
+}
+
+}  // namespace
+
+void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
+                const Words& commands) {
+  print_placement(out, plan.cluster);
+  for (std::size_t i = 0; i < std::min(launches.size(), most_launches_shown); ++i) {
+    const auto& launch = launches[i];
+    out << fmt::format("\nLaunch {}: {}{}\n", i + 1, counted(launch.cases.size(), "case"),
+                       launch.transport.empty() ? "" : " over " + launch.transport);
+    if (i < commands.size()) out << "  $ " << printable(commands[i]) << '\n';
+    print_settings(out, launch);
+    print_cases(out, launch.cases);
+  }
+  if (launches.size() > most_launches_shown) {
+    out << fmt::format("\nand {} more\n", launches.size() - most_launches_shown);
+  }
+  Seconds sampling{};
+  for (const auto& subject : plan.cases) sampling += subject.sampling.max_time * plan.repeats;
+  out << '\n'
+      << describe_by_reason("Skips", plan.skipped)
+      << fmt::format("{} in {}, {}\n", counted(plan.cases.size(), "case"),
+                     counted(launches.size(), "launch"),
+                     plan.repeats == 1 ? "run once" : fmt::format("run {} times", plan.repeats));
+  if (plan.cases.empty()) return;
+  out << fmt::format("Time: up to about {} of sampling, and the start of each launch\n",
+                     format_duration(sampling))
+      << fmt::format("Memory: up to {} of host or GPU memory for each rank\n",
+                     format_capacity(plan.footprint));
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,45 @@
+#include "report/skips.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace gpupath::report {
+namespace {
+
+std::string list_cases(const std::vector<const Case*>& cases) {
+  if (cases.size() == 1) return describe(*cases.front());
+  Words benchmarks;
+  Words memory;
+  Words others;
+  for (const auto* each : cases) {
+    add_once(each->pair ? benchmarks : others, each->benchmark);
+    if (each->pair) add_once(memory, name_of(each->pair->memory));
+  }
+  if (!benchmarks.empty())
+    others.insert(others.begin(), join(benchmarks, ", ") + " with " + join(memory, ", "));
+  return join(others, "; ");
+}
+
+}  // namespace
+
+std::string describe_by_reason(const std::string& verb, const std::vector<SkippedCase>& cases) {
+  Words reasons;
+  std::map<std::string, std::vector<const Case*>> by_reason;
+  for (const auto& each : cases) {
+    auto& group = by_reason[each.reason];
+    if (group.empty()) reasons.push_back(each.reason);
+    group.push_back(&each.subject);
+  }
+  std::string text;
+  for (const auto& reason : reasons) {
+    const auto& group = by_reason[reason];
+    text += printable(fmt::format("{} {} ({}): {}", verb, counted(group.size(), "case"),
+                                  list_cases(group), reason)) +
+            "\n";
+  }
+  return text;
+}
+
+}  // namespace gpupath::report

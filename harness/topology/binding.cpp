@@ -1,0 +1,42 @@
+#include "topology/binding.hpp"
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+
+namespace gpupath::topology {
+
+void Binding::bind(const CpuList& cpus, std::optional<unsigned> numa) const {
+  if (!cpus.empty() &&
+      hwloc_set_cpubind(topology_.get(), make_bitmap(cpus).get(), HWLOC_CPUBIND_PROCESS) != 0) {
+    throw EnvironmentError(
+        fmt::format("cannot bind to CPUs {}: {}; '--bind inherit' keeps the launcher's binding",
+                    format_ranges(cpus), errno_text()));
+  }
+  if (numa) {
+    // Not strict: when the node is full, a strict policy kills the rank, while this one spills.
+    hwloc_set_membind(topology_.get(), make_bitmap({&*numa, 1}).get(), HWLOC_MEMBIND_BIND,
+                      HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
+  }
+}
+
+CpuList Binding::cpus() const {
+  const auto set = make_bitmap();
+  if (hwloc_get_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD) != 0) return {};
+  return indexes_of(set.get());
+}
+
+std::vector<unsigned> Binding::page_nodes(std::span<const View> areas) const {
+  const auto all = make_bitmap();
+  const auto one = make_bitmap();
+  for (const auto& area : areas) {
+    if (hwloc_get_area_memlocation(topology_.get(), area.address, area.size.count, one.get(),
+                                   HWLOC_MEMBIND_BYNODESET) != 0) {
+      return {};
+    }
+    hwloc_bitmap_or(all.get(), all.get(), one.get());
+  }
+  return indexes_of(all.get());
+}
+
+}  // namespace gpupath::topology

@@ -1,0 +1,28 @@
+// Binds this process, and reads back where it and its pages really are.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/memory.hpp"
+#include "core/node.hpp"
+#include "topology/hwloc_topology.hpp"
+
+namespace gpupath::topology {
+
+class Binding {
+ public:
+  /// Both bindings last through exec. A CPU binding that fails throws EnvironmentError. Containers
+  /// often forbid a memory policy; first touch then places the pages, and `page_nodes` shows it.
+  void bind(const CpuList& cpus, std::optional<unsigned> numa) const;
+
+  [[nodiscard]] CpuList cpus() const;
+  /// The NUMA nodes that hold the pages of `areas`; empty when the kernel will not say.
+  [[nodiscard]] std::vector<unsigned> page_nodes(std::span<const View> areas) const;
+
+ private:
+  Topology topology_ = load_this_machine(Detail::cpus_and_memory);
+};
+
+}  // namespace gpupath::topology

@@ -1,0 +1,103 @@
+#include "topology/probe.hpp"
+
+#include <fmt/format.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <set>
+
+#include "topology/snapshot.hpp"
+
+namespace gpupath::topology {
+namespace {
+
+std::vector<std::string> running_interfaces() {
+  ifaddrs* list = nullptr;
+  if (::getifaddrs(&list) != 0) return {};
+  std::set<std::string> names;
+  for (const auto* each = list; each != nullptr; each = each->ifa_next) {
+    const bool has_ipv4 = each->ifa_addr != nullptr && each->ifa_addr->sa_family == AF_INET;
+    if (has_ipv4 && (each->ifa_flags & IFF_RUNNING) != 0) names.insert(each->ifa_name);
+  }
+  ::freeifaddrs(list);
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+void add_cuda_view(Node& node, const cuda::Inventory& inventory, const Environment& environment) {
+  node.cuda_driver = inventory.driver_version;
+  node.cuda_problem = inventory.problem;
+  std::string absent = inventory.problem.empty() ? "CUDA does not list it" : inventory.problem;
+  if (const auto mask = lookup(environment, "CUDA_VISIBLE_DEVICES");
+      mask && inventory.driver_version) {
+    const auto hint = fmt::format(" (CUDA_VISIBLE_DEVICES is {})", quote(*mask));
+    absent += hint;
+    if (!node.cuda_problem.empty()) node.cuda_problem += hint;
+  }
+  for (auto& gpu : node.gpus) {
+    if (gpu.unusable.empty()) gpu.unusable = absent;
+  }
+  for (const auto& device : inventory.devices) {
+    auto gpu = std::ranges::find(node.gpus, device.bus_id,
+                                 [](const Gpu& each) { return each.pci.bus_id; });
+    if (gpu == node.gpus.end()) {
+      gpu = node.gpus.emplace(node.gpus.end());
+      gpu->pci.bus_id = device.bus_id;
+      if (node.numa.size() == 1) gpu->pci.numa = node.numa.front().os_index;
+    }
+    gpu->name = device.name;
+    gpu->memory = device.memory;
+    gpu->unusable.clear();
+  }
+  sort_by_bus_id(node.gpus);
+}
+
+void add_software_nics(Node& node, const std::filesystem::path& sysfs) {
+  std::error_code absent;
+  std::set<std::filesystem::path> devices;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(sysfs / "class/infiniband", absent)) {
+    devices.insert(entry.path());
+  }
+  for (const auto& device : devices) {
+    const auto name = device.filename().string();
+    if (std::ranges::find(node.nics, name, &Nic::name) != node.nics.end()) continue;
+    Nic nic;
+    nic.name = name;
+    nic.verbs = true;
+    if (int state = 0; std::ifstream(device / "ports/1/state") >> state) {
+      nic.state = port_state_from_verbs(std::to_string(state));
+    }
+    node.nics.push_back(nic);
+  }
+}
+
+std::string this_hostname() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+Node probe_this_machine(CpuLimit limit) {
+  const auto topology = load_this_machine(Detail::devices);
+  const auto allowed = make_bitmap();
+  if (limit == CpuLimit::cgroup ||
+      hwloc_get_cpubind(topology.get(), allowed.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    hwloc_bitmap_fill(allowed.get());
+  }
+  hwloc_bitmap_and(allowed.get(), allowed.get(), hwloc_topology_get_allowed_cpuset(topology.get()));
+
+  auto node = snapshot(topology, allowed.get());
+  node.name = this_hostname();
+  node.interfaces = running_interfaces();
+  add_software_nics(node, "/sys");
+  add_cuda_view(node, cuda::take_inventory(), process_environment());
+  return node;
+}
+
+}  // namespace gpupath::topology

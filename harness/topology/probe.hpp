@@ -1,0 +1,33 @@
+// This machine as a Node.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/environment.hpp"
+#include "core/node.hpp"
+#include "cuda/device.hpp"
+
+namespace gpupath::topology {
+
+/// Which CPUs ranks may use.
+enum class CpuLimit {
+  /// Those that this process is bound to, as by taskset.
+  affinity,
+  /// Those of the cgroup: for a process that a launcher has already bound somewhere.
+  cgroup,
+};
+
+/// Calls the GPU driver, which can hang on a broken node.
+Node probe_this_machine(CpuLimit limit);
+
+/// Marks which GPUs CUDA offers, and adds any that are missing from the PCI tree, as under WSL.
+void add_cuda_view(Node& node, const cuda::Inventory& inventory, const Environment& environment);
+
+/// Adds the verbs devices that are not on PCI, such as Soft-RoCE, which hwloc leaves out.
+void add_software_nics(Node& node, const std::filesystem::path& sysfs);
+
+std::string this_hostname();
+
+}  // namespace gpupath::topology

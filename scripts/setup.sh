@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Sourced by quickstart and test: installs what is missing, and builds.
+#
+#   GPUPATH_STACK      conda or debian (default: conda if micromamba, mamba or conda is on PATH)
+#   GPUPATH_BUILD_DIR  default: build/ in the checkout
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=${GPUPATH_BUILD_DIR:-$root/build}
+conda_prefix=$root/.deps/conda
+
+debian_build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx-dev
+  libhwloc-dev libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
+debian_test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest iproute2)
+
+say() {
+  printf '==> %s\n' "$*" >&2
+}
+
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 3
+}
+
+conda_tool() {
+  type -P micromamba || type -P mamba || type -P conda
+}
+
+# install_debian PACKAGE...: installs those that are missing.
+install_debian() {
+  command -v apt-get >/dev/null ||
+    fail "found neither micromamba, mamba, conda nor apt-get; install one, or see docs/building.md"
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+install_conda() {
+  # The prefix is part of the stamp, because an environment does not survive a move.
+  local tool stamp=$conda_prefix/.gpupath-installed wanted
+  wanted=$(cat "$root/environment.yml" && echo "$conda_prefix")
+  [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return 0
+  tool=$(conda_tool) || fail "the conda stack needs micromamba, mamba or conda on PATH"
+  say "Installing from conda-forge into $conda_prefix (about 2 GB):" \
+    "$(sed -n '/^dependencies:/,$s/^  - \([^ ]*\).*/\1/p' "$root/environment.yml" | xargs)"
+  rm -rf "$conda_prefix"
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$tool" env create --quiet --prefix "$conda_prefix" --file "$root/environment.yml" >&2
+  echo "$wanted" >"$stamp"
+}
+
+# set_up quickstart|test: installs the stack, and points this shell's tools at it.
+set_up() {
+  stack=${GPUPATH_STACK:-$(conda_tool >/dev/null && echo conda || echo debian)}
+  case $stack in
+    conda)
+      install_conda
+      export PATH=$conda_prefix/bin:$PATH
+      stack_options=("-DCMAKE_CXX_COMPILER=$conda_prefix/bin/c++" "-DCMAKE_PREFIX_PATH=$conda_prefix"
+        "-DMPI_CXX_COMPILER=$conda_prefix/bin/mpicxx" "-DCUDAToolkit_ROOT=$conda_prefix")
+      ;;
+    debian)
+      local packages=("${debian_build_packages[@]}")
+      [[ $1 != test ]] || packages+=("${debian_test_packages[@]}")
+      install_debian "${packages[@]}"
+      export PATH=/usr/bin:$PATH
+      stack_options=(-DCMAKE_CXX_COMPILER=/usr/bin/g++ -DMPI_CXX_COMPILER=/usr/bin/mpicxx.openmpi)
+      ;;
+    *) fail "GPUPATH_STACK must be conda or debian, not '$stack'" ;;
+  esac
+}
+
+# build CMAKE_OPTION...
+build() {
+  # CMake's cache remembers the compiler and libraries of the stack that it first saw.
+  local stamp=$build_dir/stack
+  if [[ ! -f $stamp || $(<"$stamp") != "$stack $root" ]]; then
+    rm -rf "$build_dir/CMakeCache.txt" "$build_dir/CMakeFiles"
+  fi
+  say "Building in $build_dir, on the $stack stack"
+  cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING "${stack_options[@]}" "$@" >&2
+  echo "$stack $root" >"$stamp"
+  cmake --build "$build_dir" >&2
+  say "Built $("$build_dir/gpupath" --version)"
+}

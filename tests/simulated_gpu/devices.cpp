@@ -1,0 +1,191 @@
+// The simulated driver's devices and contexts.
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <string_view>
+
+#include "state.hpp"
+
+namespace simulated {
+namespace {
+
+bool initialised = false;
+std::array<CUctx_st, 16> primary_contexts;
+
+// Plain data, because UCX calls the driver after thread-local destructors have run.
+thread_local std::array<CUcontext, 32> context_stack;
+thread_local std::size_t context_depth = 0;
+
+CUresult check(CUdevice device) {
+  if (!initialised) return CUDA_ERROR_NOT_INITIALIZED;
+  const bool exists = device >= 0 && static_cast<std::size_t>(device) < visible_gpus().size();
+  return exists ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUctx_st& primary_context(CUdevice device) {
+  return primary_contexts.at(static_cast<std::size_t>(device));
+}
+
+CUresult set_context_flags(unsigned /*flags*/) {
+  return current_context() != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+}  // namespace
+
+Lock lock() {
+  static std::recursive_mutex mutex;
+  return Lock(mutex);
+}
+
+CUcontext current_context() {
+  if (context_depth == 0) return nullptr;
+  auto* context = context_stack.at(context_depth - 1);
+  return context->references > 0 ? context : nullptr;
+}
+
+}  // namespace simulated
+
+using namespace simulated;
+
+CUresult cuInit(unsigned /*flags*/) {
+  initialised = !visible_gpus().empty();
+  return initialised ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  *version = CUDA_VERSION;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  switch (error) {
+    case CUDA_ERROR_NO_DEVICE: *text = "no CUDA-capable device is detected"; break;
+    case CUDA_ERROR_OUT_OF_MEMORY: *text = "out of memory"; break;
+    case CUDA_ERROR_INVALID_CONTEXT: *text = "invalid device context"; break;
+    case CUDA_ERROR_INVALID_VALUE: *text = "invalid argument"; break;
+    case CUDA_ERROR_ECC_UNCORRECTABLE: *text = "uncorrectable ECC error encountered"; break;
+    default: *text = "simulated driver error";
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char* symbol, void** function, int /*version*/,
+                          cuuint64_t /*flags*/, CUdriverProcAddressQueryResult* status) {
+  const bool found = std::string_view(symbol) == "cuCtxSetFlags";
+  *function = found ? reinterpret_cast<void*>(&set_context_flags) : nullptr;
+  if (status != nullptr) {
+    *status = found ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = static_cast<int>(visible_gpus().size());
+  return check(0);
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return check(ordinal);
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
+  (void)std::snprintf(name, static_cast<std::size_t>(length), "Simulated GPU");
+  return check(device);
+}
+
+CUresult cuDeviceGetPCIBusId(char* text, int length, CUdevice device) {
+  if (const auto result = check(device)) return result;
+  (void)std::snprintf(text, static_cast<std::size_t>(length), "%s",
+                      bus_id(physical_gpu(device)).c_str());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  if (const auto result = check(device)) return result;
+  std::memset(uuid->bytes, 1 + physical_gpu(device), sizeof uuid->bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice device) {
+  *bytes = memory_per_gpu();
+  return check(device);
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  if (const auto result = check(device)) return result;
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID: *value = 0xf0; break;
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: *value = 0xa0 + physical_gpu(device); break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = 8; break;
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY: *value = 1; break;
+    default: *value = 0;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
+  *can = device != peer ? 1 : 0;
+  return check(peer);
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  const auto held = lock();
+  if (const auto result = check(device)) return result;
+  *context = &primary_context(device);
+  (*context)->ordinal = device;
+  ++(*context)->references;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  const auto held = lock();
+  if (const auto result = check(device)) return result;
+  if (primary_context(device).references == 0) return CUDA_ERROR_INVALID_CONTEXT;
+  --primary_context(device).references;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  if (const auto result = check(device)) return result;
+  *flags = 0;
+  *active = primary_context(device).references > 0 ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  context_stack.at(context_depth++) = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  if (context_depth == 0) return CUDA_ERROR_INVALID_CONTEXT;
+  --context_depth;
+  if (context != nullptr) *context = context_stack.at(context_depth);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  if (context_depth > 0) --context_depth;
+  return context != nullptr ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = current_context();
+  return check(0);
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  if (current_context() == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *device = current_context()->ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (context == nullptr) context = current_context();
+  if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *id = static_cast<unsigned long long>(context->ordinal) + 1;
+  return CUDA_SUCCESS;
+}

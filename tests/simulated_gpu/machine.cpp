@@ -1,0 +1,128 @@
+#include "machine.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+
+namespace simulated {
+namespace {
+
+constexpr int most_gpus = 16;
+
+std::string setting(const std::string& name, const std::string& fallback = "") {
+  const char* value = std::getenv(("GPUPATH_SIM_" + name).c_str());
+  return value != nullptr ? value : fallback;
+}
+
+using Nanoseconds = std::atomic<std::int64_t>;
+
+/// Tests read `bytes` from the start of the state file.
+struct SharedState {
+  std::array<std::atomic<std::uint64_t>, 4> bytes;
+  std::array<Nanoseconds, 2> uplink_free;
+  std::array<std::array<Nanoseconds, 2>, most_gpus> link_free;
+};
+
+SharedState& shared_state() {
+  static auto* const state = [] {
+    const auto path = setting("STATE");
+    const int file = path.empty() ? ::memfd_create("state", MFD_CLOEXEC)
+                                  : ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0 || ::ftruncate(file, sizeof(SharedState)) != 0) std::abort();
+    return static_cast<SharedState*>(
+        ::mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  }();
+  return *state;
+}
+
+/// First come, first served. A rate of 0 is unlimited.
+std::int64_t book(Nanoseconds& free_at, std::int64_t now, std::size_t size, double mb_per_second) {
+  if (mb_per_second == 0) return now;
+  const auto length = static_cast<std::int64_t>(static_cast<double>(size) * 1e3 / mb_per_second);
+  auto start = free_at.load();
+  while (!free_at.compare_exchange_weak(start, std::max(start, now) + length)) {
+  }
+  return std::max(start, now) + length;
+}
+
+}  // namespace
+
+int physical_gpu_count() {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  if (setting("HOST", host.data()) != host.data()) return 0;
+  return std::min(most_gpus, std::stoi(setting("GPUS", "2")));
+}
+
+const std::vector<int>& visible_gpus() {
+  static const auto& gpus = *[] {
+    auto* list = new std::vector<int>;  // Leaked: UCX calls the driver while the process exits.
+    const char* mask = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (mask == nullptr) {
+      for (int gpu = 0; gpu < physical_gpu_count(); ++gpu) list->push_back(gpu);
+      return list;
+    }
+    std::istringstream text(mask);
+    for (int gpu = 0; text >> gpu && gpu >= 0 && gpu < physical_gpu_count(); text.ignore()) {
+      list->push_back(gpu);
+    }
+    return list;
+  }();
+  return gpus;
+}
+
+int physical_gpu(int ordinal) {
+  return visible_gpus().at(static_cast<std::size_t>(ordinal));
+}
+
+std::string bus_id(int gpu) {
+  std::array<char, 32> text{};
+  (void)std::snprintf(text.data(), text.size(), "00F0:%02X:00.0", 0xa0 + gpu);
+  return text.data();
+}
+
+std::size_t memory_per_gpu() {
+  return std::stoul(setting("MEMORY_MIB", "4096")) << 20U;
+}
+
+Fault fault_for(int gpu, Direction direction, std::size_t size) {
+  static const bool any = !setting("FAULT").empty();
+  if (!any) return Fault::none;
+  const std::array<std::string, 4> directions{"h2d", "d2h", "d2d", "h2h"};
+  const auto matches = [](const std::string& name, const std::string& actual) {
+    return setting(name, actual) == actual;
+  };
+  if (!matches("FAULT_GPU", std::to_string(gpu)) || !matches("FAULT_SIZE", std::to_string(size)) ||
+      !matches("FAULT_DIRECTION", directions.at(static_cast<std::size_t>(direction)))) {
+    return Fault::none;
+  }
+  const std::array<std::string, 5> faults{"none", "corrupt", "fail", "hang", "crash"};
+  const auto* found = std::ranges::find(faults, setting("FAULT"));
+  if (found == faults.end()) std::abort();
+  return static_cast<Fault>(found - faults.begin());
+}
+
+Clock::time_point book_copy(int gpu, Direction direction, std::size_t size) {
+  static const double link_rate = std::stod(setting("LINK_MB_S", "0"));
+  static const double uplink_rate = std::stod(setting("UPLINK_MB_S", "0"));
+  auto& state = shared_state();
+  const auto way = static_cast<std::size_t>(direction);
+  state.bytes.at(way) += size;
+  const auto now = Clock::now();
+  if (direction != Direction::h2d && direction != Direction::d2h) return now;
+  const auto start = now.time_since_epoch().count();
+  auto& link = state.link_free.at(static_cast<std::size_t>(gpu)).at(way);
+  return Clock::time_point(
+      Clock::duration(std::max(book(link, start, size, link_rate),
+                               book(state.uplink_free.at(way), start, size, uplink_rate))));
+}
+
+}  // namespace simulated

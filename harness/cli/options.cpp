@@ -36,9 +36,11 @@ auto store_in(Target& target) {
 }
 
 template <Named Enum, typename Target>
-void add_choice(CLI::App& app, const std::string& flag, const std::string& help, Target& target) {
-  add_option(app, flag, join(all_names<Enum>(), "|"), help,
-             [&target](const std::string& text) { target = parse_name<Enum>("value", text); });
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, const std::string& help,
+                        Target& target) {
+  return add_option(
+      app, flag, join(all_names<Enum>(), "|"), help,
+      [&target](const std::string& text) { target = parse_name<Enum>("value", text); });
 }
 
 void add_bind(CLI::App& app, launch::BindPolicy& bind) {
@@ -71,9 +73,10 @@ void add_run(CLI::App& app, RunOptions& run) {
   add_option(app, "--hostfile", "FILE", "The hosts, one on each line", store_in(run.hostfile))
       ->excludes(hosts);
   add_choice<launch::LauncherKind>(app, "--launcher", "What starts the ranks (default: mpirun)",
-                                   run.launcher);
+                                   run.launcher)
+      ->take_last();
   add_bind(app, run.bind);
-  app.add_option("--label", run.label, "A note to store with the results");
+  app.add_option("--label", run.label, "A note to store with the results")->take_last();
   app.add_flag("--dry-run", run.dry_run, "Probe the hosts and print the plan, but measure nothing");
 }
 

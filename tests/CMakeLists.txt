@@ -1,0 +1,63 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_program(GPUPATH_PYTEST NAMES pytest pytest-3 REQUIRED)
+
+set(fixtures ${CMAKE_CURRENT_SOURCE_DIR}/fixtures)
+set(gpupath $<TARGET_FILE:gpupath>)
+
+# Asked of Open MPI itself, so that the tests know which answer to expect from gpupath.
+execute_process(COMMAND ${mpi_bin}/ompi_info --parsable --all OUTPUT_VARIABLE ompi_info)
+string(FIND "${ompi_info}" "mpi_built_with_cuda_support:value:true" cuda_aware_at)
+if(cuda_aware_at LESS 0)
+  set(cuda_aware 0)
+else()
+  set(cuda_aware 1)
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE gpupath_cli gpupath_engine GTest::gmock_main rapidcheck)
+target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}")
+# Quicker to compile, and no test is timed.
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
+
+add_executable(mpi_tests mpi/collectives_test.cpp)
+target_link_libraries(mpi_tests PRIVATE gpupath_engine GTest::gmock)
+target_compile_options(mpi_tests PRIVATE -O0)
+foreach(ranks 2 3)
+  add_test(NAME mpi-${ranks}-ranks COMMAND ${GPUPATH_MPIRUN} --oversubscribe -n ${ranks}
+           $<TARGET_FILE:mpi_tests> --gtest_brief=1)
+  set_tests_properties(mpi-${ranks}-ranks PROPERTIES LABELS mpi TIMEOUT 120 ENVIRONMENT
+    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_pml=ob1;OMPI_MCA_btl=^tcp,ofi,openib,uct")
+endforeach()
+
+set(e2e_environment GPUPATH=${gpupath} MPIRUN=${GPUPATH_MPIRUN} MPI_IS_CUDA_AWARE=${cuda_aware}
+                    PYTHONDONTWRITEBYTECODE=1)
+
+if(GPUPATH_HAS_CUDA)
+  add_subdirectory(simulated_gpu)
+  set(simulated_driver ${CMAKE_CURRENT_BINARY_DIR}/simulated_gpu)
+  list(APPEND e2e_environment SIMULATED_DRIVER=${simulated_driver})
+
+  # One program, run against the real driver and against the simulated one.
+  add_executable(gpu_tests gpu/gpu_test.cpp)
+  target_link_libraries(gpu_tests PRIVATE gpupath_launch gpupath_store gpupath_analysis GTest::gmock)
+  target_compile_options(gpu_tests PRIVATE -O0)
+  add_test(NAME gpu COMMAND gpu_tests ${gpupath} real)
+  set_tests_properties(gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 900
+                       ENVIRONMENT MPI_IS_CUDA_AWARE=${cuda_aware})
+  add_test(NAME simulated-driver COMMAND gpu_tests ${gpupath} simulated)
+  set_tests_properties(simulated-driver PROPERTIES LABELS simulated TIMEOUT 900
+    ENVIRONMENT "MPI_IS_CUDA_AWARE=${cuda_aware};GPUPATH_SIM_GPUS=4"
+    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${simulated_driver})
+endif()
+
+file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file ${e2e_files})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e-\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${GPUPATH_PYTEST} -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_environment}"
+                       SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()

@@ -1,0 +1,119 @@
+"""Runs the built program as a user would. ctest sets the variables read here."""
+
+import csv
+import io
+import json
+import os
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+GPUPATH = os.environ["GPUPATH"]
+MPIRUN = [os.environ["MPIRUN"], "--oversubscribe"]
+if os.geteuid() == 0:
+    MPIRUN.append("--allow-run-as-root")
+QUICK = "sampling: {max_time: 20ms}\n"
+DRIVER = os.environ.get("SIMULATED_DRIVER")
+
+needs_driver = pytest.mark.skipif(not DRIVER, reason="a host-only build has no simulated driver")
+needs_cuda_mpi = pytest.mark.skipif(
+    not DRIVER or os.environ["MPI_IS_CUDA_AWARE"] != "1", reason="this MPI is not CUDA-aware"
+)
+needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+
+
+def rig_hosts(count=2):
+    made = os.geteuid() == 0 and subprocess.run(["unshare", "--net", "true"]).returncode == 0
+    if not made:
+        assert not os.environ.get("CI"), "CI must run every rig"
+        pytest.skip("namespace hosts need root")
+    return [ROOT / "tests/rigs/hosts", count]
+
+
+class User:
+    """Someone at a shell in an empty directory, with no environment activated and no GPU."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.env = {
+            "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
+            "HOME": str(directory),
+            "CUDA_VISIBLE_DEVICES": "",
+        }
+        if "LD_LIBRARY_PATH" in os.environ:
+            self.env["LD_LIBRARY_PATH"] = os.environ["LD_LIBRARY_PATH"]
+
+    def simulate(self, **settings):
+        """Puts the simulated driver first; docs/testing.md lists its settings."""
+        self.env.pop("CUDA_VISIBLE_DEVICES", None)
+        earlier = self.env.get("LD_LIBRARY_PATH")
+        self.env["LD_LIBRARY_PATH"] = f"{DRIVER}:{earlier}" if earlier else DRIVER
+        self.env["GPUPATH_SIM_STATE"] = str(self.directory / "driver-state")
+        self.env.update({f"GPUPATH_SIM_{key.upper()}": str(settings[key]) for key in settings})
+
+    def copied_bytes(self):
+        counts = struct.unpack_from("3Q", (self.directory / "driver-state").read_bytes())
+        return dict(zip(["h2d", "d2h", "d2d"], counts))
+
+    def start(self, *command):
+        return subprocess.Popen(
+            [str(word) for word in command],
+            cwd=self.directory,
+            env=self.env,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def shell(self, *command, status=0):
+        process = self.start(*command)
+        try:
+            out, err = process.communicate(timeout=240)
+        finally:
+            process.terminate()
+        assert process.returncode == status, out + err
+        return subprocess.CompletedProcess(command, status, out, err)
+
+    def gpupath(self, *arguments, under=(), status=0):
+        return self.shell(*under, GPUPATH, *arguments, status=status)
+
+    def write(self, text, name="c.yaml"):
+        (self.directory / name).write_text(text)
+        return name
+
+    def run(self, config, *arguments, **options):
+        """Runs a config into out/, and returns its CSV rows."""
+        name = self.write(config if "sampling" in config else QUICK + config)
+        self.last = self.gpupath("run", name, "-o", "out", *arguments, **options)
+        return self.rows()
+
+    def rows(self, name="out"):
+        text = self.gpupath("show", name, "--format", "csv").stdout
+        return list(csv.DictReader(io.StringIO(text)))
+
+    def cases(self):
+        return json.loads(self.gpupath("show", "out", "--format", "json").stdout)["cases"]
+
+    def processes(self):
+        """The ids of those that still run in this user's directory."""
+        found = []
+        for link in Path("/proc").glob("[0-9]*/cwd"):
+            try:
+                if Path(os.readlink(link)) == self.directory:
+                    found.append(int(link.parent.name))
+            except OSError:
+                pass  # It ended, or is another user's.
+        return found
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path.resolve())
+
+
+def column(rows, name):
+    return [row[name] for row in rows]

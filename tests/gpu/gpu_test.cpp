@@ -1,0 +1,116 @@
+// Usage: gpu_tests GPUPATH real|simulated
+// Drives the unmodified program on whatever GPUs the driver offers. It needs nothing installed, so
+// it can be carried to a bare GPU node.
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <numeric>
+
+#include "analysis/summary.hpp"
+#include "launch/host_probe.hpp"
+#include "store/results_directory.hpp"
+
+namespace gpupath {
+namespace {
+
+using analysis::CaseResult;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+struct Setting {
+  std::filesystem::path program;
+  bool simulated = false;
+  Node node;
+  std::vector<unsigned> gpus;
+};
+Setting setting;
+
+std::vector<CaseResult> run(const std::string& test) {
+  auto directory = (std::filesystem::temp_directory_path() / "gpupath-XXXXXX").string();
+  EXPECT_NE(::mkdtemp(directory.data()), nullptr);
+  launch::Process process({{setting.program, "run", "-o", directory, "--set",
+                            "sampling.max_time=50ms", "--set", "tests=[{" + test + "}]"},
+                           process_environment()},
+                          "");
+  using Kind = launch::Process::Event::Kind;
+  const auto deadline = after(Seconds{600});
+  auto event = process.next(deadline);
+  for (; event.kind == Kind::output || event.kind == Kind::error; event = process.next(deadline)) {
+    std::cout << event.text << '\n';
+  }
+  EXPECT_TRUE(event.kind == Kind::ended && event.text.empty()) << event.text;
+  auto cases = analysis::summarize(store::read_run(directory)).cases;
+  if (!testing::Test::HasFailure()) std::filesystem::remove_all(directory);
+  return cases;
+}
+
+void expect_measured_on_the_planned_gpus(const CaseResult& result) {
+  SCOPED_TRACE(describe(result.subject));
+  ASSERT_EQ(result.status, Status::ok) << result.reason;
+  EXPECT_GT(result.figures->median, 0);
+  EXPECT_EQ(result.simulated, setting.simulated);
+  for (std::size_t role = 0; role < result.placements.size(); ++role) {
+    const auto gpu = result.subject.participants[role].gpu;
+    EXPECT_EQ(result.placements[role].gpu_bus_id.value_or("none"),
+              gpu ? setting.node.gpus[*gpu].pci.bus_id : "none");
+  }
+}
+
+class PointToPoint : public testing::TestWithParam<const char*> {};
+
+TEST_P(PointToPoint, MovesVerifiedDataOrSaysThatMpiCannot) {
+  const auto cases =
+      run(std::string("benchmark: [bw, bibw, latency], memory: [D-D, D-H, H-D, M-M, M-H, D-M], "
+                      "size: [1, 4099, 1MiB], transport: ") +
+          GetParam());
+  EXPECT_THAT(cases, SizeIs(3 * 6 * 3));
+  for (const auto& result : cases) {
+    if (lookup(process_environment(), "MPI_IS_CUDA_AWARE") == "0") {
+      EXPECT_EQ(result.status, Status::skipped);
+      EXPECT_THAT(result.reason, HasSubstr("not CUDA-aware"));
+    } else {
+      expect_measured_on_the_planned_gpus(result);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Transports, PointToPoint, testing::Values("auto", "ipc", "staged", "tcp"));
+
+TEST(Memcpy, SweepsFromEachGpuAloneToAllAtOnce) {
+  const auto cases =
+      run("benchmark: memcpy, direction: [h2d, d2h], host_memory: [pinned, pageable], "
+          "gpus: [each, sweep], size: 2000003");
+  ASSERT_THAT(cases, SizeIs(2 * 2 * (2 * setting.gpus.size() - 1)));
+  EXPECT_EQ(gpus_of(cases.back().subject), setting.gpus);
+  for (const auto& result : cases) {
+    expect_measured_on_the_planned_gpus(result);
+    const auto shares = result.figures.value().shares;
+    EXPECT_THAT(shares, testing::AllOf(SizeIs(result.subject.participants.size()),
+                                       testing::Each(testing::Gt(0))));
+    EXPECT_NEAR(std::accumulate(shares.begin(), shares.end(), 0.0), 1, 1e-9);
+  }
+}
+
+}  // namespace
+}  // namespace gpupath
+
+int main(int count, char** words) try {
+  using gpupath::setting;
+  testing::InitGoogleTest(&count, words);
+  if (count != 3) throw std::runtime_error("usage: gpu_tests GPUPATH real|simulated");
+  setting.program = words[1];
+  setting.simulated = std::string_view(words[2]) == "simulated";
+  const gpupath::launch::Launcher launcher{
+      .mpirun = {}, .program = setting.program, .environment = gpupath::process_environment()};
+  setting.node = gpupath::launch::probe_hosts(launcher, {}, gpupath::Seconds{60}).front();
+  for (unsigned gpu = 0; gpu < setting.node.gpus.size(); ++gpu) {
+    if (setting.node.gpus[gpu].unusable.empty()) setting.gpus.push_back(gpu);
+  }
+  if (!setting.gpus.empty()) return RUN_ALL_TESTS();
+  std::cout << "No usable GPU: " << setting.node.cuda_problem << '\n';
+  return 77;  // ctest's code for a skip.
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

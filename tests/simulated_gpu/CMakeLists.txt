@@ -1,0 +1,11 @@
+add_library(simulated_cuda SHARED devices.cpp machine.cpp memory.cpp streams.cpp unsupported.cpp)
+set_target_properties(simulated_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_link_libraries(simulated_cuda PRIVATE gpupath_cuda_headers)
+# UCX patches the entry of the allocation functions, and can move only the simplest prologues.
+set_source_files_properties(memory.cpp unsupported.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(EXISTS ${GPUPATH_CUDA_INCLUDE}/nvml.h)
+  add_library(simulated_nvml SHARED machine.cpp nvml.cpp)
+  set_target_properties(simulated_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+  target_link_libraries(simulated_nvml PRIVATE gpupath_cuda_headers)
+endif()

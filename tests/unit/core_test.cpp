@@ -1,0 +1,132 @@
+#include <cmath>
+#include <random>
+
+#include "core/files.hpp"
+#include "core/histogram.hpp"
+#include "core/statistics.hpp"
+#include "support.hpp"
+
+namespace gpupath {
+namespace {
+
+using namespace std::string_literals;
+
+std::vector<Seconds> one_to(int count) {
+  std::vector<Seconds> times;
+  for (int i = count; i >= 1; --i) times.emplace_back(i);
+  return times;
+}
+
+TEST(Sizes, DecimalAndBinaryUnitsDiffer) {
+  EXPECT_EQ(parse_bytes("21MB").count, 21'000'000U);
+  EXPECT_EQ(parse_bytes("2.01MB").count, 2'010'000U);
+  EXPECT_EQ(parse_bytes("1e6").count, 1'000'000U);
+  for (const auto* text : {"4MiB", "4 MiB", "4mib", "4M", "4194304", " 4096KiB "}) {
+    EXPECT_EQ(parse_bytes(text).count, 4'194'304U) << text;
+  }
+}
+
+TEST(Sizes, NonsenseIsRefused) {
+  for (const auto* text : {"", "MB", "-1", "1.5", "1,024", "4Mbit", "nan", "inf", "1e30", "0x10"}) {
+    EXPECT_THROW(parse_bytes(text), InputError) << text;
+  }
+}
+
+TEST(Sizes, AreWrittenExactly) {
+  EXPECT_EQ(format_bytes({4'194'304}), "4 MiB");
+  EXPECT_EQ(format_bytes({21'000'000}), "21 MB");
+  EXPECT_EQ(format_bytes({1'048'577}), "1048577 B");
+}
+
+TEST(Quantities, NeedTheirUnit) {
+  EXPECT_DOUBLE_EQ(parse_duration("250ms").count(), 0.25);
+  EXPECT_DOUBLE_EQ(parse_duration("2 min").count(), 120);
+  EXPECT_DOUBLE_EQ(parse_percentage("0.5%"), 0.005);
+  EXPECT_THROW(parse_duration("5"), InputError);
+  EXPECT_THROW(parse_percentage("1"), InputError);
+  EXPECT_THROW(parse_count("3x", 1, 9), InputError);
+}
+
+TEST(Text, ShellWordsStayWords) {
+  EXPECT_EQ(shell_command(Words{"a=1", "it's $(x)", ""}), R"(a=1 'it'\''s $(x)' '')");
+}
+
+TEST(Text, ControlCharactersAreEscaped) {
+  EXPECT_EQ(printable("a\n\x1b[2Jb"), R"(a\x0a\x1b[2Jb)");
+}
+
+TEST(TextFiles, ReadTheSameHoweverTheyWereSaved) {
+  const TemporaryDirectory directory;
+  for (const auto& bytes :
+       {"a\n\xc3\xa9\n"s, "\xef\xbb\xbf"s + "a\r\n\xc3\xa9\r\n", "a\r\xc3\xa9\r"s,
+        "\xff\xfe"s + "a\0\n\0\xe9\0\n\0"s, "\xfe\xff\0a\0\n\0\xe9\0\n"s}) {
+    EXPECT_EQ(read_text_file(directory.write("f", bytes), "file", {100}), "a\n\xc3\xa9\n");
+  }
+}
+
+TEST(TextFiles, RefusalsNameTheCause) {
+  const TemporaryDirectory directory;
+  const auto read = [](const auto& path) {
+    return refusal([&] { read_text_file(path, "config", {8}); });
+  };
+  EXPECT_THAT(read(directory / "none"), HasSubstr("No such file"));
+  EXPECT_THAT(read(directory / "."), HasSubstr("Is a directory"));
+  EXPECT_THAT(read(directory.write("f", "123456789")), HasSubstr("larger than 8 B"));
+  EXPECT_THAT(read(directory.write("f", "a\0b"s)), HasSubstr("not a text file"));
+}
+
+TEST(Environment, OnlyTheAllowListIsRecorded) {
+  EXPECT_THAT(recordable({{"UCX_TLS", "tcp"},
+                          {"AWS_SECRET", "x"},
+                          {"SLURM_JWT", "x"},
+                          {"OMPI_MCA_orte_precondition_transports", "x"}}),
+              ElementsAre(Key("UCX_TLS")));
+}
+
+TEST(MedianInterval, UsesTheRanksOfTheBinomialTable) {
+  EXPECT_FALSE(median_interval(one_to(5)));
+  for (const auto& [count, low, high] :
+       {std::tuple{6, 1, 6}, {10, 2, 9}, {20, 6, 15}, {100, 40, 61}}) {
+    const auto interval = median_interval(one_to(count)).value();
+    EXPECT_EQ(interval.low.count(), low);
+    EXPECT_EQ(interval.high.count(), high);
+  }
+  // 2500 - 1.96 * sqrt(5000) / 2, where 2^-5000 underflows.
+  EXPECT_NEAR(median_interval(one_to(5000))->low.count(), 2431, 1);
+}
+
+TEST(LaunchInterval, IsStudentsBelowSixLaunches) {
+  EXPECT_FALSE(launch_interval(one_to(1)));
+  // The logarithms are -1, 0 and 1: a standard error of 1/sqrt(3), times t = 4.303.
+  const auto interval =
+      launch_interval({Seconds{std::exp(-1)}, Seconds{1}, Seconds{std::exp(1)}}).value();
+  EXPECT_NEAR(std::log(interval.high.count()), 2.484, 1e-3);
+  EXPECT_NEAR(std::log(interval.low.count()), -2.484, 1e-3);
+}
+
+TEST(LaunchInterval, CoversTheTrueMedian) {
+  std::mt19937 random(1);
+  std::lognormal_distribution<double> noise(0, 0.1);
+  for (const int launches : {2, 3, 5, 6, 17}) {
+    int covered = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      std::vector<Seconds> times(static_cast<std::size_t>(launches));
+      for (auto& time : times) time = Seconds{noise(random)};
+      const auto interval = launch_interval(times).value();
+      covered += interval.low.count() <= 1 && interval.high.count() >= 1 ? 1 : 0;
+    }
+    EXPECT_NEAR(covered / 2000.0, 0.955, 0.025) << launches;
+  }
+}
+
+TEST(Histogram, ShowsAStallThatTheMedianHides) {
+  Histogram histogram;
+  for (int i = 0; i < 980; ++i) histogram.add(Seconds{1e-3});
+  for (int i = 0; i < 20; ++i) histogram.add(Seconds{0.5});
+  EXPECT_NEAR(histogram.quantile(0.5).count(), 1.011e-3, 0.011e-3);
+  EXPECT_EQ(histogram.quantile(0.99).count(), 0.5);
+  EXPECT_THAT(histogram.buckets, SizeIs(2));
+}
+
+}  // namespace
+}  // namespace gpupath

@@ -1,0 +1,93 @@
+#include <cstring>
+#include <numeric>
+
+#include "engine/case_resources.hpp"
+#include "engine/common_window.hpp"
+#include "engine/stopping_rule.hpp"
+#include "support.hpp"
+
+namespace gpupath::engine {
+namespace {
+
+Timeline at_milliseconds(std::initializer_list<int> times) {
+  Timeline stamps;
+  for (const int time : times) stamps.emplace_back(std::chrono::milliseconds{time});
+  return stamps;
+}
+
+TEST(CommonWindow, LeavesOutTheTimeThatAFlowRanAlone) {
+  // A link carries an operation in 10 ms. From 30 to 110 ms, two flows share it.
+  const auto window = common_window({at_milliseconds({0, 10, 20, 30, 50, 70, 90, 110}),
+                                     at_milliseconds({30, 50, 70, 90, 110, 120, 130})})
+                          .value();
+  EXPECT_DOUBLE_EQ(window.length.count(), 0.08);
+  EXPECT_THAT(window.operations, ElementsAre(4, 4));
+  EXPECT_THAT(window.durations, Each(Seconds{0.02}));
+}
+
+TEST(CommonWindow, CountsPartOfAnOperationAtAnEdge) {
+  const auto window = common_window({at_milliseconds({0, 40, 80, 120}),
+                                     at_milliseconds({10, 35, 60, 85, 110, 135})})
+                          .value();
+  EXPECT_DOUBLE_EQ(window.length.count(), 0.07);
+  EXPECT_THAT(window.operations,
+              ElementsAre(DoubleNear(70.0 / 40, 1e-9), DoubleNear(70.0 / 25, 1e-9)));
+}
+
+TEST(CommonWindow, FlowsThatRanOneAfterTheOtherHaveNone) {
+  EXPECT_FALSE(common_window({at_milliseconds({0, 10, 20}), at_milliseconds({20, 30, 40})}));
+}
+
+TEST(StoppingRule, StopsOnPrecisionOrOnTimeAndSaysWhich) {
+  const Sampling sampling{0.01, Seconds{1}, {}};
+  std::vector<Seconds> noisy;
+  for (int i = 1; i <= 50; ++i) noisy.emplace_back(i);
+  EXPECT_EQ(stop_reason(sampling, std::vector(12, Seconds{1}), Seconds{0.1}),
+            StopReason::precision);
+  EXPECT_FALSE(stop_reason(sampling, std::vector(6, Seconds{1}), Seconds{0.1}));
+  EXPECT_FALSE(stop_reason(sampling, noisy, Seconds{0.9}));
+  EXPECT_EQ(stop_reason(sampling, noisy, Seconds{1}), StopReason::max_time);
+  EXPECT_FALSE(stop_reason(sampling, {}, Seconds{5}));
+}
+
+class Verification : public testing::TestWithParam<std::uint64_t> {
+ protected:
+  Verification() : resources(subject, 0, nullptr, nullptr) {
+    subject.size = {GetParam()};
+    from = resources.source(MemoryKind::host);
+    to = resources.destination(MemoryKind::host, 0);
+    resources.refill();
+  }
+
+  void copy(std::size_t count) const { std::memcpy(to.address, from.address, count); }
+
+  Case subject;
+  CaseResources resources;
+  View from;
+  View to;
+};
+
+TEST_P(Verification, PassesAWholeCopy) {
+  copy(GetParam());
+  EXPECT_NO_THROW(resources.verify());
+}
+
+TEST_P(Verification, FindsOneMissingByte) {
+  copy(GetParam() - 1);
+  const auto size = std::to_string(GetParam());
+  EXPECT_THAT(
+      [&] { resources.verify(); },
+      testing::ThrowsMessage<std::runtime_error>(HasSubstr(
+          "1 of " + size + " bytes wrong, the first at offset " + std::to_string(GetParam() - 1))));
+}
+
+TEST_P(Verification, DoesNotAcceptAnEarlierDelivery) {
+  copy(GetParam());
+  resources.refill();
+  EXPECT_THROW(resources.verify(), std::runtime_error);
+}
+
+INSTANTIATE_TEST_SUITE_P(Sizes, Verification, testing::Values(1, 7, 4096, (1U << 20U) + 3));
+
+}  // namespace
+}  // namespace gpupath::engine

@@ -1,0 +1,93 @@
+#include <csignal>
+
+#include "cli/options.hpp"
+#include "launch/complaints.hpp"
+#include "launch/rank_variables.hpp"
+#include "support.hpp"
+
+namespace gpupath::launch {
+namespace {
+
+using Kind = Process::Event::Kind;
+
+Command shell(const std::string& script) {
+  return {{"/bin/sh", "-c", script}, {{"PATH", "/usr/bin:/bin"}}};
+}
+
+cli::DropInOptions drop_in(const std::string& line) {
+  return std::get<cli::DropInOptions>(cli::parse_command_line(split("gpupath " + line, ' ')));
+}
+
+TEST(Mpirun, GetsAContextForEachHostAndRootOnlyWhenRoot) {
+  Launcher launcher{LauncherKind::mpirun, "/mpi/mpirun", "/g", {}, false, false};
+  EXPECT_EQ(shell_command(launch_command(launcher, {"a", "a", "b"}, "go", {{"V", "1"}}).arguments),
+            "/mpi/mpirun --bind-to none --oversubscribe -n 2 --host a:2 -x V /g go : -n 1 --host "
+            "b:1 -x V /g go");
+  launcher.as_root = true;
+  EXPECT_THAT(launch_command(launcher, {"a"}, "go", {}).arguments, Contains("--allow-run-as-root"));
+}
+
+TEST(RankVariables, ABatchShellIsNoRank) {
+  EXPECT_FALSE(is_in_place({{"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "8"}}));
+}
+
+TEST(RankVariables, SlurmsCompressedCountsGiveTheLocalSize) {
+  Environment step{{"SLURM_STEP_TASKS_PER_NODE", "4(x2),1"},
+                   {"SLURM_STEP_NUM_TASKS", "9"},
+                   {"SLURM_PROCID", "5"},
+                   {"SLURM_LOCALID", "1"},
+                   {"SLURM_NODEID", "1"}};
+  EXPECT_EQ(rank_identity(step)->local_size, 4U);
+  step["SLURM_NODEID"] = "2";
+  EXPECT_EQ(rank_identity(step)->local_size, 1U);
+}
+
+TEST(Process, FeedsMoreInputThanAPipeHolds) {
+  Process process(shell("wc -c; echo oops >&2; exit 7"), std::string(1'000'000, 'x'));
+  const auto deadline = after(Seconds{60});
+  EXPECT_EQ(trim(process.next(deadline).text), "1000000");
+  EXPECT_EQ(process.next(deadline).kind, Kind::error);
+  EXPECT_EQ(process.next(deadline).text, "exited with status 7");
+}
+
+TEST(Process, IsStoppedAfterItsDeadline) {
+  pid_t child = 0;
+  {
+    Process process(shell("echo $$; exec sleep 600"), "");
+    child = std::stoi(process.next(after(Seconds{60})).text);
+    EXPECT_EQ(process.next(after(Seconds{0.01})).kind, Kind::timed_out);
+  }
+  EXPECT_NE(::kill(child, 0), 0);
+}
+
+TEST(Complaints, PreferARanksOwnErrorToTheLaunchersBanner) {
+  Complaints complaints;
+  for (const auto* line :
+       {"-------", "mpirun noticed that process rank 1", "gpupath: error: the cause", "later"}) {
+    complaints.add(line);
+  }
+  EXPECT_EQ(complaints.explain("it ended"), "it ended: the cause");
+}
+
+TEST(DropInFlags, AreOsus) {
+  const auto options = drop_in("bw -m 8:1024 -i 5 -x 0 -W 16 -b multiple -d cuda -c -z D H");
+  EXPECT_EQ(name_of(options.memory), "D-H");
+  EXPECT_EQ(options.smallest.count, 8U);
+  EXPECT_EQ(options.largest.count, 1024U);
+  EXPECT_EQ(options.warmup, 0U);
+  EXPECT_THAT(options.parameters, ElementsAre(Pair("buffers", "multiple"), Pair("window", "16")));
+  EXPECT_THAT(options.columns.percentiles, ElementsAre(50, 90, 99));
+  EXPECT_THAT(drop_in("latency -z75,99").columns.percentiles, ElementsAre(75, 99));
+  EXPECT_EQ(drop_in("bibw -m 64:").largest.count, 4'194'304U);
+  EXPECT_EQ(drop_in("bibw -m 64").smallest.count, 1U);
+}
+
+TEST(DropInFlags, MistakesAreRefused) {
+  for (const auto* line :
+       {"bw D", "bw D X", "bw MD MD", "bw -m 9:8", "bw -i 0", "bw -d rocm", "latency -W 2"}) {
+    EXPECT_THROW(drop_in(line), InputError) << line;
+  }
+}
+
+}  // namespace
+}  // namespace gpupath::launch

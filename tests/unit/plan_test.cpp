@@ -1,0 +1,132 @@
+#include "config/planner.hpp"
+#include "launch/grouping.hpp"
+#include "support.hpp"
+#include "topology/placement.hpp"
+
+namespace gpupath {
+namespace {
+
+Plan plan_of(const std::string& test, std::vector<Node> nodes) {
+  return config::make_plan(config_from("tests: [{size: 1, " + test + "}]"),
+                           topology::place_cluster(std::move(nodes)));
+}
+
+Words series_of(const Plan& plan) {
+  Words words;
+  for (const auto& subject : plan.cases) words.push_back(describe_series(subject));
+  return words;
+}
+
+Environment settings_for(RequestedPath path, bool gpu_memory, const Environment& ambient = {},
+                         const Environment& own = {}) {
+  const auto node = two_socket();
+  return transport::settings({"t", path, own},
+                             {node, topology::place_ranks(node, 4)[2], gpu_memory}, ambient);
+}
+
+TEST(Plan, IsTheProductOfTheAxes) {
+  const auto plan =
+      config::make_plan(config_from("tests: [{benchmark: [bw, latency], memory: [D-D, D-H, "
+                                    "H-H], transport: [shm, tcp], size: [1, 2, 2, 4]}]"),
+                        topology::place_cluster({two_socket()}));
+  EXPECT_THAT(plan.cases, SizeIs(2 * 3 * 2 * 3));
+}
+
+TEST(Plan, MeasuresFromTheFirstHostToEveryOther) {
+  EXPECT_THAT(
+      series_of(plan_of("benchmark: bw", {two_socket("a"), two_socket("b"), two_socket("c")})),
+      ElementsAre("bw H-H over auto, a rank 0 -> b rank 4",
+                  "bw H-H over auto, a rank 0 -> c rank 8"));
+}
+
+TEST(Plan, PutsDeviceMemoryOnTheOnlyHostWithAGpu) {
+  const auto plan =
+      plan_of("benchmark: bw, memory: [D-H, H-D, D-D]", {without_devices("a"), two_socket("b")});
+  EXPECT_THAT(series_of(plan), ElementsAre("bw D-H over auto, b GPU0 -> a rank 0",
+                                           "bw H-D over auto, a rank 0 -> b GPU0"));
+  EXPECT_EQ(plan.skipped.at(0).reason, "no usable GPU on a");
+}
+
+TEST(Plan, NeverTurnsNamedHostsAround) {
+  const auto plan =
+      plan_of("benchmark: bw, memory: D-H, from: a", {without_devices("a"), two_socket("b")});
+  EXPECT_THAT(plan.cases, IsEmpty());
+  EXPECT_THAT(refusal([] { plan_of("benchmark: bw, to: nod1", {two_socket("node1")}); }),
+              HasSubstr("did you mean 'node1'"));
+}
+
+TEST(Plan, SkipsWhatTheMachineCannotDoWithTheReason) {
+  const auto reason = [](const std::string& test, std::vector<Node> nodes) {
+    return plan_of(test, std::move(nodes)).skipped.at(0).reason;
+  };
+  EXPECT_THAT(reason("benchmark: bw, transport: gdr", {two_socket("a"), without_devices("b")}),
+              HasSubstr("b has no verbs device"));
+  EXPECT_THAT(reason("benchmark: bw, scope: inter-node", {two_socket()}),
+              HasSubstr("needs two hosts"));
+  EXPECT_THAT(reason("benchmark: bw, transport: shm, scope: inter-node",
+                     {two_socket("a"), two_socket("b")}),
+              HasSubstr("only inside a node"));
+  EXPECT_THAT(reason("benchmark: memcpy, gpus: {ids: [0, 7]}", {two_socket()}),
+              HasSubstr("has no GPU7"));
+  const auto huge =
+      config::make_plan(config_from("tests: [{benchmark: memcpy, gpus: all, size: 40GiB}]"),
+                        topology::place_cluster({two_socket()}));
+  EXPECT_EQ(huge.skipped.at(0).reason, "needs 160 GiB of host memory, and fixture has 128 GiB");
+}
+
+TEST(Plan, SweepsEachGpuAloneAndThenMoreAtOnce) {
+  Words sets;
+  for (const auto& subject : plan_of("benchmark: memcpy, direction: h2d", {two_socket()}).cases) {
+    sets.push_back(format_ranges(gpus_of(subject)));
+  }
+  EXPECT_THAT(sets, ElementsAre("0", "1", "2", "3", "0-1", "0-2", "0-3"));
+}
+
+TEST(CaseIds, AreStable) {
+  EXPECT_EQ(
+      case_id(plan_of("benchmark: bw, memory: D-H, buffers: single, window: 8", {two_socket("a")})
+                  .cases.at(0)),
+      "bw/D-H/auto/intra-node/window=8/a:0:gpu0/a:1/1");
+}
+
+TEST(Launches, AreOneForEachTransportAndOpenOnlyTheGpusInUse) {
+  const auto launches = launch::group_launches(
+      plan_of("benchmark: [bw, latency], memory: [D-H, H-H], transport: [shm, tcp]",
+              {two_socket()}),
+      {});
+  ASSERT_THAT(launches, SizeIs(2));
+  EXPECT_THAT(launches[1].cases, SizeIs(4));
+  EXPECT_EQ(launches[1].setups[0].gpu, "0000:11:00.0");
+  EXPECT_FALSE(launches[1].setups[1].gpu);
+}
+
+TEST(Launches, DemandGdrOnlyOfRanksThatHoldDeviceMemory) {
+  const auto launch = launch::group_launches(plan_of("benchmark: bw, memory: D-H, transport: gdr",
+                                                     {two_socket("a"), two_socket("b")}),
+                                             {})
+                          .at(0);
+  EXPECT_THAT(launch.setups[0].env, Contains(Pair("UCX_IB_GPU_DIRECT_RDMA", "yes")));
+  EXPECT_THAT(launch.setups[1].env, Not(Contains(Key("UCX_IB_GPU_DIRECT_RDMA"))));
+}
+
+TEST(Settings, ForceUcxAndNameTheNearestNic) {
+  EXPECT_THAT(
+      settings_for(RequestedPath::rdma, false),
+      AllOf(Contains(Pair("OMPI_MCA_pml", "ucx")), Contains(Pair("UCX_NET_DEVICES", "mlx5_3:1")),
+            Contains(Pair("UCX_TLS", "^tcp,sm,cuda_ipc"))));
+  EXPECT_THAT(settings_for(RequestedPath::tcp, true), Not(Contains(Key("UCX_NET_DEVICES"))));
+  EXPECT_THAT(settings_for(RequestedPath::staged, true),
+              Contains(Pair("UCX_IB_GPU_DIRECT_RDMA", "no")));
+}
+
+TEST(Settings, ThePathBeatsTheShellAndTheTransportsOwnVariablesBeatBoth) {
+  const auto env =
+      settings_for(RequestedPath::gdr, true, {{"UCX_TLS", "tcp"}, {"UCX_NET_DEVICES", "mlx5_0:1"}},
+                   {{"UCX_RNDV_SCHEME", "put_zcopy"}});
+  EXPECT_EQ(env.at("UCX_TLS"), "^tcp,sm,cuda_ipc");
+  EXPECT_EQ(env.at("UCX_NET_DEVICES"), "mlx5_0:1");
+  EXPECT_EQ(env.at("UCX_RNDV_SCHEME"), "put_zcopy");
+}
+
+}  // namespace
+}  // namespace gpupath

@@ -1,0 +1,133 @@
+#include <cmath>
+#include <sstream>
+
+#include "core/serialization.hpp"
+#include "report/formats.hpp"
+#include "report/osu.hpp"
+#include "report/progress.hpp"
+#include "store/results_directory.hpp"
+#include "support.hpp"
+
+namespace gpupath {
+namespace {
+
+gpupath::Run stored() {
+  return store::read_run(FIXTURES "/format-1");
+}
+
+std::string printed(report::Printer print, const gpupath::Run& run = stored()) {
+  std::ostringstream out;
+  print(out, analysis::summarize(run));
+  return out.str();
+}
+
+TEST(Format1, OpensWhole) {
+  EXPECT_THAT(stored().measurements, SizeIs(8));
+  EXPECT_THAT(analysis::summarize(stored()).warnings, IsEmpty());
+}
+
+TEST(Summary, CombinesLaunchesWhateverTheirWindows) {
+  // 1, 2 and 4 GB/s, with 192, 24 and 192 MB in 252 ms.
+  const auto figures = analysis::summarize(stored()).cases.at(0).figures.value();
+  EXPECT_DOUBLE_EQ(figures.median, 2);
+  EXPECT_NEAR(figures.mean, 408.0 / 252, 1e-9);
+  EXPECT_EQ(figures.coverage, analysis::Coverage::launches);
+  EXPECT_NEAR(figures.interval->high, 2 * std::pow(2, 4.3027 / std::sqrt(3)), 1e-3);
+}
+
+TEST(Summary, OneLaunchHasTheIntervalOfItsSamples) {
+  const auto figures = analysis::summarize(stored()).cases.at(1).figures.value();
+  EXPECT_DOUBLE_EQ(figures.median, 2);
+  EXPECT_DOUBLE_EQ(figures.mean, 3);
+  EXPECT_DOUBLE_EQ(figures.worst, 8);
+  EXPECT_DOUBLE_EQ(figures.interval->low, 1);
+  EXPECT_EQ(figures.coverage, analysis::Coverage::samples);
+}
+
+TEST(Summary, OneFailedRepeatFailsTheCase) {
+  const auto result = analysis::summarize(stored()).cases.at(3);
+  EXPECT_EQ(result.status, Status::failed);
+  EXPECT_FALSE(result.figures);
+}
+
+TEST(Warnings, ComeFromWhatWasReadBack) {
+  auto run = stored();
+  run.measurements[4].placements[1].cpus = {0};
+  run.measurements[0].placements[1].page_numa = {0, 1};
+  run.measurements.pop_back();
+  EXPECT_THAT(analysis::summarize(run).warnings,
+              ElementsAre(HasSubstr("holds 7 of 8"),
+                          HasSubstr("b rank 2 had buffers on NUMA node 0-1, not 0"),
+                          HasSubstr("ranks on a shared CPUs")));
+}
+
+TEST(Csv, KeepsItsContractAndUsersTextAsText) {
+  const auto lines = split(printed(report::print_csv), '\n');
+  EXPECT_THAT(
+      lines.at(0),
+      StartsWith("benchmark,memory,transport,path,src_host,dst_host,size_bytes,status,reason,"
+                 "bandwidth_gb_s,latency_us,ci_low,ci_high,ceiling_gb_s,"));
+  EXPECT_THAT(lines.at(2),
+              AllOf(StartsWith("latency,H-H,tcp,unknown,a,b,8,ok,,,2.00000,1.00000,8.00000,,"),
+                    HasSubstr(",'=1+1,")));
+  EXPECT_THAT(lines.at(3), HasSubstr(",0 1,2,7.50000 2.50000,true,"));
+  EXPECT_THAT(lines.at(5), StartsWith(R"(bibw,H-H,tcp,,a,b,8,skipped,"no, ""never""",,,,,)"));
+}
+
+TEST(EveryFormat, LabelsSimulatedFigures) {
+  EXPECT_THAT(printed(report::print_table), HasSubstr("memcpy on a  [SIMULATED GPU"));
+  EXPECT_THAT(printed(report::print_osu), HasSubstr("SIMULATED GPU"));
+  EXPECT_THAT(printed(report::print_json), HasSubstr(R"("simulated": true)"));
+}
+
+TEST(OsuText, HasOsusColumnsAndStatistic) {
+  EXPECT_THAT(printed(report::print_osu),
+              HasSubstr("# Size        Bandwidth (MB/s)\n1000000                2000.00\n"));
+  const auto latency = stored().measurements.at(3);
+  EXPECT_EQ(report::osu_row(latency.subject, *latency.timing, {true, {50}}),
+            "8                         3.00                Pass                2.00\n");
+}
+
+TEST(Store, KeepsWhatItWasGivenAndNeverOverwrites) {
+  const TemporaryDirectory directory;
+  const auto run = stored();
+  store::ResultsWriter writer(directory / "r", run.info);
+  for (const auto& each : run.measurements) writer.append(each);
+  EXPECT_EQ(printed(report::print_json, store::read_run(directory / "r")),
+            printed(report::print_json));
+  EXPECT_THAT(refusal([&] { store::ResultsWriter(directory / "r", run.info); }),
+              HasSubstr("never overwrites"));
+}
+
+TEST(Store, ATornLastLineCostsOnlyItself) {
+  const TemporaryDirectory directory;
+  std::filesystem::copy(FIXTURES "/format-1", directory / "r");
+  const auto path = directory / "r/measurements.jsonl";
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) - 20);
+  const auto run = store::read_run(directory / "r");
+  EXPECT_THAT(run.measurements, SizeIs(7));
+  EXPECT_THAT(run.damage, ElementsAre("line 8 of measurements.jsonl is left out: it is cut short"));
+}
+
+TEST(Store, ANewerFormatIsRefusedByName) {
+  const TemporaryDirectory directory;
+  (void)directory.write("run.json", R"({"format_version": 99})");
+  EXPECT_THAT(refusal([&] { store::read_run(directory / ""); }), HasSubstr("format version 99"));
+}
+
+TEST(Progress, IsABarOnATerminalAndSparseLinesInALog) {
+  const auto shown = [](std::optional<std::size_t> width) {
+    std::ostringstream out;
+    report::Progress progress(out, width, 4);
+    for (const double elapsed : {0, 1, 70}) {
+      progress.starting("bw", Seconds{elapsed});
+      progress.finished();
+    }
+    return out.str();
+  };
+  EXPECT_EQ(shown(std::nullopt), "[0/4] bw\n[2/4, 1:11 left] bw\n");
+  EXPECT_THAT(shown(80), HasSubstr("\r[############............] 2/4, 1:11 left  bw"));
+}
+
+}  // namespace
+}  // namespace gpupath

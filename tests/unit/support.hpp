@@ -1,0 +1,84 @@
+// What several unit tests build on.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "benchmarks/registry.hpp"
+#include "config/config.hpp"
+#include "topology/snapshot.hpp"
+
+namespace gpupath {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::DoubleNear;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Key;
+using testing::Not;
+using testing::Pair;
+using testing::SizeIs;
+using testing::StartsWith;
+
+/// The message of the InputError that `action` throws.
+template <typename Action>
+std::string refusal(Action action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "(accepted)";
+}
+
+/// See fixtures/README.md.
+inline Node two_socket(const std::string& name = "fixture") {
+  auto node = topology::read_topology_file(FIXTURES "/two-socket.xml");
+  node.name = name;
+  return node;
+}
+
+inline Node without_devices(const std::string& name) {
+  auto node = two_socket(name);
+  node.gpus.clear();
+  node.nics.clear();
+  return node;
+}
+
+inline config::Config config_from(const std::string& text, const Words& assignments = {}) {
+  return config::load({"c.yaml", text, assignments}, benchmarks::specs());
+}
+
+class TemporaryDirectory {
+ public:
+  TemporaryDirectory() {
+    auto pattern = (std::filesystem::temp_directory_path() / "gpupath-XXXXXX").string();
+    path_ = ::mkdtemp(pattern.data());
+  }
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+
+  [[nodiscard]] std::filesystem::path write(const std::string& name,
+                                            const std::string& bytes) const {
+    std::ofstream(path_ / name, std::ios::binary) << bytes;
+    return path_ / name;
+  }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace gpupath

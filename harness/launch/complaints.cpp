@@ -20,6 +20,8 @@ int weight_of(std::string_view line) {
 
 void Complaints::add(std::string_view line) {
   line = trim(line);
+  // Open MPI 5 wraps this sentence just before the signal.
+  if (best_.ends_with("exited on") && line.starts_with("signal")) best_ += " " + printable(line);
   if (const int weight = weight_of(line); weight > best_weight_) {
     best_weight_ = weight;
     if (line.starts_with(frame::error)) line.remove_prefix(frame::error.size());

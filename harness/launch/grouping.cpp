@@ -30,8 +30,13 @@ Launch launch_for(const Case& subject, const Plan& plan,
   for (const auto& [index, holds] : holds_gpu_memory) {
     const auto& rank = plan.cluster.ranks[index];
     launch.ranks.push_back(index);
-    launch.setups.push_back(
-        make_setup(transport, {plan.cluster.nodes[rank.node], rank, holds}, ambient));
+    const auto& node = plan.cluster.nodes[rank.node];
+    const bool eager = holds && std::ranges::any_of(subject.participants, [&](const auto& peer) {
+                         const auto& peer_node =
+                             plan.cluster.nodes[plan.cluster.ranks[peer.rank].node];
+                         return transport::must_send_eagerly(transport.path, node, peer_node);
+                       });
+    launch.setups.push_back(make_setup(transport, {node, rank, holds, eager}, ambient));
   }
   return launch;
 }

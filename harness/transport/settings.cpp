@@ -82,9 +82,17 @@ Environment settings(const Transport& transport, const Endpoint& endpoint,
   // conda-forge's Open MPI has this off by default.
   if (endpoint.rank.gpu) env["OMPI_MCA_opal_cuda_support"] = "1";
   if (endpoint.rank.shares_cpus) env["OMPI_MCA_mpi_yield_when_idle"] = "1";
+  if (endpoint.sends_eagerly) env["UCX_RNDV_THRESH"] = "inf";
   overlay(env, path_settings(transport.path, endpoint));
   overlay(env, transport.env);
   return env;
+}
+
+bool must_send_eagerly(RequestedPath path, const Node& sender, const Node& receiver) {
+  if (std::ranges::any_of(receiver.gpus, &std::string::empty, &Gpu::unusable)) return false;
+  return path == RequestedPath::tcp || path == RequestedPath::staged ||
+         std::ranges::none_of(sender.nics, can_carry) ||
+         std::ranges::none_of(receiver.nics, can_carry);
 }
 
 bool is_intra_node_only(RequestedPath path) {

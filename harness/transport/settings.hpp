@@ -15,12 +15,18 @@ struct Endpoint {
   const Rank& rank;
   /// Whether it will hand GPU memory to MPI.
   bool holds_gpu_memory = false;
+  /// See `must_send_eagerly`.
+  bool sends_eagerly = false;
 };
 
 /// The variables to set before MPI_Init. From weakest to strongest: gpupath's defaults, the UCX
 /// variables in `ambient`, what the path needs, and the transport's own `env`.
 Environment settings(const Transport& transport, const Endpoint& endpoint,
                      const Environment& ambient);
+
+/// A UCX without CUDA can take a rendezvous from GPU memory only by GDR; otherwise it logs an error
+/// and hangs. Whether that is certain here, so that the sender must keep to the eager protocol.
+bool must_send_eagerly(RequestedPath path, const Node& sender, const Node& receiver);
 
 /// Whether the path exists only inside a node.
 bool is_intra_node_only(RequestedPath path);

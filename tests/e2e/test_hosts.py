@@ -41,7 +41,7 @@ def test_a_hostfile_may_leave_out_the_drivers_host_and_list_any_order(user):
 def test_only_one_host_needs_a_gpu(user):
     user.simulate(host="node2")
     user.run(
-        "tests: [{benchmark: bw, memory: [D-D, D-H, H-D], size: 64KiB}]",
+        "tests: [{benchmark: bw, memory: [D-D, D-H, H-D], size: 1MiB}]",
         "--hosts",
         "node[1-2]",
         under=rig_hosts(),

@@ -19,8 +19,8 @@ engine::Body prepare(engine::Workbench& bench) {
   return {.operate = exchange, .window = messages.window(), .directions = 2};
 }
 
-Demand demand(const Case& subject) {
-  return MessageWindow(subject).demand(subject.size * 2);
+Demand demand(const Case& subject, std::size_t role) {
+  return MessageWindow(subject).demand(subject.pair->memory_of(role), subject.size * 2);
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ Demand demand(const Case& subject) {
 engine::Benchmark bibw() {
   return {{.name = "bibw",
            .axes = MessageWindow::axes(),
-           .default_sizes = osu_sizes(),
+           .variant = osu_variant<Metric::bandwidth>,
            .demand = demand},
           prepare};
 }

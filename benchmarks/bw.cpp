@@ -29,16 +29,18 @@ engine::Body prepare(engine::Workbench& bench) {
   return {.operate = receive, .window = messages.window()};
 }
 
-Demand demand(const Case& subject) {
-  return MessageWindow(subject).demand(subject.size);
+Demand demand(const Case& subject, std::size_t role) {
+  return MessageWindow(subject).demand(subject.pair->memory_of(role), subject.size);
 }
 
 }  // namespace
 
 engine::Benchmark bw() {
-  return {
-      {.name = "bw", .axes = MessageWindow::axes(), .default_sizes = osu_sizes(), .demand = demand},
-      prepare};
+  return {{.name = "bw",
+           .axes = MessageWindow::axes(),
+           .variant = osu_variant<Metric::bandwidth>,
+           .demand = demand},
+          prepare};
 }
 
 }  // namespace gpupath::benchmarks

@@ -22,18 +22,14 @@ engine::Body prepare(engine::Workbench& bench) {
   return {.operate = pong, .legs = 2};
 }
 
-Demand demand(const Case& subject) {
-  return {subject.size * 2, subject.size * 2};
+Demand demand(const Case& subject, std::size_t role) {
+  return Demand::of(subject.pair->memory_of(role), subject.size * 2, subject.size * 2);
 }
 
 }  // namespace
 
 engine::Benchmark latency() {
-  return {{.name = "latency",
-           .metric = Metric::latency,
-           .default_sizes = osu_sizes(),
-           .demand = demand},
-          prepare};
+  return {{.name = "latency", .variant = osu_variant<Metric::latency>, .demand = demand}, prepare};
 }
 
 }  // namespace gpupath::benchmarks

@@ -26,8 +26,9 @@ class MessageWindow {
   [[nodiscard]] unsigned buffer_count() const { return separate_buffers_ ? window_.messages : 1; }
 
   /// For one direction.
-  [[nodiscard]] Demand demand(Bytes size) const {
-    return {size * buffer_count(), size * (window_.may_shrink ? 1 : window_.messages)};
+  [[nodiscard]] Demand demand(MemoryKind kind, Bytes size) const {
+    return Demand::of(kind, size * buffer_count(),
+                      size * (window_.may_shrink ? 1 : window_.messages));
   }
 
   /// A view for each message: of one buffer throughout, as in OSU, or of one buffer each.

@@ -5,10 +5,10 @@
 namespace gpupath::benchmarks {
 
 // Each is defined in the file of its name.
-engine::Benchmark bw(), bibw(), latency(), memcpy();
+engine::Benchmark bw(), bibw(), latency(), memcpy(), peer(), host_memory();
 
 std::span<const engine::Benchmark> all() {
-  static const std::array list{bw(), bibw(), latency(), memcpy()};
+  static const std::array list{bw(), bibw(), latency(), memcpy(), peer(), host_memory()};
   return list;
 }
 

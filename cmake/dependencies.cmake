@@ -1,4 +1,5 @@
 # Finds what gpupath is built on. Nothing is downloaded.
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
@@ -30,7 +31,8 @@ find_path(GPUPATH_UCX_INCLUDE ucp/api/ucp.h HINTS ${MPI_CXX_INCLUDE_DIRS} ENV CP
 # Only the headers here too: the driver is loaded at run time.
 set(GPUPATH_HAS_CUDA OFF)
 if(GPUPATH_CUDA)
-  find_program(GPUPATH_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT PATH_SUFFIXES bin)
+  find_program(GPUPATH_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME
+               ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
   get_filename_component(nvcc_bin "${GPUPATH_NVCC}" DIRECTORY)
   find_path(GPUPATH_CUDA_INCLUDE cudaTypedefs.h
             HINTS ${CUDAToolkit_ROOT} "${nvcc_bin}/.." ENV CUDA_HOME ENV CUDA_PATH
@@ -43,6 +45,31 @@ if(GPUPATH_CUDA)
     add_library(gpupath_cuda_headers INTERFACE)
     target_include_directories(gpupath_cuda_headers SYSTEM INTERFACE ${GPUPATH_CUDA_INCLUDE})
   endif()
+endif()
+
+# Machine code for each major architecture, and PTX for later ones. An nvcc that refuses this host
+# compiler costs only the kernels.
+set(GPUPATH_HAS_KERNELS OFF)
+if(GPUPATH_HAS_CUDA AND GPUPATH_NVCC)
+  set(gpupath_nvcc_command ${GPUPATH_NVCC} -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
+                           -std=c++17 -O3 -fatbin -Wno-deprecated-gpu-targets)
+  execute_process(COMMAND ${gpupath_nvcc_command} -o ${PROJECT_BINARY_DIR}/trial.fatbin
+                          ${PROJECT_SOURCE_DIR}/harness/cuda/kernels.cu
+                  RESULT_VARIABLE nvcc_status ERROR_VARIABLE nvcc_errors OUTPUT_QUIET)
+  execute_process(COMMAND ${GPUPATH_NVCC} --help OUTPUT_VARIABLE nvcc_help ERROR_QUIET)
+  if(nvcc_help MATCHES all-major) # From 11.5
+    list(APPEND gpupath_nvcc_command -arch=all-major)
+  endif()
+  if(GPUPATH_WERROR)
+    list(APPEND gpupath_nvcc_command -Werror all-warnings)
+  endif()
+  if(nvcc_status EQUAL 0)
+    set(GPUPATH_HAS_KERNELS ON)
+  else()
+    message(WARNING "gpupath: nvcc fails, so cases that need a kernel are skipped:\n${nvcc_errors}")
+  endif()
+elseif(GPUPATH_HAS_CUDA)
+  message(STATUS "gpupath: no nvcc, so cases that need a kernel are skipped")
 endif()
 
 message(STATUS "gpupath: ranks start with ${GPUPATH_MPIRUN}")

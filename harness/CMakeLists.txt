@@ -7,11 +7,19 @@ endfunction()
 gpupath_folder(core fmt::fmt nlohmann_json::nlohmann_json)
 
 if(GPUPATH_HAS_CUDA)
-  gpupath_library(cuda SOURCES cuda/device.cpp cuda/driver.cpp cuda/memory.cpp
+  gpupath_library(cuda SOURCES cuda/context.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel_image.cpp
+                               cuda/memory.cpp cuda/nvml.cpp cuda/stream.cpp
                   USES gpupath_core ${CMAKE_DL_LIBS})
   target_link_libraries(gpupath_cuda PRIVATE gpupath_cuda_headers)
 else()
-  gpupath_library(cuda SOURCES cuda/host_only.cpp USES gpupath_core)
+  gpupath_library(cuda SOURCES cuda/host_only.cpp cuda/nvml.cpp USES gpupath_core ${CMAKE_DL_LIBS})
+endif()
+if(GPUPATH_HAS_KERNELS)
+  set(image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+  add_custom_command(OUTPUT ${image} DEPENDS cuda/kernels.cu cuda/kernel_bodies.hpp VERBATIM
+    COMMAND ${gpupath_nvcc_command} -o ${image} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu)
+  set_source_files_properties(cuda/kernel_image.cpp PROPERTIES OBJECT_DEPENDS ${image}
+                              COMPILE_DEFINITIONS GPUPATH_KERNEL_IMAGE="${image}")
 endif()
 
 gpupath_folder(topology gpupath_cuda hwloc::hwloc)
@@ -19,7 +27,7 @@ gpupath_folder(transport gpupath_core)
 gpupath_folder(config gpupath_transport yaml-cpp::yaml-cpp)
 gpupath_folder(mpi gpupath_core MPI::MPI_CXX ${CMAKE_DL_LIBS})
 target_include_directories(gpupath_mpi SYSTEM PRIVATE ${GPUPATH_UCX_INCLUDE})
-gpupath_folder(engine gpupath_mpi gpupath_topology gpupath_transport)
+gpupath_folder(engine gpupath_mpi gpupath_topology gpupath_transport Threads::Threads)
 gpupath_folder(launch gpupath_transport)
 gpupath_folder(store gpupath_core)
 gpupath_folder(analysis gpupath_core)

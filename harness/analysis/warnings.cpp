@@ -35,10 +35,13 @@ void find_misplaced_ranks(const Cluster& cluster, const Measurement& measurement
     if (who.rank >= cluster.ranks.size()) continue;
     const auto& rank = cluster.ranks[who.rank];
     const auto& placement = measurement.placements[role];
-    if (rank.numa && !placement.page_numa.empty() &&
-        placement.page_numa != std::vector{*rank.numa}) {
+    // A case that names its nodes is skipped if it does not get them.
+    const auto& local = measurement.subject.local;
+    if (local && local->numa.kind != NumaSide::Kind::local) continue;
+    const auto wanted = who.memory_nodes.empty() ? rank.numa : who.memory_nodes.front();
+    if (wanted && !placement.page_numa.empty() && placement.page_numa != std::vector{*wanted}) {
       found.insert(fmt::format("{} had buffers on NUMA node {}, not {}", describe(who),
-                               format_ranges(placement.page_numa), *rank.numa));
+                               format_ranges(placement.page_numa), *wanted));
     }
   }
 }

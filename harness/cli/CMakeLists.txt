@@ -9,7 +9,7 @@ gpupath_library(cli SOURCES inputs.cpp installation.cpp options.cpp osu_argument
 target_link_libraries(gpupath_cli PRIVATE CLI11::CLI11)
 target_include_directories(gpupath_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(gpupath main.cpp become_rank.cpp plan.cpp probe.cpp run.cpp show.cpp topo.cpp)
+add_executable(gpupath main.cpp become_rank.cpp load.cpp plan.cpp probe.cpp run.cpp show.cpp topo.cpp)
 target_link_libraries(gpupath PRIVATE gpupath_cli)
 
 add_executable(gpupath-rank rank_main.cpp run_drop_in.cpp run_in_place.cpp serve_driver.cpp)

@@ -63,7 +63,7 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
   bool sends_gpu_memory = false;
   bool copies = false;
   for (const auto& test : config.tests) {
-    copies = copies || test.benchmark.layout != Layout::pair;
+    copies = copies || test.benchmark.layout == Layout::gpu_set;
     for (const auto memory : test.memory) {
       sends_gpu_memory =
           sends_gpu_memory || is_gpu_memory(memory.sender) || is_gpu_memory(memory.receiver);

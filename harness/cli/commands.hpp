@@ -11,5 +11,6 @@ ExitStatus execute(const PlanOptions& options);
 ExitStatus execute(const TopoOptions& options);
 ExitStatus execute(const ShowOptions& options);
 ExitStatus execute(const ProbeOptions& options);
+ExitStatus execute(const LoadOptions& options);
 
 }  // namespace gpupath::cli

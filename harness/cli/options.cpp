@@ -168,6 +168,7 @@ Options parse_command_line(const Words& command) {
   Words buffers;
   ProbeOptions probe;
   StartOptions start;
+  LoadOptions load;
   run.command = command;
   add_run(add_command("run", "Measure a YAML matrix, or survey this machine", run), run);
   add_plan(add_command("plan", "Show the cases, placement and launches of a config", plan), plan);
@@ -181,6 +182,7 @@ Options parse_command_line(const Words& command) {
   }
   add_command(launch::probe_subcommand, "", probe).group("");
   add_command(launch::start_subcommand, "", start).group("");
+  add_command(load_subcommand, "", load).group("")->add_option("load", load.load)->required();
 
   require_known_command(app, command);
   auto arguments = with_osu_spellings(Words(command.begin() + 1, command.end()));

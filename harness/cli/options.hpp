@@ -67,6 +67,10 @@ struct DropInOptions {
 /// The driver's own use of gpupath on each host.
 struct ProbeOptions {};
 struct StartOptions {};
+/// A rank's use of it.
+struct LoadOptions {
+  std::string load;
+};
 
 /// --help or --version.
 struct PrintOptions {
@@ -74,7 +78,7 @@ struct PrintOptions {
 };
 
 using Options = std::variant<PrintOptions, RunOptions, PlanOptions, TopoOptions, ShowOptions,
-                             DropInOptions, ProbeOptions, StartOptions>;
+                             DropInOptions, ProbeOptions, StartOptions, LoadOptions>;
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

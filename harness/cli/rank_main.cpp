@@ -46,7 +46,7 @@ ExitStatus run_rank(Words command, const Handover& handover) {
   const auto options = parse_command_line(command);
   const auto records =
       std::holds_alternative<StartOptions>(options) ? claim_standard_output() : FileDescriptor();
-  engine::Worker worker(benchmarks::all(), handover.setup.gpu);
+  engine::Worker worker(benchmarks::all(), handover.setup.gpu, gpupath_program());
   const auto& world = worker.world();
   try {
     mpi::agree(world, [&] { require_sound_start(world, handover); });

@@ -96,7 +96,7 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
         if (done == plan.cases.size()) return std::nullopt;
         const auto& subject = plan.cases[done++];
         recorder->starting(subject);
-        return launch::make_job(subject, ranks);
+        return launch::make_job(subject, plan.cluster, ranks);
       },
       [&](const Measurement& measurement) { recorder->finished(measurement); });
   auto status = ExitStatus::fine;

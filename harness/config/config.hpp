@@ -12,16 +12,43 @@
 namespace gpupath::config {
 
 struct GpuChoice {
-  enum class Kind { each, sweep, all, ids };
+  enum class Kind { each, sweep, all, pairs, ids };
 
   Kind kind = Kind::each;
   /// Ascending.
   std::vector<unsigned> ids = {};
 };
 
+/// The order in which a sweep adds GPUs: switch by switch, or as far apart as they can be.
+enum class Fill { packed, spread };
+constexpr auto names(Fill /*tag*/) {
+  return in_order("packed", "spread");
+}
+
+struct ThreadChoice {
+  /// A sweep is 1, 2, 4 and so on, then all. Both count cores, not hardware threads.
+  enum class Kind { sweep, all, count };
+
+  Kind kind = Kind::count;
+  unsigned count = 1;
+};
+
+/// The axes that place a local case.
+struct LocalAxes {
+  std::vector<GpuChoice> gpus;
+  std::vector<Fill> fills;
+  std::vector<PeerPattern> patterns;
+  std::vector<bool> one_process;
+  std::vector<ThreadChoice> threads;
+  /// Nothing stands for each node in turn.
+  std::vector<std::optional<NumaSide>> numa;
+  std::vector<std::optional<Load>> loads;
+};
+
 /// One benchmark of one entry under `tests`. Its cases are the product of these lists.
 struct Test {
   BenchmarkSpec benchmark;
+  /// Empty for the benchmark's defaults.
   std::vector<Bytes> sizes;
   /// Every combination of the benchmark's own axes.
   std::vector<Parameters> parameters;
@@ -35,8 +62,8 @@ struct Test {
   std::vector<Value> from;
   std::vector<Value> to;
 
-  // For Layout::gpu_set.
-  std::vector<GpuChoice> gpus;
+  /// For the other layouts.
+  LocalAxes local;
 };
 
 struct Config {

@@ -4,18 +4,17 @@
 
 #include <algorithm>
 
+#include "config/local_axes.hpp"
+
 namespace gpupath::config {
 namespace {
 
-/// `parser` applied to each value of an axis; `fallback` if the entry lacks the key.
-template <typename Item, typename Parser>
-std::vector<Item> read_axis(const Value& entry, std::string_view key, std::vector<Item> fallback,
-                            Parser parser) {
-  const auto* axis = entry.find(key);
-  if (axis == nullptr) return fallback;
-  std::vector<Item> items;
-  for (const auto& value : axis->as_list()) items.push_back(value.parse(parser));
-  return items;
+Seconds read_time(const Value& value, std::string_view key) {
+  const auto time = value.parse(parse_duration);
+  if (time < std::chrono::milliseconds{1} || time > std::chrono::hours{1}) {
+    value.refuse(fmt::format("{} must be from 1ms to 1h", key));
+  }
+  return time;
 }
 
 Bytes read_size(const Value& value, Layout layout) {
@@ -37,7 +36,7 @@ std::vector<Bytes> read_size_range(const Value& range, Layout layout) {
   }
   const auto* factor = range.find("factor");
   const auto first = read_size(*from, layout);
-  const auto sizes = size_range(
+  auto sizes = size_range(
       first, read_size(*to, layout),
       factor != nullptr ? factor->parse([](auto& text) { return parse_count(text, 2, 1U << 20U); })
                         : 2);
@@ -47,7 +46,7 @@ std::vector<Bytes> read_size_range(const Value& range, Layout layout) {
 
 std::vector<Bytes> read_sizes(const Value& entry, const BenchmarkSpec& benchmark) {
   const auto* axis = entry.find("size");
-  if (axis == nullptr) return benchmark.default_sizes;
+  if (axis == nullptr) return {};
   std::vector<Bytes> sizes;
   for (const auto& value : axis->as_list()) {
     const auto more = value.kind == Value::Kind::map
@@ -82,25 +81,6 @@ std::vector<Parameters> read_parameters(const Value& entry, const BenchmarkSpec&
   return combinations;
 }
 
-GpuChoice read_gpu_choice(const Value& value) {
-  if (value.kind != Value::Kind::map) {
-    return {value.parse([](const std::string& word) {
-      if (word.find_first_not_of("0123456789") == std::string::npos) {
-        throw InputError("a bare number could be a count or a GPU; name GPUs as {ids: [0, 3]}");
-      }
-      return static_cast<GpuChoice::Kind>(find_word("GPU set", word, {"each", "sweep", "all"}));
-    })};
-  }
-  value.require_map("a GPU set", {"ids"});
-  auto ids =
-      read_axis<unsigned>(value, "ids", {}, [](auto& text) { return parse_count(text, 0, 1023); });
-  std::ranges::sort(ids);
-  if (ids.empty() || std::ranges::adjacent_find(ids) != ids.end()) {
-    value.refuse("name each GPU once, as in {ids: [0, 3]}");
-  }
-  return {GpuChoice::Kind::ids, ids};
-}
-
 std::vector<Value> read_hosts(const Value& entry, std::string_view key) {
   const auto* axis = entry.find(key);
   auto hosts = axis != nullptr ? axis->as_list() : std::vector<Value>{};
@@ -113,18 +93,9 @@ void read_pair_axes(const Value& entry, const TestContext& context, Test& test) 
   test.transports = read_axis(entry, "transport",
                               context.defined.empty() ? std::vector{Transport{}} : context.defined,
                               [&](auto& name) { return find_transport(name, context.defined); });
-  test.scopes = read_axis<Scope>(entry, "scope", {},
-                                 [](auto& word) { return parse_name<Scope>("scope", word); });
+  test.scopes = read_words<Scope>(entry, "scope", {});
   test.from = read_hosts(entry, "from");
   test.to = read_hosts(entry, "to");
-}
-
-std::vector<GpuChoice> read_gpus(const Value& entry) {
-  const auto* axis = entry.find("gpus");
-  if (axis == nullptr) return {{GpuChoice::Kind::each}, {GpuChoice::Kind::sweep}};
-  std::vector<GpuChoice> choices;
-  for (const auto& value : axis->as_list()) choices.push_back(read_gpu_choice(value));
-  return choices;
 }
 
 /// A key of another benchmark is no typo, so the nearest word would mislead.
@@ -141,11 +112,11 @@ void refuse_foreign_keys(const Value& entry, std::span<const BenchmarkSpec> name
 }  // namespace
 
 Words keys_of(std::span<const BenchmarkSpec> benchmarks) {
-  Words keys{"benchmark", "size", "sampling"};
+  Words keys{"benchmark", "size", "sampling", "duration"};
   for (const auto& benchmark : benchmarks) {
     const auto placing = benchmark.layout == Layout::pair
                              ? Words{"memory", "transport", "scope", "from", "to"}
-                             : Words{"gpus"};
+                             : local_keys(benchmark.layout);
     for (const auto& key : placing) add_once(keys, key);
     for (const auto& axis : benchmark.axes) add_once(keys, axis.name);
   }
@@ -180,10 +151,8 @@ Sampling read_sampling(const Value& value, Sampling base) {
   if (const auto* precision = value.find("precision")) {
     base.precision = precision->parse(parse_percentage);
   }
-  if (const auto* max_time = value.find("max_time")) {
-    base.max_time = max_time->parse(parse_duration);
-    if (base.max_time > std::chrono::hours{1}) max_time->refuse("max_time is at most 1h");
-  }
+  if (const auto* max_time = value.find("max_time"))
+    base.max_time = read_time(*max_time, "max_time");
   return base;
 }
 
@@ -199,10 +168,14 @@ std::vector<Test> read_test_entry(const Value& entry, const TestContext& context
     test.parameters = read_parameters(entry, benchmark);
     test.sampling =
         sampling != nullptr ? read_sampling(*sampling, context.sampling) : context.sampling;
+    if (const auto* duration = entry.find("duration")) {
+      test.sampling.max_time = read_time(*duration, "duration");
+      test.sampling.whole_time = true;
+    }
     if (benchmark.layout == Layout::pair) {
       read_pair_axes(entry, context, test);
     } else {
-      test.gpus = read_gpus(entry);
+      test.local = read_local_axes(entry, benchmark.layout);
     }
   }
   return tests;

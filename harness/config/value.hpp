@@ -6,11 +6,19 @@
 #include <vector>
 
 #include "core/errors.hpp"
-#include "core/text.hpp"
+#include "core/names.hpp"
 
 namespace gpupath::config {
 
-struct Entry;
+/// A template, so that a Value can hold a list of them before it is complete.
+template <typename Item>
+struct KeyAndValue {
+  Item key;
+  Item value;
+};
+
+struct Value;
+using Entry = KeyAndValue<Value>;
 
 struct Value {
   enum class Kind { empty, scalar, list, map };
@@ -51,10 +59,32 @@ struct Value {
   }
 };
 
-struct Entry {
-  Value key;
-  Value value;
-};
+/// `read` applied to each value of the axis `key`; `fallback` if the map lacks the key.
+template <typename Item, typename Read>
+std::vector<Item> read_values(const Value& map, std::string_view key, std::vector<Item> fallback,
+                              Read read) {
+  const auto* axis = map.find(key);
+  if (axis == nullptr) return fallback;
+  std::vector<Item> items;
+  for (const auto& value : axis->as_list()) items.push_back(read(value));
+  return items;
+}
+
+/// The same for an axis of single words, whose text goes to `parser`.
+template <typename Item, typename Parser>
+std::vector<Item> read_axis(const Value& map, std::string_view key, std::vector<Item> fallback,
+                            Parser parser) {
+  return read_values(map, key, std::move(fallback),
+                     [&](const Value& value) { return value.parse(parser); });
+}
+
+/// The same for an axis whose words are those of an enum, with its first as the default.
+template <Named Enum>
+std::vector<Enum> read_words(const Value& map, std::string_view key,
+                             std::vector<Enum> fallback = {Enum{}}) {
+  return read_axis(map, key, std::move(fallback),
+                   [&](auto& word) { return parse_name<Enum>(key, word); });
+}
 
 /// Resolves aliases and merge keys, and refuses duplicate keys.
 Value parse_yaml(const std::string& text, const std::string& file);

@@ -21,21 +21,36 @@ struct Axis {
   std::string neutral = {};
 };
 
-/// What a case asks of one rank.
+/// What a case asks of one participant.
 struct Demand {
-  /// The most that it allocates of any one kind of memory.
-  Bytes memory;
+  Bytes host = {};
+  Bytes device = {};
   /// What one operation moves at the least, however slow the link.
-  Bytes operation;
+  Bytes operation = {};
+  /// The threads that it keeps busy.
+  unsigned threads = 1;
+
+  /// Managed memory may come to lie on either side.
+  static Demand of(MemoryKind kind, Bytes memory, Bytes operation) {
+    return {kind != MemoryKind::device ? memory : Bytes{}, is_gpu_memory(kind) ? memory : Bytes{},
+            operation};
+  }
+};
+
+/// What follows from a choice of a benchmark's parameters.
+struct Variant {
+  Metric metric = Metric::bandwidth;
+  std::vector<Bytes> default_sizes = {};
 };
 
 struct BenchmarkSpec {
   std::string name;
-  Metric metric = Metric::bandwidth;
   Layout layout = Layout::pair;
   std::vector<Axis> axes = {};
-  std::vector<Bytes> default_sizes = {};
-  Demand (*demand)(const Case&) = nullptr;
+  Variant (*variant)(const Parameters&) = nullptr;
+  Demand (*demand)(const Case&, std::size_t role) = nullptr;
+  /// Why a combination of settings can run on no machine; empty if it can. May be null.
+  std::string (*obstacle)(const Case&) = nullptr;
 };
 
 /// `from`, then each multiple by `factor` up to `to`.
@@ -47,6 +62,30 @@ inline std::vector<Bytes> size_range(Bytes from, Bytes to, unsigned factor = 2) 
 
 inline std::vector<Bytes> osu_sizes() {
   return size_range(Bytes{1}, Bytes{4U << 20U});
+}
+
+template <Metric metric>
+Variant osu_variant(const Parameters& /*parameters*/) {
+  return {metric, osu_sizes()};
+}
+
+/// An axis whose words are those of an enum, with its first word as the default.
+template <Named Enum>
+Axis axis_of(const std::string& name) {
+  return {.name = name, .choices = all_names<Enum>(), .defaults = {name_of(Enum{})}};
+}
+
+/// The same, for an axis that cases mention only when it is not at its first word.
+template <Named Enum>
+Axis quiet_axis_of(const std::string& name) {
+  return {.name = name, .choices = all_names<Enum>(), .neutral = name_of(Enum{})};
+}
+
+/// The value of such an axis in a case.
+template <Named Enum>
+Enum choice(const Parameters& parameters, std::string_view axis) {
+  const auto found = parameters.find(axis);
+  return found != parameters.end() ? parse_name<Enum>(axis, found->second) : Enum{};
 }
 
 /// MPI counts bytes in an int.

@@ -3,13 +3,52 @@
 #include <fmt/format.h>
 
 namespace gpupath {
+namespace {
+
+std::string describe_local_ends(const Case& subject, const LocalSettings& local) {
+  const auto& host = subject.participants.front().host;
+  const auto gpus = gpus_of(subject);
+  if (gpus.empty()) return host;
+  const auto list = [](std::span<const unsigned> numbers) {
+    return (numbers.size() > 1 ? "GPUs " : "GPU") + format_ranges(numbers);
+  };
+  if (!local.pattern || gpus.size() == 1) return host + " " + list(gpus);
+  const auto hub = list(std::span(gpus).first(1));
+  const auto others = list(std::span(gpus).subspan(1));
+  return local.pattern == PeerPattern::all_to_one ? fmt::format("{} {} -> {}", host, others, hub)
+                                                  : fmt::format("{} {} -> {}", host, hub, others);
+}
+
+std::string describe_ends(const Case& subject) {
+  if (subject.local) return describe_local_ends(subject, *subject.local);
+  Words ends;
+  for (const auto& each : subject.participants) ends.push_back(describe(each));
+  return join(ends, " -> ");
+}
+
+}  // namespace
+
+Parameters settings_of(const Case& subject) {
+  auto settings = subject.parameters;
+  if (const auto& local = subject.local) {
+    if (local->one_process && local->layout == Layout::gpu_set) settings["processes"] = "one";
+    if (local->threads > 1 || local->layout == Layout::host) {
+      settings["threads"] = std::to_string(local->threads);
+    }
+    if (local->numa.kind != NumaSide::Kind::local) settings["numa"] = name_of(local->numa);
+    if (local->cpu_node) settings["cpu_node"] = std::to_string(*local->cpu_node);
+    if (local->pattern) settings["pattern"] = name_of(*local->pattern);
+    if (local->load) settings["load"] = name_of(*local->load);
+  }
+  return settings;
+}
 
 std::string series_id(const Case& subject) {
   Words parts{subject.benchmark};
   if (const auto& pair = subject.pair) {
     parts.insert(parts.end(), {name_of(pair->memory), pair->transport.name, name_of(pair->scope)});
   }
-  for (const auto& [axis, value] : subject.parameters) {
+  for (const auto& [axis, value] : settings_of(subject)) {
     parts.push_back(fmt::format("{}={}", axis, value));
   }
   for (const auto& each : subject.participants) {
@@ -39,19 +78,12 @@ std::string describe(const Participant& participant) {
 std::string describe_series(const Case& subject) {
   Words parts{subject.benchmark};
   if (subject.pair) parts.push_back(name_of(subject.pair->memory));
-  for (const auto& [axis, value] : subject.parameters) {
+  for (const auto& [axis, value] : settings_of(subject)) {
     parts.push_back(fmt::format("{}={}", axis, value));
   }
   if (subject.pair) parts.push_back("over " + subject.pair->transport.name);
 
-  Words ends;
-  if (const auto gpus = gpus_of(subject); !subject.pair && gpus.size() > 1) {
-    ends.push_back(
-        fmt::format("{} GPUs {}", subject.participants.front().host, format_ranges(gpus)));
-  } else {
-    for (const auto& each : subject.participants) ends.push_back(describe(each));
-  }
-  return fmt::format("{}, {}", join(parts, " "), join(ends, " -> "));
+  return fmt::format("{}, {}", join(parts, " "), describe_ends(subject));
 }
 
 std::string describe(const Case& subject) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/local_settings.hpp"
 #include "core/memory.hpp"
 #include "core/path.hpp"
 #include "core/units.hpp"
@@ -17,17 +18,6 @@ namespace gpupath {
 enum class Metric { bandwidth, latency };
 constexpr auto names(Metric /*tag*/) {
   return in_order("bandwidth", "latency");
-}
-
-/// How a benchmark uses ranks, which decides how it is placed and timed.
-enum class Layout {
-  /// Two ranks exchange messages, and the first one holds the clock.
-  pair,
-  /// The ranks of some GPUs of one host work at once, each on its own.
-  gpu_set,
-};
-constexpr auto names(Layout /*tag*/) {
-  return in_order("pair", "gpu-set");
 }
 
 /// Set numbers of operations, as OSU runs them.
@@ -42,6 +32,8 @@ struct Sampling {
   Seconds max_time{1};
   /// Replaces the adaptive rule.
   std::optional<FixedCounts> fixed;
+  /// Whether to sample for all of `max_time`, whatever the precision.
+  bool whole_time = false;
 };
 
 /// The values of a benchmark's own axes.
@@ -53,6 +45,10 @@ struct Participant {
   std::size_t rank = 0;
   /// The GPU that it uses in this case, by its number on the host.
   std::optional<unsigned> gpu;
+  /// In a local case, where its threads and host buffers go. Empty keeps the rank's own; several
+  /// nodes are interleaved. In Layout::host, the n-th thread takes the n-th CPU.
+  CpuList cpus = {};
+  std::vector<unsigned> memory_nodes = {};
 };
 
 /// What only a case of Layout::pair has.
@@ -71,13 +67,18 @@ struct Case {
   Metric metric = Metric::bandwidth;
   Bytes size;
   Parameters parameters;
+  /// It has exactly one of these two.
   std::optional<PairSettings> pair;
+  std::optional<LocalSettings> local;
   /// A participant's position here is its role. In a pair, the sender is first.
   std::vector<Participant> participants;
   Sampling sampling;
   /// Beyond this, it is hung and not merely slow.
   Seconds time_limit{};
 };
+
+/// The benchmark's parameters, and the local settings that differ from the defaults.
+Parameters settings_of(const Case& subject);
 
 /// The same for the same case in every repeat and every run, and different for any other.
 std::string case_id(const Case& subject);

@@ -15,10 +15,15 @@ struct Histogram {
   std::map<int, std::uint64_t> buckets;
   Seconds longest{};
 
+  static int bucket_of(Seconds duration);
+
   void add(Seconds duration);
   void merge(const Histogram& other);
   /// At most 2.2% above the true quantile, and never below it.
   [[nodiscard]] Seconds quantile(double fraction) const;
+  /// How many are certainly longer than `limit`.
+  [[nodiscard]] std::uint64_t count_above(Seconds limit) const;
+  [[nodiscard]] std::uint64_t count() const;
 };
 
 }  // namespace gpupath

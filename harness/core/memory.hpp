@@ -11,10 +11,20 @@
 
 namespace gpupath {
 
-/// `host` is ordinary pageable memory.
-enum class MemoryKind { host, device, managed, pinned };
+/// `host` is ordinary pageable memory, and `managed_on_host` is managed memory that is advised to
+/// stay there.
+enum class MemoryKind {
+  host,
+  device,
+  managed,
+  pinned,
+  write_combined,
+  registered,
+  managed_on_host
+};
 constexpr auto names(MemoryKind /*tag*/) {
-  return in_order("host", "device", "managed", "pinned");
+  return in_order("host", "device", "managed", "pinned", "write-combined", "registered",
+                  "managed-on-host");
 }
 
 /// Whether MPI must be CUDA-aware to be given this kind.
@@ -46,6 +56,8 @@ class Buffer {
   virtual ~Buffer() = default;
 
   [[nodiscard]] virtual View view() const = 0;
+  /// As a kernel addresses it.
+  [[nodiscard]] virtual View kernel_view() const { return view(); }
   /// Both are complete when they return.
   virtual void write(std::size_t offset, std::span<const std::byte> bytes) = 0;
   virtual void read(std::size_t offset, std::span<std::byte> bytes) const = 0;

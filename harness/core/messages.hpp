@@ -12,11 +12,20 @@
 
 namespace gpupath {
 
+/// The GPU of a participant in a local case.
+struct GpuUse {
+  std::string bus_id;
+  /// How many ranks of this launch may have it open.
+  unsigned own_processes = 1;
+};
+
 /// To rank 0, one on each line of its standard input.
 struct Job {
   Case subject;
-  /// The MPI rank of each participant.
+  /// The MPI rank of each participant, or the one rank that runs them all.
   std::vector<int> members;
+  /// In the order of the participants.
+  std::vector<GpuUse> gpus = {};
 };
 
 /// One rank's part of the cluster, gathered at the start of a run in place.
@@ -41,6 +50,10 @@ struct Handover {
   std::string failure = {};
   bool bad_input = false;
 };
+
+/// The subcommand with which a rank starts a background load, given as JSON. Its standard input is
+/// a socket: it answers each packet with the work done so far, and ends when that closes.
+constexpr const char* load_subcommand = "_load";
 
 /// Records are framed by a marker at the start of their line, since launchers and shell profiles
 /// print on the same stream.

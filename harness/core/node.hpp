@@ -25,6 +25,18 @@ struct NumaDomain {
   std::vector<CpuList> cores;
 };
 
+/// Single hardware threads, the first of every core before the second of any.
+inline CpuList threads_of(const NumaDomain& domain) {
+  CpuList threads;
+  for (std::size_t sibling = 0, before = 1; threads.size() != before; ++sibling) {
+    before = threads.size();
+    for (const auto& core : domain.cores) {
+      if (sibling < core.size()) threads.push_back(core[sibling]);
+    }
+  }
+  return threads;
+}
+
 struct PciLocation {
   /// As 0000:3b:00.0; empty for a device that is not on PCI.
   std::string bus_id;
@@ -65,6 +77,8 @@ struct Node {
   std::string cpu_model;
   std::string kernel;
   std::vector<NumaDomain> numa;
+  /// What can be allocated without swapping or passing the cgroup's limit.
+  std::optional<Bytes> available_memory;
   /// In PCI bus-id order. A GPU's position here is its number everywhere in gpupath.
   std::vector<Gpu> gpus;
   std::vector<Nic> nics;

@@ -22,8 +22,9 @@ struct Plan {
   unsigned repeats = 1;
   /// How long a launch may take to start, and a case may overrun, before it counts as hung.
   Seconds timeout{};
-  /// The most that one rank allocates of any one kind of memory.
-  Bytes footprint;
+  /// The most that a case allocates on one host, and on one GPU.
+  Bytes host_footprint;
+  Bytes gpu_footprint;
 };
 
 /// What is fixed for a rank before MPI_Init.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/case.hpp"
+#include "core/gpu_state.hpp"
 #include "core/histogram.hpp"
 #include "core/node.hpp"
 
@@ -18,10 +19,21 @@ constexpr auto names(Status /*tag*/) {
   return in_order("ok", "skipped", "failed");
 }
 
-enum class StopReason { precision, max_time, count };
+enum class StopReason { precision, max_time, count, duration };
 constexpr auto names(StopReason /*tag*/) {
-  return in_order("precision", "max_time", "count");
+  return in_order("precision", "max_time", "count", "duration");
 }
+
+/// One of several streams of operations that ran at once.
+struct FlowTiming {
+  /// Without blanks, as "GPU0:h2d" or "GPU0->GPU1".
+  std::string name;
+  /// The participant that it counts to.
+  std::size_t role = 0;
+  /// Its part of Timing::operations.
+  double operations = 0;
+  Histogram single_operations = {};
+};
 
 /// An operation is a window of messages, half of a round trip, or one copy.
 struct Timing {
@@ -37,8 +49,17 @@ struct Timing {
   StopReason stopped_by = StopReason::precision;
   /// The messages in flight, for a benchmark that has a window.
   std::optional<unsigned> window;
-  /// For flows that run at once: each participant's part of `operations`.
-  std::vector<double> flow_operations;
+  /// Empty for a pair that works in step.
+  std::vector<FlowTiming> flows;
+  /// With Sampling::whole_time: when each sample ended, from the start of the first.
+  std::vector<Seconds> sample_ends;
+};
+
+/// What a background load achieved while the case ran.
+struct LoadResult {
+  unsigned workers = 0;
+  /// Of all workers: bytes, or floating-point operations for the loads that compute.
+  double per_second = 0;
 };
 
 /// Where a participant ran, as read back from the system.
@@ -51,6 +72,7 @@ struct Placement {
   std::optional<std::string> gpu_name;
   /// The UCX settings in force, which name its NIC.
   Environment env;
+  std::optional<GpuState> gpu_state;
 };
 
 struct Measurement {
@@ -63,6 +85,7 @@ struct Measurement {
   std::optional<Timing> timing = {};
   /// In the order of the participants.
   std::vector<Placement> placements = {};
+  std::optional<LoadResult> load = {};
 };
 
 /// Whether a simulated GPU took part, in which case the figures say nothing of hardware.

@@ -10,7 +10,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // Each `fields` names a struct's members once, for both directions. The names are the stored
-// format: add to them, but never change one.
+// format: add to them, but never change one. A `sparse` field is left out when it is empty, so any
+// field that is added to a released format must be sparse.
 
 void fields(auto& field, NumaDomain& it) {
   field("os_index", it.os_index);
@@ -44,6 +45,7 @@ void fields(auto& field, Node& it) {
   field("cpu_model", it.cpu_model);
   field("kernel", it.kernel);
   field("numa", it.numa);
+  field.sparse("available_memory_bytes", it.available_memory);
   field("gpus", it.gpus);
   field("nics", it.nics);
   field("interfaces", it.interfaces);
@@ -77,18 +79,40 @@ void fields(auto& field, Sampling& it) {
   field("precision", it.precision);
   field("max_seconds", it.max_time);
   field("fixed", it.fixed);
+  field.sparse("whole_time", it.whole_time);
 }
 void fields(auto& field, Participant& it) {
   field("host", it.host);
   field("rank", it.rank);
   field("gpu", it.gpu);
+  field.sparse("cpus", it.cpus);
+  field.sparse("memory_nodes", it.memory_nodes);
+}
+void fields(auto& field, Load& it) {
+  field("kind", it.kind);
+  field("threads", it.threads);
+  field("per_cpu", it.per_cpu);
+  field("placement", it.placement);
+  field("workers", it.workers);
+  field("cpus", it.cpus);
+}
+void fields(auto& field, LocalSettings& it) {
+  field("layout", it.layout);
+  field("one_process", it.one_process);
+  field("threads", it.threads);
+  field("numa", it.numa.kind);
+  field.sparse("numa_node", it.numa.node);
+  field.sparse("cpu_node", it.cpu_node);
+  field.sparse("pattern", it.pattern);
+  field.sparse("load", it.load);
 }
 void fields(auto& field, Case& it) {
   field("benchmark", it.benchmark);
   field("metric", it.metric);
   field("size_bytes", it.size);
   field("parameters", it.parameters);
-  field("pair", it.pair);
+  field.sparse("pair", it.pair);
+  field.sparse("local", it.local);
   field("participants", it.participants);
   field("sampling", it.sampling);
   field("limit_seconds", it.time_limit);
@@ -96,6 +120,31 @@ void fields(auto& field, Case& it) {
 void fields(auto& field, Histogram& it) {
   field("buckets", it.buckets);
   field("longest_seconds", it.longest);
+}
+void fields(auto& field, FlowTiming& it) {
+  field("name", it.name);
+  field("role", it.role);
+  field("operations", it.operations);
+  field("single_operations", it.single_operations);
+}
+void fields(auto& field, LoadResult& it) {
+  field("workers", it.workers);
+  field("per_second", it.per_second);
+}
+void fields(auto& field, GpuState& it) {
+  field("pcie_generation", it.pcie_generation);
+  field("pcie_width", it.pcie_width);
+  field("pcie_max_generation", it.pcie_max_generation);
+  field("pcie_max_width", it.pcie_max_width);
+  field("pcie_replays", it.pcie_replays);
+  field("sm_clock_mhz", it.sm_clock_mhz);
+  field("memory_clock_mhz", it.memory_clock_mhz);
+  field("throttle_reasons", it.throttle_reasons);
+  field("nvlinks", it.nvlinks);
+  field("nvlinks_up", it.nvlinks_up);
+  field("mps", it.mps);
+  field("mig", it.mig);
+  field("other_processes", it.other_processes);
 }
 void fields(auto& field, Timing& it) {
   field("bytes_per_operation", it.bytes_per_operation);
@@ -105,7 +154,8 @@ void fields(auto& field, Timing& it) {
   field("single_operations", it.single_operations);
   field("stopped_by", it.stopped_by);
   field("window", it.window);
-  field("flow_operations", it.flow_operations);
+  field.sparse("flows", it.flows);
+  field.sparse("sample_end_seconds", it.sample_ends);
 }
 void fields(auto& field, Placement& it) {
   field("hostname", it.hostname);
@@ -114,6 +164,7 @@ void fields(auto& field, Placement& it) {
   field("gpu_bus_id", it.gpu_bus_id);
   field("gpu_name", it.gpu_name);
   field("env", it.env);
+  field.sparse("gpu_state", it.gpu_state);
 }
 void fields(auto& field, Measurement& it) {
   field.derived("case_id", [&] { return case_id(it.subject); });
@@ -124,6 +175,7 @@ void fields(auto& field, Measurement& it) {
   field("case", it.subject);
   field("placements", it.placements);
   field("timing", it.timing);
+  field.sparse("load", it.load);
 }
 void fields(auto& field, RunInfo& it) {
   field("format_version", it.format_version);
@@ -149,9 +201,14 @@ void fields(auto& field, RankSetup& it) {
   field("gpu", it.gpu);
   field("env", it.env);
 }
+void fields(auto& field, GpuUse& it) {
+  field("bus_id", it.bus_id);
+  field("own_processes", it.own_processes);
+}
 void fields(auto& field, Job& it) {
   field("case", it.subject);
   field("members", it.members);
+  field.sparse("gpus", it.gpus);
 }
 void fields(auto& field, RankReport& it) {
   field("hostname", it.hostname);
@@ -176,6 +233,10 @@ struct Writer {
   Json object = Json::object();
 
   void operator()(const char* name, auto& member) { object[name] = write(member); }
+  void sparse(const char* name, auto& member) {
+    std::remove_reference_t<decltype(member)> nothing{};
+    if (auto json = write(member); json != write(nothing)) object[name] = std::move(json);
+  }
   void derived(const char* name, const auto& compute) { object[name] = compute(); }
 
   static Json write(Bytes& value) { return value.count; }
@@ -209,6 +270,9 @@ struct Reader {
   const Json& object;
 
   void operator()(const char* name, auto& member) const { read(object.at(name), member); }
+  void sparse(const char* name, auto& member) const {
+    if (object.contains(name)) (*this)(name, member);
+  }
   void derived(const char* /*name*/, const auto& /*compute*/) const {}
 
   static void read(const Json& json, Bytes& value) { json.get_to(value.count); }
@@ -268,9 +332,12 @@ GPUPATH_SERIALIZABLE(Environment);
 GPUPATH_SERIALIZABLE(FormatStamp);
 GPUPATH_SERIALIZABLE(Handover);
 GPUPATH_SERIALIZABLE(Job);
+GPUPATH_SERIALIZABLE(Load);
 GPUPATH_SERIALIZABLE(Measurement);
 GPUPATH_SERIALIZABLE(Node);
 GPUPATH_SERIALIZABLE(Placement);
+GPUPATH_SERIALIZABLE(std::vector<FlowTiming>);
+GPUPATH_SERIALIZABLE(std::vector<Placement>);
 GPUPATH_SERIALIZABLE(RankReport);
 GPUPATH_SERIALIZABLE(RunInfo);
 GPUPATH_SERIALIZABLE(std::vector<RankSetup>);

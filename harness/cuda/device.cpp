@@ -40,47 +40,70 @@ std::vector<CUdevice> visible_devices() {
   return devices;
 }
 
-/// The primary context, because UCX uses that one.
-class PrimaryContext {
- public:
-  explicit PrimaryContext(CUdevice device) : device_(device) {
-    CUcontext context = nullptr;
-    driver_.retain_context(&context, device);
-    driver_.set_context(context);
-  }
-  PrimaryContext(const PrimaryContext&) = delete;
-  PrimaryContext& operator=(const PrimaryContext&) = delete;
-  ~PrimaryContext() { driver_.release_context.attempt(device_); }
-
- private:
-  const Driver& driver_ = driver();
-  CUdevice device_;
-};
-
 class DriverDevice final : public Device {
  public:
   explicit DriverDevice(CUdevice device) : context_(device) {}
 
+  void make_current() override { driver_.set_context(context_.handle()); }
+
   [[nodiscard]] DeviceInfo info() const override {
+    const Context::Scope scope(context_);
     CUdevice current = 0;
-    driver().context_device(&current);
+    driver_.context_device(&current);
     return describe(current);
   }
 
   std::unique_ptr<Buffer> allocate(MemoryKind kind, Bytes size) override {
     try {
-      return make_buffer(kind, size, access_stream_);
+      return make_buffer(kind, size, context_, *access_stream_);
     } catch (const Unsupported& error) {
-      throw Unsupported(fmt::format("cannot allocate {} of {} memory: {}", format_bytes(size),
-                                    name_of(kind), error.what()));
+      throw Unsupported(fmt::format("cannot allocate {} of {} memory{}: {}", format_bytes(size),
+                                    name_of(kind), kind == MemoryKind::device ? room() : "",
+                                    error.what()));
     }
   }
 
-  std::unique_ptr<Stream> make_stream() override { return std::make_unique<DriverStream>(); }
+  std::unique_ptr<Stream> make_stream() override { return cuda::make_stream(context_); }
+
+  bool enable_peer_access(Device& peer) override {
+    int can = 0;
+    driver_.can_access_peer(&can, context_.device(), context_of(peer).device());
+    const Context::Scope scope(context_);
+    if (can != 0) driver_.enable_peer(context_of(peer).handle(), 0U);
+    return can != 0;
+  }
+
+  void disable_peer_access(Device& peer) noexcept override {
+    const Context::Scope scope(context_, std::nothrow);
+    driver_.disable_peer.attempt(context_of(peer).handle());
+  }
+
+  [[nodiscard]] std::optional<bool> uses_mps() const override {
+    // By number, since older headers lack CU_DEVICE_ATTRIBUTE_MPS_ENABLED.
+    const auto mps_enabled = static_cast<CUdevice_attribute>(133);
+    int on = 0;
+    if (driver_.device_attribute.attempt(&on, mps_enabled, context_.device()) != CUDA_SUCCESS) {
+      return std::nullopt;
+    }
+    return on != 0;
+  }
 
  private:
-  PrimaryContext context_;
-  DriverStream access_stream_;
+  static const Context& context_of(Device& device) {
+    return static_cast<DriverDevice&>(device).context_;
+  }
+
+  [[nodiscard]] std::string room() const {
+    const Context::Scope scope(context_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    if (driver_.memory_info.attempt(&free, &total) != CUDA_SUCCESS) return {};
+    return fmt::format(", with {} of {} free", format_capacity({free}), format_capacity({total}));
+  }
+
+  const Driver& driver_ = driver();
+  Context context_;
+  std::unique_ptr<Stream> access_stream_ = cuda::make_stream(context_);
 };
 
 }  // namespace
@@ -104,9 +127,7 @@ std::unique_ptr<Device> open_device(const std::string& bus_id) {
   for (const auto device : visible_devices()) {
     if (describe(device).bus_id == bus_id) return std::make_unique<DriverDevice>(device);
   }
-  throw DriverError(fmt::format(
-      "CUDA does not list the GPU {} in this rank; check that the launcher does not hide it",
-      bus_id));
+  return nullptr;
 }
 
 std::optional<std::string> toolkit_version() {

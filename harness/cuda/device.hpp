@@ -33,13 +33,20 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   virtual ~Stream() = default;
 
-  virtual void copy_to_device(View device, View host) = 0;
-  virtual void copy_to_host(View host, View device) = 0;
+  /// By a copy engine, between any two kinds of memory. With pageable memory it blocks.
+  virtual void copy(View to, View from) = 0;
+
+  // Kernels, which take Buffer::kernel_view. kernel_bodies.hpp says what they do.
+  virtual void copy_by_kernel(View to, View from) = 0;
+  virtual void chase(View links, View position, unsigned hops) = 0;
+  /// Returns the number of floating-point operations that it queued.
+  virtual double burn(View result, unsigned rounds) = 0;
+
   virtual void synchronize() = 0;
 };
 
-/// A GPU whose primary context is current on the thread that opened it. It must outlive its
-/// buffers and streams. What the GPU or its driver cannot do throws Unsupported.
+/// An open GPU, which any thread may use. It must outlive its buffers and streams. What the GPU or
+/// its driver cannot do throws Unsupported.
 class Device {
  public:
   Device() = default;
@@ -47,13 +54,23 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
-  /// Read back from the current context.
+  /// For UCX, which binds to the GPU that is current on the thread.
+  virtual void make_current() = 0;
+  /// Read back from its context.
   [[nodiscard]] virtual DeviceInfo info() const = 0;
   virtual std::unique_ptr<Buffer> allocate(MemoryKind kind, Bytes size) = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
+
+  /// Lets this GPU reach `peer`'s memory directly. False if the driver says that it cannot.
+  virtual bool enable_peer_access(Device& peer) = 0;
+  virtual void disable_peer_access(Device& peer) noexcept = 0;
+
+  /// Drivers before CUDA 12.3 do not say.
+  [[nodiscard]] virtual std::optional<bool> uses_mps() const = 0;
 };
 
 Inventory take_inventory();
+/// Null if CUDA does not list it in this process.
 std::unique_ptr<Device> open_device(const std::string& bus_id);
 
 /// The version of the headers in this build; none in a host-only build.

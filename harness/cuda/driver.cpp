@@ -22,7 +22,8 @@ void throw_failure(const char* symbol, CUresult result) {
   const auto message =
       fmt::format("{} failed: {} (CUDA error {})", symbol, text != nullptr ? text : "unknown error",
                   static_cast<int>(result));
-  if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_NOT_SUPPORTED) {
+  if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_NOT_SUPPORTED ||
+      result == CUDA_ERROR_TOO_MANY_PEERS || result == CUDA_ERROR_PEER_ACCESS_UNSUPPORTED) {
     throw Unsupported(message);
   }
   throw DriverError(message);

@@ -55,23 +55,38 @@ struct Driver {
   Function<PFN_cuDeviceGetName_v2000> device_name{"cuDeviceGetName"};
   Function<PFN_cuDeviceGetPCIBusId_v4010> device_bus_id{"cuDeviceGetPCIBusId"};
   Function<PFN_cuDeviceTotalMem_v3020> device_memory{"cuDeviceTotalMem_v2"};
+  Function<PFN_cuDeviceGetAttribute_v2000> device_attribute{"cuDeviceGetAttribute"};
+  Function<PFN_cuDeviceCanAccessPeer_v4000> can_access_peer{"cuDeviceCanAccessPeer"};
 
   Function<PFN_cuDevicePrimaryCtxRetain_v7000> retain_context{"cuDevicePrimaryCtxRetain"};
   Function<PFN_cuDevicePrimaryCtxRelease_v11000> release_context{"cuDevicePrimaryCtxRelease_v2"};
   Function<PFN_cuCtxSetCurrent_v4000> set_context{"cuCtxSetCurrent"};
   Function<PFN_cuCtxGetDevice_v2000> context_device{"cuCtxGetDevice"};
+  Function<PFN_cuCtxPushCurrent_v4000> push_context{"cuCtxPushCurrent_v2"};
+  Function<PFN_cuCtxPopCurrent_v4000> pop_context{"cuCtxPopCurrent_v2"};
+  Function<PFN_cuCtxEnablePeerAccess_v4000> enable_peer{"cuCtxEnablePeerAccess"};
+  Function<PFN_cuCtxDisablePeerAccess_v4000> disable_peer{"cuCtxDisablePeerAccess"};
 
   Function<PFN_cuMemAlloc_v3020> allocate{"cuMemAlloc_v2"};
   Function<PFN_cuMemAllocManaged_v6000> allocate_managed{"cuMemAllocManaged"};
   Function<PFN_cuMemFree_v3020> free{"cuMemFree_v2"};
   Function<PFN_cuMemHostAlloc_v2020> allocate_host{"cuMemHostAlloc"};
   Function<PFN_cuMemFreeHost_v2000> free_host{"cuMemFreeHost"};
+  Function<PFN_cuMemHostRegister_v6050> register_host{"cuMemHostRegister_v2"};
+  Function<PFN_cuMemHostUnregister_v4000> unregister_host{"cuMemHostUnregister"};
+  Function<PFN_cuMemHostGetDevicePointer_v3020> host_device_pointer{"cuMemHostGetDevicePointer_v2"};
+  Function<PFN_cuMemAdvise_v8000> advise{"cuMemAdvise"};
+  Function<PFN_cuMemGetInfo_v3020> memory_info{"cuMemGetInfo_v2"};
 
   Function<PFN_cuStreamCreate_v2000> create_stream{"cuStreamCreate"};
   Function<PFN_cuStreamDestroy_v4000> destroy_stream{"cuStreamDestroy_v2"};
   Function<PFN_cuStreamSynchronize_v2000> synchronize_stream{"cuStreamSynchronize"};
-  Function<PFN_cuMemcpyHtoDAsync_v3020> copy_to_device{"cuMemcpyHtoDAsync_v2"};
-  Function<PFN_cuMemcpyDtoHAsync_v3020> copy_to_host{"cuMemcpyDtoHAsync_v2"};
+  Function<PFN_cuMemcpyAsync_v4000> copy{"cuMemcpyAsync"};
+
+  Function<PFN_cuModuleLoadData_v2000> load_module{"cuModuleLoadData"};
+  Function<PFN_cuModuleUnload_v2000> unload_module{"cuModuleUnload"};
+  Function<PFN_cuModuleGetFunction_v2000> module_function{"cuModuleGetFunction"};
+  Function<PFN_cuLaunchKernel_v4000> launch_kernel{"cuLaunchKernel"};
 };
 
 /// Throws Unsupported if there is no driver.

@@ -1,26 +1,13 @@
-// Owners for the driver's streams and allocations. They need a current context.
+// Owners for the driver's allocations.
 #pragma once
 
-#include "cuda/device.hpp"
-#include "cuda/driver.hpp"
+#include "cuda/stream.hpp"
 
 namespace gpupath::cuda {
 
-class DriverStream final : public Stream {
- public:
-  DriverStream();
-  ~DriverStream() override;
-
-  void copy_to_device(View device, View host) override;
-  void copy_to_host(View host, View device) override;
-  void synchronize() override;
-
- private:
-  const Driver& driver_ = driver();
-  CUstream stream_ = nullptr;
-};
-
-/// A device buffer is read and written through `stream`, which must outlive it.
-std::unique_ptr<Buffer> make_buffer(MemoryKind kind, Bytes size, Stream& stream);
+/// A device buffer is read and written through `stream`. Both it and `context` must outlive the
+/// buffer.
+std::unique_ptr<Buffer> make_buffer(MemoryKind kind, Bytes size, const Context& context,
+                                    Stream& stream);
 
 }  // namespace gpupath::cuda

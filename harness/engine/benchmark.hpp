@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "core/benchmark_spec.hpp"
 #include "core/channel.hpp"
@@ -11,7 +12,7 @@
 
 namespace gpupath::engine {
 
-/// One participant's resources for one case. It owns all that it hands out.
+/// One participant's resources for a case of Layout::pair. It owns all that it hands out.
 class Workbench {
  public:
   Workbench() = default;
@@ -25,7 +26,6 @@ class Workbench {
 
   /// The other rank of a pair.
   virtual Channel& peer() = 0;
-  virtual cuda::Stream& stream() = 0;
 
   /// A buffer of the case's size, which the engine fills.
   virtual View source(MemoryKind kind) = 0;
@@ -53,9 +53,58 @@ struct Body {
   unsigned legs = 1;
 };
 
+/// One process's resources for a local case. It owns all that it hands out.
+class LocalBench {
+ public:
+  LocalBench() = default;
+  LocalBench(const LocalBench&) = delete;
+  LocalBench& operator=(const LocalBench&) = delete;
+  virtual ~LocalBench() = default;
+
+  [[nodiscard]] virtual const Case& subject() const = 0;
+  /// The participants that this process runs.
+  [[nodiscard]] virtual std::span<const std::size_t> roles() const = 0;
+
+  /// On that participant's GPU, or on its NUMA side.
+  virtual Buffer& allocate(std::size_t role, MemoryKind kind, Bytes size) = 0;
+  /// A new one, on that participant's GPU.
+  virtual cuda::Stream& stream(std::size_t role) = 0;
+  /// For the rest of the case. Throws Unsupported if the GPUs cannot.
+  virtual void enable_peer_access(std::size_t role, std::size_t peer) = 0;
+};
+
+/// The engine fills `from`, and checks that an operation makes `to` equal to it.
+struct Transfer {
+  Buffer* from;
+  Buffer* to;
+};
+
+/// Operations that one thread runs back to back.
+struct Flow {
+  /// Flows of one name are reported as one.
+  std::string name;
+  /// The participant on whose CPUs it runs, and that it counts to.
+  std::size_t role = 0;
+  /// The timed code. It allocates, logs and verifies nothing.
+  std::function<void()> operate;
+  std::vector<Transfer> transfers = {};
+  /// For a result that is not a copy: throws if the operations so far left a wrong one.
+  std::function<void()> check = {};
+};
+
+struct Flows {
+  std::vector<Flow> list;
+  /// The same in every flow.
+  Bytes bytes_per_operation;
+  /// As in Body.
+  unsigned legs = 1;
+};
+
+/// It has the function for its layout.
 struct Benchmark {
   BenchmarkSpec spec;
   Body (*prepare)(Workbench&) = nullptr;
+  Flows (*prepare_local)(LocalBench&) = nullptr;
 };
 
 }  // namespace gpupath::engine

@@ -17,11 +17,6 @@ cuda::Device& CaseResources::device() {
   return *device_;
 }
 
-cuda::Stream& CaseResources::stream() {
-  if (!stream_) stream_ = device().make_stream();
-  return *stream_;
-}
-
 std::unique_ptr<Buffer> CaseResources::allocate(MemoryKind kind, Bytes size) {
   if (kind == MemoryKind::host) return std::make_unique<HostBuffer>(size);
   return device().allocate(kind, size);
@@ -63,11 +58,7 @@ void CaseResources::refill() {
 }
 
 void CaseResources::verify() const {
-  for (const auto& each : destinations_) {
-    if (const auto mismatch = pattern_of(each).mismatch(*each.buffer)) {
-      throw std::runtime_error("corrupt data arrived: " + *mismatch);
-    }
-  }
+  for (const auto& each : destinations_) pattern_of(each).verify(*each.buffer);
 }
 
 }  // namespace gpupath::engine

@@ -18,7 +18,6 @@ class CaseResources final : public Workbench {
   [[nodiscard]] const Case& subject() const override { return subject_; }
   [[nodiscard]] std::size_t role() const override { return role_; }
   Channel& peer() override;
-  cuda::Stream& stream() override;
   View source(MemoryKind kind) override;
   View destination(MemoryKind kind, std::size_t sender_role) override;
   View scratch(MemoryKind kind, Bytes size) override;
@@ -53,7 +52,6 @@ class CaseResources final : public Workbench {
   std::vector<Payload> destinations_;
   std::vector<std::unique_ptr<Buffer>> scratch_;
   std::vector<View> host_views_;
-  std::unique_ptr<cuda::Stream> stream_;
   unsigned fills_ = 0;
 };
 

@@ -4,23 +4,24 @@
 #include <optional>
 #include <vector>
 
-#include "core/units.hpp"
+#include "engine/flow_log.hpp"
 
 namespace gpupath::engine {
-
-/// When a flow began, then when each of its back-to-back operations ended.
-using Timeline = std::vector<Clock::time_point>;
 
 struct CommonWindow {
   Seconds length{};
   /// For each flow. An operation that crosses an edge counts by the part of it that is inside.
   std::vector<double> operations;
-  /// The duration of every operation that ran in the company of all flows.
-  std::vector<Seconds> durations;
+  /// For each of some equal slices of the window: its length over the operations of all flows.
+  std::vector<Seconds> samples;
 };
 
-/// No operation that touches the window ran for any time while a flow was absent, so none of its
-/// speed is owed to a free link. Nothing if the flows overlapped too little for that.
-std::optional<CommonWindow> common_window(const std::vector<Timeline>& flows);
+/// From the last start to the first end; nothing if there is no such time. A slice is about
+/// `slice` long, and holds at least two operations of the slowest flow where the window does.
+std::optional<CommonWindow> common_window(const std::vector<Timeline>& flows, Seconds slice);
+
+/// For flows that started and stopped on their own: without the operations that ran for any time
+/// while a flow was absent, and so may owe their speed to a free link.
+std::vector<Timeline> in_company(std::vector<Timeline> flows);
 
 }  // namespace gpupath::engine

@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/common_window.hpp"
 #include "engine/stopping_rule.hpp"
 #include "engine/timers.hpp"
 
 namespace gpupath::engine {
 namespace {
+
+using Stamps = std::vector<Clock::time_point>;
 
 /// No operations means stop.
 struct Order {
@@ -17,7 +18,7 @@ struct Order {
 };
 
 /// Both ranks read the clock, so that both run the same code.
-void execute(const Order& order, const Body& body, Timeline& stamps) {
+void execute(const Order& order, const Body& body, Stamps& stamps) {
   stamps.resize(order.operations + 1);
   for (unsigned i = 0; i < order.warmup; ++i) body.operate(order.messages);
   stamps[0] = Clock::now();
@@ -100,6 +101,7 @@ class Leader {
       each = run(batch_for(each));
       keep_batch();
       timing_.samples.push_back(each / body_.legs);
+      if (sampling.whole_time) timing_.sample_ends.emplace_back(Clock::now() - start);
       stop = stop_reason(sampling, timing_.samples, Clock::now() - start);
     }
     timing_.stopped_by = *stop;
@@ -108,7 +110,7 @@ class Leader {
   const mpi::Communicator& group_;
   const Body& body_;
   unsigned messages_;
-  Timeline stamps_;
+  Stamps stamps_;
   Timing timing_;
 };
 
@@ -116,7 +118,7 @@ class Leader {
 
 Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject) {
   if (group.rank() == 0) return Leader(group, body).measure(subject);
-  Timeline stamps;
+  Stamps stamps;
   Order order;
   while ((order = group.broadcast(order)).operations > 0) execute(order, body, stamps);
   Timing timing;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 #include <vector>
 
 namespace gpupath::engine {
@@ -48,7 +49,7 @@ void Pattern::poison(Buffer& buffer) const {
   write_pattern(buffer, seed_, ~std::uint64_t{0});
 }
 
-std::optional<std::string> Pattern::mismatch(const Buffer& buffer) const {
+void Pattern::verify(const Buffer& buffer) const {
   const auto size = buffer.view().size;
   std::vector<std::byte> found;
   std::size_t wrong = 0;
@@ -61,9 +62,10 @@ std::optional<std::string> Pattern::mismatch(const Buffer& buffer) const {
       if (found[i] != expected[i] && wrong++ == 0) first_wrong = offset + i;
     }
   });
-  if (wrong == 0) return std::nullopt;
-  return fmt::format("{} of {} bytes wrong, the first at offset {}", wrong, size.count,
-                     first_wrong);
+  if (wrong == 0) return;
+  throw std::runtime_error(
+      fmt::format("corrupt data arrived: {} of {} bytes wrong, the first at offset {}", wrong,
+                  size.count, first_wrong));
 }
 
 }  // namespace gpupath::engine

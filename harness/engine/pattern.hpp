@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "core/memory.hpp"
 
@@ -18,8 +16,8 @@ class Pattern {
   void fill(Buffer& buffer) const;
   /// Fills with the complement, so that every byte that fails to arrive is wrong.
   void poison(Buffer& buffer) const;
-  /// How the buffer differs from the pattern, if it does.
-  [[nodiscard]] std::optional<std::string> mismatch(const Buffer& buffer) const;
+  /// Throws, saying how, if the buffer differs from the pattern.
+  void verify(const Buffer& buffer) const;
 
  private:
   std::uint64_t seed_;

@@ -13,6 +13,8 @@ Seconds batch_time(const Sampling& sampling) {
 
 std::optional<StopReason> stop_reason(const Sampling& sampling, const std::vector<Seconds>& samples,
                                       Seconds elapsed) {
+  const bool time_is_up = !samples.empty() && elapsed >= sampling.max_time;
+  if (sampling.whole_time) return time_is_up ? std::optional(StopReason::duration) : std::nullopt;
   // Six samples make an interval, but so few often agree by chance.
   constexpr std::size_t fewest_for_precision = 12;
   if (samples.size() >= fewest_for_precision) {
@@ -23,7 +25,7 @@ std::optional<StopReason> stop_reason(const Sampling& sampling, const std::vecto
       return StopReason::precision;
     }
   }
-  if (!samples.empty() && elapsed >= sampling.max_time) return StopReason::max_time;
+  if (time_is_up) return StopReason::max_time;
   return std::nullopt;
 }
 

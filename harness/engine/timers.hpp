@@ -10,7 +10,4 @@ namespace gpupath::engine {
 /// The ranks work in step, and rank 0 holds the clock.
 Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject);
 
-/// Each rank works on its own. They must share a host, and so a clock.
-Timing time_concurrent(const mpi::Communicator& group, const Body& body, const Case& subject);
-
 }  // namespace gpupath::engine

@@ -5,11 +5,8 @@
 #include <algorithm>
 
 #include "core/serialization.hpp"
-#include "engine/case_resources.hpp"
-#include "engine/timers.hpp"
+#include "engine/cases.hpp"
 #include "mpi/agreement.hpp"
-#include "mpi/pair_channel.hpp"
-#include "topology/probe.hpp"
 
 namespace gpupath::engine {
 namespace {
@@ -23,23 +20,6 @@ const Benchmark& find_benchmark(std::span<const Benchmark> benchmarks, const std
   return *found;
 }
 
-/// Checks what the timed operations left. Then sends new bytes once more and checks those, because
-/// the first check would also pass if only the warm-up had delivered anything.
-void verify(const mpi::Communicator& group, CaseResources& resources, const Body& body,
-            unsigned messages) {
-  mpi::agree(group, [&] {
-    resources.verify();
-    resources.refill();
-  });
-  // An error inside a pair's operation leaves the peer blocked, so it cannot be agreed on.
-  const bool paired = resources.subject().pair.has_value();
-  if (paired) body.operate(messages);
-  mpi::agree(group, [&] {
-    if (!paired) body.operate(messages);
-    resources.verify();
-  });
-}
-
 void record_failure(Measurement& result, const mpi::AgreedFailure& failure) {
   if (failure.kind == mpi::AgreedFailure::Kind::unsupported) {
     result.status = Status::skipped;
@@ -48,69 +28,31 @@ void record_failure(Measurement& result, const mpi::AgreedFailure& failure) {
   }
   const auto& culprit = result.subject.participants.at(static_cast<std::size_t>(failure.rank));
   result.status = Status::failed;
-  result.reason = fmt::format("{}: {}", describe(culprit), failure.what());
+  // A flow's failure names its GPUs itself, and a rank that runs them all stands for none.
+  const auto& local = result.subject.local;
+  const bool by_host =
+      local && (local->one_process || std::string_view(failure.what()).starts_with("GPU"));
+  result.reason = fmt::format("{}: {}", by_host ? culprit.host : describe(culprit), failure.what());
 }
 
 }  // namespace
 
-Worker::OpenGpu::OpenGpu(const std::optional<std::string>& bus_id) {
+Worker::Worker(std::span<const Benchmark> benchmarks, const std::optional<std::string>& gpu_bus_id,
+               std::filesystem::path program)
+    : benchmarks_(benchmarks), program_(std::move(program)), gpus_(gpu_bus_id) {}
+
+Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
+  Measurement result{job.subject};
   try {
-    if (bus_id) device = cuda::open_device(*bus_id);
-  } catch (const std::runtime_error&) {
-    failure = std::current_exception();
-  }
-}
-
-Worker::Worker(std::span<const Benchmark> benchmarks, const std::optional<std::string>& gpu_bus_id)
-    : benchmarks_(benchmarks), gpu_(gpu_bus_id) {}
-
-void Worker::require_gpu_support(const Case& subject, std::size_t role) {
-  if (gpu_.failure) std::rethrow_exception(gpu_.failure);
-  if (!subject.pair || !is_gpu_memory(subject.pair->memory_of(role))) return;
-  if (!gpu_memory_obstacle_) gpu_memory_obstacle_ = mpi::gpu_memory_obstacle();
-  if (!gpu_memory_obstacle_->empty()) throw Unsupported(*gpu_memory_obstacle_);
-}
-
-Placement Worker::read_placement(std::span<const View> host_views, bool uses_gpu) const {
-  Placement placement;
-  placement.hostname = topology::this_hostname();
-  placement.cpus = binding_.cpus();
-  placement.page_numa = binding_.page_nodes(host_views);
-  placement.env = recordable(process_environment());
-  if (uses_gpu && gpu_.device) {
-    const auto info = gpu_.device->info();
-    placement.gpu_bus_id = info.bus_id;
-    placement.gpu_name = info.name;
-  }
-  return placement;
-}
-
-Measurement Worker::measure(const mpi::Communicator& group, const Case& subject) {
-  const auto role = static_cast<std::size_t>(group.rank());
-  const bool uses_gpu = subject.participants.at(role).gpu.has_value();
-  std::optional<mpi::PairChannel> channel;
-  if (subject.pair) channel.emplace(group);
-  CaseResources resources(subject, role, channel ? &*channel : nullptr, gpu_.device.get());
-
-  Measurement result{subject};
-  Placement placement;
-  try {
-    Body body;
-    mpi::agree(group, [&] {
-      placement = read_placement({}, uses_gpu);
-      if (uses_gpu) require_gpu_support(subject, role);
-      body = find_benchmark(benchmarks_, subject.benchmark).prepare(resources);
-      resources.refill();
-    });
-    auto timing = (subject.pair ? time_pair : time_concurrent)(group, body, subject);
-    verify(group, resources, body, timing.window.value_or(1));
-    mpi::agree(group, [&] { placement = read_placement(resources.host_views(), uses_gpu); });
-    result.timing = std::move(timing);
+    const auto run = job.subject.pair ? run_pair_case : run_local_case;
+    run({group, binding_, gpus_, program_}, find_benchmark(benchmarks_, job.subject.benchmark), job,
+        result);
   } catch (const mpi::AgreedFailure& failure) {
     record_failure(result, failure);
   }
-  for (const auto& text : group.gather_text(encode(placement))) {
-    result.placements.push_back(decode<Placement>(text));
+  for (const auto& text : group.gather_text(encode(std::exchange(result.placements, {})))) {
+    for (auto& each : decode<std::vector<Placement>>(text))
+      result.placements.push_back(std::move(each));
   }
   return result;
 }
@@ -130,8 +72,10 @@ void Worker::serve(const std::function<std::optional<Job>()>& next,
 
     const auto job = decode<Job>(text);
     const int first = job.members.front();
+    // A borrowed GPU would show as another process on it.
+    if (!job.subject.local || !job.subject.local->one_process) gpus_.close_borrowed();
     std::optional<Measurement> measured;
-    if (const auto group = world_.subgroup(job.members)) measured = measure(*group, job.subject);
+    if (const auto group = world_.subgroup(job.members)) measured = measure(*group, job);
     world_.idle_barrier();
     if (first != 0) {
       text = world_.broadcast_text(world_.rank() == first ? encode(*measured) : "", first);

@@ -1,14 +1,14 @@
 // A rank's life: it opens its GPU, joins MPI, and takes its part in each job.
 #pragma once
 
-#include <exception>
+#include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 
 #include "core/messages.hpp"
 #include "engine/benchmark.hpp"
+#include "engine/gpu_pool.hpp"
 #include "mpi/communicator.hpp"
 #include "topology/binding.hpp"
 
@@ -16,8 +16,9 @@ namespace gpupath::engine {
 
 class Worker {
  public:
-  /// A GPU that will not open fails only the cases that need it.
-  Worker(std::span<const Benchmark> benchmarks, const std::optional<std::string>& gpu_bus_id);
+  /// `program` is gpupath.
+  Worker(std::span<const Benchmark> benchmarks, const std::optional<std::string>& gpu_bus_id,
+         std::filesystem::path program);
 
   [[nodiscard]] const mpi::Communicator& world() const { return world_; }
 
@@ -27,26 +28,16 @@ class Worker {
              const std::function<void(Measurement)>& deliver);
 
  private:
-  struct OpenGpu {
-    explicit OpenGpu(const std::optional<std::string>& bus_id);
-
-    std::unique_ptr<cuda::Device> device;
-    std::exception_ptr failure;
-  };
-
-  /// Collective over the participants; complete on the first of them.
-  Measurement measure(const mpi::Communicator& group, const Case& subject);
-  /// Throws if the case needs a GPU in a way that this rank cannot provide.
-  void require_gpu_support(const Case& subject, std::size_t role);
-  [[nodiscard]] Placement read_placement(std::span<const View> host_views, bool uses_gpu) const;
+  /// Collective over the job's members; complete on the first of them.
+  Measurement measure(const mpi::Communicator& group, const Job& job);
 
   std::span<const Benchmark> benchmarks_;
+  std::filesystem::path program_;
   topology::Binding binding_;
   // In this order: UCX binds to the GPU whose context is current in MPI_Init.
-  OpenGpu gpu_;
+  GpuPool gpus_;
   mpi::Runtime runtime_;
   mpi::Communicator world_ = mpi::Communicator::world();
-  std::optional<std::string> gpu_memory_obstacle_;
 };
 
 }  // namespace gpupath::engine

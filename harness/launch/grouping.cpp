@@ -11,6 +11,17 @@
 namespace gpupath::launch {
 namespace {
 
+bool in_one_process(const Case& subject) {
+  return subject.local && subject.local->one_process;
+}
+
+/// The first rank of the case's host runs such a case, so that all of them can share a launch.
+std::size_t sole_rank(const Case& subject, const Cluster& cluster) {
+  const auto node = cluster.ranks[subject.participants.front().rank].node;
+  return static_cast<std::size_t>(std::ranges::find(cluster.ranks, node, &Rank::node) -
+                                  cluster.ranks.begin());
+}
+
 /// A launch for this case alone. All GPU sets of a host share one, with a rank for each GPU in use.
 Launch launch_for(const Case& subject, const Plan& plan,
                   const std::map<std::string, std::set<std::size_t>>& copying_ranks,
@@ -20,6 +31,8 @@ Launch launch_for(const Case& subject, const Plan& plan,
   if (subject.pair) {
     for (const auto& each : subject.participants)
       holds_gpu_memory[each.rank] = each.gpu.has_value();
+  } else if (in_one_process(subject)) {
+    holds_gpu_memory[sole_rank(subject, plan.cluster)] = false;
   } else {
     for (const auto rank : copying_ranks.at(subject.participants.front().host)) {
       holds_gpu_memory[rank] = false;
@@ -46,7 +59,7 @@ void close_unused_gpus(Launch& launch) {
   std::set<std::size_t> users;
   for (const auto& subject : launch.cases) {
     for (const auto& each : subject.participants) {
-      if (each.gpu) users.insert(each.rank);
+      if (each.gpu && !in_one_process(subject)) users.insert(each.rank);
     }
   }
   for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
@@ -70,7 +83,7 @@ RankSetup make_setup(const Transport& transport, const transport::Endpoint& endp
 std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
   std::map<std::string, std::set<std::size_t>> copying_ranks;
   for (const auto& subject : plan.cases) {
-    if (subject.pair) continue;
+    if (subject.pair || in_one_process(subject)) continue;
     for (const auto& each : subject.participants) copying_ranks[each.host].insert(each.rank);
   }
   std::vector<Launch> launches;
@@ -99,10 +112,22 @@ Words hosts_of(const Launch& launch, const Cluster& cluster) {
   return hosts;
 }
 
-Job make_job(const Case& subject, const std::vector<std::size_t>& ranks) {
+Job make_job(const Case& subject, const Cluster& cluster, const std::vector<std::size_t>& ranks) {
   Job job{subject, {}};
   for (const auto& each : subject.participants) {
-    job.members.push_back(static_cast<int>(std::ranges::find(ranks, each.rank) - ranks.begin()));
+    const auto runner = in_one_process(subject) ? sole_rank(subject, cluster) : each.rank;
+    if (!in_one_process(subject) || job.members.empty()) {
+      job.members.push_back(
+          static_cast<int>(std::ranges::lower_bound(ranks, runner) - ranks.begin()));
+    }
+    if (!subject.local || !each.gpu) continue;
+    const auto node = cluster.ranks[runner].node;
+    const auto others = std::ranges::count_if(ranks, [&](std::size_t rank) {
+      return rank != runner && cluster.ranks[rank].node == node &&
+             cluster.ranks[rank].gpu == each.gpu;
+    });
+    job.gpus.push_back(
+        {cluster.nodes[node].gpus.at(*each.gpu).pci.bus_id, 1 + static_cast<unsigned>(others)});
   }
   return job;
 }

@@ -23,7 +23,7 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
 /// The host of each of the launch's ranks.
 Words hosts_of(const Launch& launch, const Cluster& cluster);
 
-/// `ranks` holds the position in the cluster of each MPI rank.
-Job make_job(const Case& subject, const std::vector<std::size_t>& ranks);
+/// `ranks` holds the position in the cluster of each MPI rank, ascending.
+Job make_job(const Case& subject, const Cluster& cluster, const std::vector<std::size_t>& ranks);
 
 }  // namespace gpupath::launch

@@ -18,8 +18,8 @@ class Attempt {
   Attempt(std::span<const Case>& remaining, const Plan& plan, const Listener& listener)
       : remaining_(remaining), plan_(plan), listener_(listener), allowed_(plan.timeout) {}
 
-  /// Returns why cases remain.
-  std::string run(const Command& command, const std::string& jobs) {
+  /// Returns why the next case failed, or nothing if the launch was ended to be started afresh.
+  std::optional<std::string> run(const Command& command, const std::string& jobs) {
     using Kind = Process::Event::Kind;
     listener_.log("$ " + shell_command(command.arguments));
     Process process(command, jobs);
@@ -38,6 +38,7 @@ class Attempt {
         listener_.log(event.text);
         complaints_.add(event.text);
       }
+      if (tainted_) return std::nullopt;
     }
   }
 
@@ -50,6 +51,8 @@ class Attempt {
       started_ = true;
     } else if (auto measurement = expected_measurement(line)) {
       remaining_ = remaining_.subspan(1);
+      // Many CUDA errors last as long as the process, and would fail the healthy cases after it.
+      tainted_ = measurement->status == Status::failed;
       listener_.finished(std::move(*measurement));
     } else {
       return false;
@@ -79,6 +82,7 @@ class Attempt {
   Seconds allowed_;
   Clock::time_point deadline_;
   bool started_ = false;
+  bool tainted_ = false;
 };
 
 }  // namespace
@@ -100,15 +104,16 @@ bool supervise(const Launcher& launcher, const Launch& launch, const Plan& plan,
   };
   while (!remaining.empty()) {
     std::string jobs;
-    for (const auto& subject : remaining) jobs += encode(make_job(subject, launch.ranks)) + "\n";
+    for (const auto& subject : remaining)
+      jobs += encode(make_job(subject, plan.cluster, launch.ranks)) + "\n";
     listener.starting(remaining.front());
     Attempt attempt(remaining, plan, listener);
     const auto why = attempt.run(command, jobs + "\n");
     if (!attempt.started()) {
-      while (!remaining.empty()) fail_next("the ranks did not start: " + why);
+      while (!remaining.empty()) fail_next("the ranks did not start: " + why.value_or(""));
       return false;
     }
-    if (!remaining.empty()) fail_next(why);
+    if (why && !remaining.empty()) fail_next(*why);
   }
   return true;
 }

@@ -4,7 +4,7 @@
 
 namespace gpupath::mpi {
 
-void agree(const Communicator& group, const std::function<void()>& step) {
+void agree(const Communicator& group, const std::function<void()>& step, Waiting waiting) {
   using Kind = AgreedFailure::Kind;
   constexpr int fine = std::numeric_limits<int>::max();
   const int size = group.size();
@@ -23,6 +23,7 @@ void agree(const Communicator& group, const std::function<void()>& step) {
   } catch (const std::exception& error) {
     note(Kind::failure, error);
   }
+  if (waiting == Waiting::sleep) group.idle_barrier();
   verdict = group.minimum(verdict);
   if (verdict == fine) return;
   const int culprit = verdict % size;

@@ -61,7 +61,9 @@ void throw_failure(int code, const char* call) {
 }
 
 Runtime::Runtime() {
-  check(MPI_Init(nullptr, nullptr), "MPI_Init");
+  // Flows have threads of their own, but only this one calls MPI.
+  int provided = 0;
+  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 }
 

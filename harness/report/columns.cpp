@@ -1,8 +1,11 @@
 #include "report/columns.hpp"
 
+#include "analysis/contention.hpp"
+
 namespace gpupath::report {
 namespace {
 
+using analysis::CaseResult;
 using Content = Field::Content;
 
 Content when(bool applies, Content content) {
@@ -17,37 +20,40 @@ Content number(std::optional<unsigned> value) {
   return when(value.has_value(), std::uint64_t{value.value_or(0)});
 }
 
-Content parameter(const Case& subject, std::string_view name) {
-  return text(lookup(subject.parameters, name).value_or(""));
+template <typename Item>
+Content list(const std::vector<Item>& items) {
+  return when(!items.empty(), items);
 }
 
-}  // namespace
+struct Ends {
+  Participant source;
+  Participant destination;
+  /// Whether their GPUs are the two ends of the transfer.
+  bool directed;
+};
 
-std::vector<double> flow_figures(const analysis::Figures& figures) {
-  auto flows = figures.shares;
-  for (auto& flow : flows) flow *= figures.median;
-  return flows;
+Ends ends_of(const Case& subject) {
+  const auto& all = subject.participants;
+  if (all.empty()) return {};
+  if (subject.pair) return {all.front(), all.size() > 1 ? all[1] : Participant{}, true};
+  const auto pattern = subject.local.value_or(LocalSettings{}).pattern;
+  return {all.front(), all.back(), pattern == PeerPattern::matrix || pattern == PeerPattern::local};
 }
 
-std::vector<Field> fields_of(const RunInfo& info, const analysis::CaseResult& result) {
+std::vector<Field> main_fields(const CaseResult& result, const analysis::Figures& figures) {
   const auto& subject = result.subject;
   const bool paired = subject.pair.has_value();
   const auto pair = subject.pair.value_or(PairSettings{});
-  const auto& ends = subject.participants;
-  const auto source = ends.empty() ? Participant{} : ends.front();
-  const auto destination = !paired ? source : ends.size() > 1 ? ends[1] : Participant{};
-  const auto gpus = gpus_of(subject);
-
+  const auto ends = ends_of(subject);
   const bool ok = result.figures.has_value();
-  const auto figures = result.figures.value_or(analysis::Figures{});
   const auto interval = figures.interval.value_or(analysis::Figures::Range{});
   return {
       {"benchmark", subject.benchmark},
       {"memory", when(paired, name_of(pair.memory))},
       {"transport", when(paired, pair.transport.name)},
       {"path", when(paired && ok, std::string("unknown"))},
-      {"src_host", text(source.host)},
-      {"dst_host", text(destination.host)},
+      {"src_host", text(ends.source.host)},
+      {"dst_host", text(ends.destination.host)},
       {"size_bytes", subject.size.count},
       {"status", name_of(result.status)},
       {"reason", text(result.reason)},
@@ -64,19 +70,99 @@ std::vector<Field> fields_of(const RunInfo& info, const analysis::CaseResult& re
       {"launches", when(ok, std::uint64_t{figures.launches})},
       {"stopped_by", when(ok, name_of(figures.stopped_by))},
       {"scope", when(paired, name_of(pair.scope))},
-      {"src_gpu", when(paired, number(source.gpu))},
-      {"dst_gpu", when(paired, number(destination.gpu))},
+      {"src_gpu", when(ends.directed, number(ends.source.gpu))},
+      {"dst_gpu", when(ends.directed, number(ends.destination.gpu))},
       {"window", number(figures.window)},
-      {"buffers", parameter(subject, "buffers")},
-      {"direction", parameter(subject, "direction")},
-      {"host_memory", parameter(subject, "host_memory")},
-      {"gpus", when(!paired && !gpus.empty(), gpus)},
-      {"gpu_count", when(!paired && !gpus.empty(), std::uint64_t{gpus.size()})},
-      {"gpu_gb_s", when(!figures.shares.empty(), flow_figures(figures))},
-      {"simulated", result.simulated},
-      {"label", text(info.label)},
-      {"case_id", case_id(subject)},
   };
+}
+
+std::vector<Field> setting_fields(const Case& subject) {
+  const auto settings = all_settings_of(subject);
+  std::vector<Field> fields;
+  for (const auto* name : {"buffers", "pattern", "direction", "host_memory", "engine",
+                           "peer_access", "access", "kernel", "processes", "numa", "load"}) {
+    fields.push_back({name, text(lookup(settings, name).value_or(""))});
+  }
+  for (const auto* name : {"streams", "threads", "cpu_node"}) {
+    const auto value = lookup(settings, name);
+    fields.push_back({name, value ? number(parse_count(*value, 0, ~0U)) : Content{}});
+  }
+  return fields;
+}
+
+std::vector<Field> flow_fields(const CaseResult& result, const analysis::Figures& figures) {
+  const auto& subject = result.subject;
+  const bool ok = result.figures.has_value();
+  const auto gpus = subject.local ? gpus_of(subject) : std::vector<unsigned>{};
+  Words names;
+  std::vector<double> flows;
+  for (const auto& flow :
+       subject.metric == Metric::bandwidth ? figures.flows : std::vector<analysis::FlowFigures>{}) {
+    names.push_back(flow.name);
+    flows.push_back(flow.figure);
+  }
+  const auto shares = shares_of(result);
+  const auto load = result.load.value_or(LoadResult{});
+  return {
+      {"gpus", list(gpus)},
+      {"gpu_count", when(!gpus.empty(), std::uint64_t{gpus.size()})},
+      {"gpu_gb_s", when(analysis::is_gpu_set(result), shares)},
+      {"gpu_alone_gb_s", list(result.alone)},
+      {"gpu_slowdown", list(analysis::slowdowns(result))},
+      {"fairness", shares.size() > 1 ? analysis::fairness(shares) : Content{}},
+      {"flows", list(names)},
+      {"flow_gb_s", list(flows)},
+      {"operations", when(ok, figures.spread.count)},
+      {"op_median_us", when(ok, microseconds(figures.spread.median))},
+      {"op_p99_us", when(ok, microseconds(figures.spread.p99))},
+      {"op_worst_us", when(ok, microseconds(figures.spread.worst))},
+      {"stalls", when(ok, figures.spread.stalls)},
+      {"over_time", list(figures.over_time)},
+      {"load_threads", when(result.load.has_value(), number(load.workers))},
+      {"load_achieved", when(result.load.has_value(), load.per_second / 1e9)},
+      {"load_unit", when(result.load.has_value(), load_unit(subject))},
+  };
+}
+
+}  // namespace
+
+Parameters all_settings_of(const Case& subject) {
+  auto settings = settings_of(subject);
+  if (const auto& local = subject.local) {
+    settings.emplace("load", "none");
+    if (local->layout != Layout::host) settings.emplace("streams", "1");
+    if (local->layout != Layout::gpu_peers) settings.insert({{"numa", "local"}, {"threads", "1"}});
+    if (local->layout == Layout::gpu_set) settings.emplace("processes", "per-gpu");
+  }
+  return settings;
+}
+
+std::vector<double> shares_of(const CaseResult& result) {
+  if (!result.figures || result.subject.metric != Metric::bandwidth) return {};
+  if (analysis::is_gpu_set(result))
+    return analysis::figure_of_each(result.subject, *result.figures);
+  std::vector<double> shares;
+  for (const auto& flow : result.figures->flows) shares.push_back(flow.figure);
+  return shares;
+}
+
+std::string load_unit(const Case& subject) {
+  const auto kind = subject.local.value_or(LocalSettings{}).load.value_or(Load{}).kind;
+  return kind == LoadKind::cpu || kind == LoadKind::gpu ? "GFLOP/s" : "GB/s";
+}
+
+std::vector<Field> fields_of(const RunInfo& info, const CaseResult& result) {
+  const auto figures = result.figures.value_or(analysis::Figures{});
+  auto fields = main_fields(result, figures);
+  const auto append = [&](const std::vector<Field>& more) {
+    fields.insert(fields.end(), more.begin(), more.end());
+  };
+  append(setting_fields(result.subject));
+  append(flow_fields(result, figures));
+  append({{"simulated", result.simulated},
+          {"label", text(info.label)},
+          {"case_id", case_id(result.subject)}});
+  return fields;
 }
 
 }  // namespace gpupath::report

@@ -20,6 +20,8 @@ struct CellWriter {
     return join(words, " ");
   }
 
+  std::string operator()(const Words& words) const { return (*this)(join(words, " ")); }
+
   std::string operator()(std::string text) const {
     // A spreadsheet runs a cell that starts like a formula; the apostrophe keeps it text.
     if (trim(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0)

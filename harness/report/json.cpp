@@ -1,6 +1,7 @@
 // All the JSON that gpupath prints.
 #include <nlohmann/json.hpp>
 
+#include "analysis/contention.hpp"
 #include "core/distance.hpp"
 #include "core/serialization.hpp"
 #include "report/columns.hpp"
@@ -38,7 +39,21 @@ void print_json(std::ostream& out, const analysis::Summary& summary) {
     auto& placements = row["placements"] = Json::array();
     for (const auto& placement : result.placements) placements.push_back(as_json(placement));
   }
-  print(out, {{"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"cases", cases}});
+  Json sharing = Json::array();
+  for (const auto& each : analysis::sharing_groups(summary)) {
+    const auto& subject = each.example->subject;
+    sharing.push_back({{"host", subject.participants.front().host},
+                       {"settings", settings_of(subject)},
+                       {"size_bytes", subject.size.count},
+                       {"measured", each.measured},
+                       {"consistent", each.consistent},
+                       {"by_topology", each.by_topology ? Json(*each.by_topology) : Json()},
+                       {"simulated", each.example->simulated}});
+  }
+  print(out, {{"run", as_json(summary.info)},
+              {"warnings", summary.warnings},
+              {"cases", cases},
+              {"sharing", sharing}});
 }
 
 void print_topology_json(std::ostream& out, const Node& node) {

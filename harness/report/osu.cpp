@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "report/formats.hpp"
+#include "report/sections.hpp"
 
 namespace gpupath::report {
 namespace {
@@ -68,14 +68,7 @@ std::string osu_row(const Case& subject, const Timing& timing, const OsuColumns&
 }
 
 void print_osu(std::ostream& out, const analysis::Summary& summary) {
-  std::map<std::string, std::size_t> positions;
-  std::vector<std::vector<const analysis::CaseResult*>> curves;
-  for (const auto& result : summary.cases) {
-    const auto [position, is_new] = positions.try_emplace(series_id(result.subject), curves.size());
-    if (is_new) curves.emplace_back();
-    curves[position->second].push_back(&result);
-  }
-  for (auto& curve : curves) {
+  for (auto& curve : group_by(summary, [](auto& each) { return series_id(each.subject); })) {
     if (std::ranges::all_of(curve, [](auto* each) { return each->status == Status::skipped; }))
       continue;
     std::ranges::sort(curve, {}, [](auto* each) { return each->subject.size; });

@@ -98,8 +98,8 @@ void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& 
   if (plan.cases.empty()) return;
   out << fmt::format("Time: up to about {} of sampling, and the start of each launch\n",
                      format_duration(sampling))
-      << fmt::format("Memory: up to {} of host or GPU memory for each rank\n",
-                     format_capacity(plan.footprint));
+      << fmt::format("Memory: up to {} on a host, and {} on a GPU\n",
+                     format_capacity(plan.host_footprint), format_capacity(plan.gpu_footprint));
 }
 
 }  // namespace gpupath::report

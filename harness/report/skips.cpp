@@ -8,8 +8,13 @@
 namespace gpupath::report {
 namespace {
 
-std::string list_cases(const std::vector<const Case*>& cases) {
-  if (cases.size() == 1) return describe(*cases.front());
+std::string list_cases(const std::vector<const Case*>& cases, bool in_full) {
+  // A few are named in full, so that a broken pair can be read off.
+  if (cases.size() == 1 || (cases.size() <= 4 && in_full)) {
+    Words names;
+    for (const auto* each : cases) names.push_back(describe(*each));
+    return join(names, "; ");
+  }
   Words benchmarks;
   Words memory;
   Words others;
@@ -36,7 +41,7 @@ std::string describe_by_reason(const std::string& verb, const std::vector<Skippe
   for (const auto& reason : reasons) {
     const auto& group = by_reason[reason];
     text += printable(fmt::format("{} {} ({}): {}", verb, counted(group.size(), "case"),
-                                  list_cases(group), reason)) +
+                                  list_cases(group, verb == "FAILED"), reason)) +
             "\n";
   }
   return text;

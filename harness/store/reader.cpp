@@ -36,11 +36,15 @@ void require_consistent(const Measurement& measurement) {
   const auto& timing = measurement.timing;
   const auto participants = measurement.subject.participants.size();
   const auto positive = [](Seconds time) { return time.count() > 0; };
-  if (participants == 0 || (measurement.status == Status::ok) != timing.has_value() ||
+  if (participants == 0 || measurement.subject.size.count == 0 ||
+      measurement.subject.pair.has_value() == measurement.subject.local.has_value() ||
+      (measurement.status == Status::ok) != timing.has_value() ||
       (timing &&
        (timing->samples.empty() || !std::ranges::all_of(timing->samples, positive) ||
         !positive(timing->total) || timing->operations <= 0 ||
-        timing->bytes_per_operation.count == 0 || timing->flow_operations.size() > participants))) {
+        timing->bytes_per_operation.count == 0 ||
+        std::ranges::any_of(timing->flows, [&](auto& flow) { return flow.role >= participants; }) ||
+        (!timing->sample_ends.empty() && timing->sample_ends.size() != timing->samples.size())))) {
     throw InputError("its fields contradict each other");
   }
 }

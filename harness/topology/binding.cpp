@@ -6,18 +6,31 @@
 
 namespace gpupath::topology {
 
-void Binding::bind(const CpuList& cpus, std::optional<unsigned> numa) const {
-  if (!cpus.empty() &&
-      hwloc_set_cpubind(topology_.get(), make_bitmap(cpus).get(), HWLOC_CPUBIND_PROCESS) != 0) {
+void Binding::bind_cpus(const CpuList& cpus, int flags) const {
+  if (!cpus.empty() && hwloc_set_cpubind(topology_.get(), make_bitmap(cpus).get(), flags) != 0) {
     throw EnvironmentError(
         fmt::format("cannot bind to CPUs {}: {}; '--bind inherit' keeps the launcher's binding",
                     format_ranges(cpus), errno_text()));
   }
-  if (numa) {
-    // Not strict: when the node is full, a strict policy kills the rank, while this one spills.
-    hwloc_set_membind(topology_.get(), make_bitmap({&*numa, 1}).get(), HWLOC_MEMBIND_BIND,
-                      HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
-  }
+}
+
+void Binding::bind(const CpuList& cpus, std::optional<unsigned> numa) const {
+  bind_cpus(cpus, HWLOC_CPUBIND_PROCESS);
+  if (numa) (void)bind_thread({}, {&*numa, 1});
+}
+
+bool Binding::bind_thread(const CpuList& cpus, std::span<const unsigned> memory_nodes) const {
+  bind_cpus(cpus, HWLOC_CPUBIND_THREAD);
+  // Not strict: when the node is full, a strict policy kills the rank, while this one spills.
+  const auto policy = memory_nodes.size() > 1 ? HWLOC_MEMBIND_INTERLEAVE : HWLOC_MEMBIND_BIND;
+  return memory_nodes.empty() ||
+         hwloc_set_membind(topology_.get(), make_bitmap(memory_nodes).get(), policy,
+                           HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0;
+}
+
+void Binding::reset_memory_policy() const {
+  hwloc_set_membind(topology_.get(), hwloc_topology_get_topology_nodeset(topology_.get()),
+                    HWLOC_MEMBIND_DEFAULT, HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
 }
 
 CpuList Binding::cpus() const {

@@ -37,18 +37,6 @@ PciLocation location_of(const NumaDomain& domain) {
   return location;
 }
 
-/// Single hardware threads, the first of every core before the second of any.
-std::vector<CpuList> threads_of(const NumaDomain& domain) {
-  std::vector<CpuList> threads;
-  for (std::size_t sibling = 0, before = 1; threads.size() != before; ++sibling) {
-    before = threads.size();
-    for (const auto& core : domain.cores) {
-      if (sibling < core.size()) threads.push_back({core[sibling]});
-    }
-  }
-  return threads;
-}
-
 /// The domain for each of `wishes`: the nearest that still has a free CPU. Polling ranks that
 /// share a CPU measure the scheduler, which is worse than being far from the GPU.
 Domains choose_domains(const Domains& domains, const std::vector<PciLocation>& wishes) {
@@ -74,7 +62,11 @@ Domains choose_domains(const Domains& domains, const std::vector<PciLocation>& w
 }
 
 void divide_cores(const NumaDomain& domain, const std::vector<Rank*>& residents) {
-  const auto units = domain.cores.size() >= residents.size() ? domain.cores : threads_of(domain);
+  auto units = domain.cores;
+  if (units.size() < residents.size()) {
+    units.clear();
+    for (const auto thread : threads_of(domain)) units.push_back({thread});
+  }
   const auto each = std::max<std::size_t>(1, units.size() / residents.size());
   for (std::size_t i = 0; i < residents.size(); ++i) {
     auto& rank = *residents[i];

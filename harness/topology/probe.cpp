@@ -10,6 +10,7 @@
 #include <fstream>
 #include <set>
 
+#include "topology/available_memory.hpp"
 #include "topology/snapshot.hpp"
 
 namespace gpupath::topology {
@@ -95,6 +96,7 @@ Node probe_this_machine(CpuLimit limit) {
   auto node = snapshot(topology, allowed.get());
   node.name = this_hostname();
   node.interfaces = running_interfaces();
+  node.available_memory = available_memory("/");
   add_software_nics(node, "/sys");
   add_cuda_view(node, cuda::take_inventory(), process_environment());
   return node;

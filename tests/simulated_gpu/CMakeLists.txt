@@ -1,5 +1,6 @@
-add_library(simulated_cuda SHARED devices.cpp machine.cpp memory.cpp streams.cpp unsupported.cpp)
+add_library(simulated_cuda SHARED devices.cpp kernels.cpp machine.cpp memory.cpp streams.cpp unsupported.cpp)
 set_target_properties(simulated_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_include_directories(simulated_cuda PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(simulated_cuda PRIVATE gpupath_cuda_headers)
 # UCX patches the entry of the allocation functions, and can move only the simplest prologues.
 set_source_files_properties(memory.cpp unsupported.cpp PROPERTIES COMPILE_OPTIONS -O0)

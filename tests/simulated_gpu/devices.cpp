@@ -64,6 +64,7 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
     case CUDA_ERROR_INVALID_CONTEXT: *text = "invalid device context"; break;
     case CUDA_ERROR_INVALID_VALUE: *text = "invalid argument"; break;
     case CUDA_ERROR_ECC_UNCORRECTABLE: *text = "uncorrectable ECC error encountered"; break;
+    case CUDA_ERROR_ILLEGAL_ADDRESS: *text = "an illegal memory access was encountered"; break;
     default: *text = "simulated driver error";
   }
   return CUDA_SUCCESS;
@@ -118,6 +119,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID: *value = 0xf0; break;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: *value = 0xa0 + physical_gpu(device); break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = 8; break;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = 4; break;
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY: *value = 1; break;
     default: *value = 0;
@@ -126,8 +129,25 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
-  *can = device != peer ? 1 : 0;
+  *can = device != peer && setting("PEER_ACCESS") != "0" ? 1 : 0;
   return check(peer);
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
+  auto* context = current_context();
+  if (context == nullptr || peer == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (peer == context || setting("PEER_ACCESS") == "0") return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+  if ((context->peers >> peer->ordinal & 1U) != 0) return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+  context->peers |= 1U << peer->ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDisablePeerAccess(CUcontext peer) {
+  auto* context = current_context();
+  if (context == nullptr || peer == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if ((context->peers >> peer->ordinal & 1U) == 0) return CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
+  context->peers &= ~(1U << peer->ordinal);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {

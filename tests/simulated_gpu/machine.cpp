@@ -17,18 +17,17 @@ namespace {
 
 constexpr int most_gpus = 16;
 
-std::string setting(const std::string& name, const std::string& fallback = "") {
-  const char* value = std::getenv(("GPUPATH_SIM_" + name).c_str());
-  return value != nullptr ? value : fallback;
-}
-
 using Nanoseconds = std::atomic<std::int64_t>;
 
 /// Tests read `bytes` from the start of the state file.
 struct SharedState {
   std::array<std::atomic<std::uint64_t>, 4> bytes;
-  std::array<Nanoseconds, 2> uplink_free;
+  /// Copies that matched the fault's filters.
+  std::atomic<std::uint64_t> candidates;
+  /// For each GPU, and each switch: into the GPU, and out of it.
   std::array<std::array<Nanoseconds, 2>, most_gpus> link_free;
+  std::array<std::array<Nanoseconds, 2>, most_gpus> uplink_free;
+  std::array<Nanoseconds, most_gpus> last_busy;
 };
 
 SharedState& shared_state() {
@@ -53,12 +52,24 @@ std::int64_t book(Nanoseconds& free_at, std::int64_t now, std::size_t size, doub
   return std::max(start, now) + length;
 }
 
+/// SWITCHES lists the switch of each GPU; without it, all are behind one.
+std::size_t switch_of(int gpu) {
+  static const auto switches = setting("SWITCHES");
+  const auto at = 2 * static_cast<std::size_t>(gpu);
+  return at < switches.size() ? static_cast<std::size_t>(switches[at] - '0') : 0;
+}
+
 }  // namespace
 
+std::string setting(const std::string& name, const std::string& fallback) {
+  const char* value = std::getenv(("GPUPATH_SIM_" + name).c_str());
+  return value != nullptr ? value : fallback;
+}
+
 int physical_gpu_count() {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  if (setting("HOST", host.data()) != host.data()) return 0;
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  if (setting("HOST", name.data()) != name.data()) return 0;
   return std::min(most_gpus, std::stoi(setting("GPUS", "2")));
 }
 
@@ -93,36 +104,61 @@ std::size_t memory_per_gpu() {
   return std::stoul(setting("MEMORY_MIB", "4096")) << 20U;
 }
 
-Fault fault_for(int gpu, Direction direction, std::size_t size) {
+Fault fault_for(const Route& route, std::size_t size) {
   static const bool any = !setting("FAULT").empty();
   if (!any) return Fault::none;
   const std::array<std::string, 4> directions{"h2d", "d2h", "d2d", "h2h"};
   const auto matches = [](const std::string& name, const std::string& actual) {
     return setting(name, actual) == actual;
   };
-  if (!matches("FAULT_GPU", std::to_string(gpu)) || !matches("FAULT_SIZE", std::to_string(size)) ||
-      !matches("FAULT_DIRECTION", directions.at(static_cast<std::size_t>(direction)))) {
+  const auto pair = route.direct ? std::to_string(route.from) + "," + std::to_string(route.to) : "";
+  if (!matches("FAULT_GPU", std::to_string(route.mover)) ||
+      !matches("FAULT_SIZE", std::to_string(size)) ||
+      !matches("FAULT_DIRECTION", directions.at(static_cast<std::size_t>(route.direction()))) ||
+      !matches("FAULT_PAIR", pair) ||
+      ++shared_state().candidates % std::stoul(setting("FAULT_EVERY", "1")) != 0) {
     return Fault::none;
   }
-  const std::array<std::string, 5> faults{"none", "corrupt", "fail", "hang", "crash"};
+  const std::array<std::string, 6> faults{"none", "corrupt", "fail", "hang", "crash", "stall"};
   const auto* found = std::ranges::find(faults, setting("FAULT"));
   if (found == faults.end()) std::abort();
   return static_cast<Fault>(found - faults.begin());
 }
 
-Clock::time_point book_copy(int gpu, Direction direction, std::size_t size) {
+Clock::time_point book_copy(const Route& route, std::size_t size) {
   static const double link_rate = std::stod(setting("LINK_MB_S", "0"));
   static const double uplink_rate = std::stod(setting("UPLINK_MB_S", "0"));
+  static const double staged_rate = std::stod(setting("STAGED_MB_S", "0"));
   auto& state = shared_state();
-  const auto way = static_cast<std::size_t>(direction);
-  state.bytes.at(way) += size;
-  const auto now = Clock::now();
-  if (direction != Direction::h2d && direction != Direction::d2h) return now;
-  const auto start = now.time_since_epoch().count();
-  auto& link = state.link_free.at(static_cast<std::size_t>(gpu)).at(way);
-  return Clock::time_point(
-      Clock::duration(std::max(book(link, start, size, link_rate),
-                               book(state.uplink_free.at(way), start, size, uplink_rate))));
+  const auto now = Clock::now().time_since_epoch().count();
+  auto ends = now;
+  const bool between_gpus = route.direction() == Direction::d2d && route.from != route.to;
+  const bool staged = between_gpus && !route.direct;
+  const bool crosses_uplink =
+      !between_gpus || staged || switch_of(route.from) != switch_of(route.to);
+  for (const auto& [gpu, way] :
+       {std::pair{route.to, Direction::h2d}, {route.from, Direction::d2h}}) {
+    if (gpu == host || route.from == route.to) continue;
+    const auto index = static_cast<std::size_t>(gpu);
+    const auto side = static_cast<std::size_t>(way);
+    if (staged) state.bytes.at(side) += size;
+    ends = std::max(ends, book(state.link_free.at(index).at(side), now, size,
+                               staged && staged_rate > 0 ? staged_rate : link_rate));
+    if (crosses_uplink)
+      ends = std::max(ends,
+                      book(state.uplink_free.at(switch_of(gpu)).at(side), now, size, uplink_rate));
+  }
+  if (!staged) state.bytes.at(static_cast<std::size_t>(route.direction())) += size;
+  for (const int gpu : {route.from, route.to}) {
+    if (gpu != host) state.last_busy.at(static_cast<std::size_t>(gpu)) = ends;
+  }
+  return Clock::time_point(Clock::duration(ends));
+}
+
+bool is_busy(int gpu) {
+  const Clock::time_point last(
+      Clock::duration(shared_state().last_busy.at(static_cast<std::size_t>(gpu))));
+  return Clock::now() - last < std::chrono::milliseconds{200};
 }
 
 }  // namespace simulated

@@ -12,7 +12,10 @@ namespace simulated {
 using Clock = std::chrono::steady_clock;
 
 enum class Direction { h2d, d2h, d2d, h2h };
-enum class Fault { none, corrupt, fail, hang, crash };
+enum class Fault { none, corrupt, fail, hang, crash, stall };
+
+/// GPUPATH_SIM_`name`.
+std::string setting(const std::string& name, const std::string& fallback = "");
 
 /// Every GPU of this host, whatever CUDA_VISIBLE_DEVICES says.
 int physical_gpu_count();
@@ -22,10 +25,30 @@ int physical_gpu(int ordinal);
 std::string bus_id(int gpu);
 std::size_t memory_per_gpu();
 
-Fault fault_for(int gpu, Direction direction, std::size_t size);
+/// In place of a GPU's physical number.
+constexpr int host = -1;
 
-/// Books the GPU's link and the uplink that all GPUs share, counts the bytes, and returns when the
-/// copy ends. The bookings are common to all processes that name the same state file.
-Clock::time_point book_copy(int gpu, Direction direction, std::size_t size);
+struct Route {
+  int from = host;
+  int to = host;
+  /// The GPU whose stream it is on.
+  int mover = 0;
+  /// Between two GPUs: whether it goes by peer access, and not through the host.
+  bool direct = false;
+
+  [[nodiscard]] Direction direction() const {
+    if (from == host) return to == host ? Direction::h2h : Direction::h2d;
+    return to == host ? Direction::d2h : Direction::d2d;
+  }
+};
+
+Fault fault_for(const Route& route, std::size_t size);
+
+/// Books the GPUs' links and their switches' uplinks, counts the bytes, and returns when the copy
+/// ends. The bookings are common to all processes that name the same state file.
+Clock::time_point book_copy(const Route& route, std::size_t size);
+
+/// Whether it has just copied. An idle GPU lowers its link.
+bool is_busy(int gpu);
 
 }  // namespace simulated

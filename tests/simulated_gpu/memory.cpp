@@ -22,6 +22,7 @@ struct IpcHandle {
   int file;
   std::size_t size;
   unsigned long long id;
+  int gpu;
 };
 
 std::byte* map(std::size_t size, int protection, int file) {
@@ -34,7 +35,16 @@ Allocation& add(Kind kind, std::size_t size, int file) {
   auto* storage = map(size, PROT_READ | PROT_WRITE, file);
   const auto base =
       reinterpret_cast<CUdeviceptr>(kind == Kind::device ? map(size, PROT_NONE, -1) : storage);
-  return allocations()[base] = {kind, base, size, storage, current_context(), ++last_id, -1};
+  const int gpu = kind == Kind::pinned ? host : physical_gpu(current_context()->ordinal);
+  return allocations()[base] = {kind, base, size, storage, current_context(), ++last_id, -1, gpu};
+}
+
+/// Another process holds USED_MIB.
+std::size_t free_memory() {
+  auto free = memory_per_gpu() - (std::stoul(setting("USED_MIB", "0")) << 20U);
+  for (const auto& [base, each] : allocations())
+    free -= each.file >= 0 && each.context == current_context() ? each.size : 0;
+  return free;
 }
 
 CUresult allocate(CUdeviceptr* pointer, Kind kind, std::size_t size) {
@@ -42,10 +52,10 @@ CUresult allocate(CUdeviceptr* pointer, Kind kind, std::size_t size) {
   if (current_context() == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   if (size == 0) return CUDA_ERROR_INVALID_VALUE;
   int file = -1;
+  if (kind == Kind::pinned && size > std::stoul(setting("PINNED_MIB", "65536")) << 20U)
+    return CUDA_ERROR_OUT_OF_MEMORY;
   if (kind == Kind::device) {
-    std::size_t used = size;
-    for (const auto& [base, each] : allocations()) used += each.file >= 0 ? each.size : 0;
-    if (used > memory_per_gpu()) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (size > free_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
     file = ::memfd_create("simulated-gpu", MFD_CLOEXEC);
     if (::ftruncate(file, static_cast<off_t>(size)) != 0) return CUDA_ERROR_OUT_OF_MEMORY;
   }
@@ -78,7 +88,8 @@ CUresult put(void* out, Value value) {
 
 /// An allocation of size 0 stands for memory that the driver does not know.
 CUresult get_attribute(void* out, CUpointer_attribute attribute, const Allocation& of) {
-  const auto type = of.kind == Kind::pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  const auto type = of.kind == Kind::pinned || of.kind == Kind::registered ? CU_MEMORYTYPE_HOST
+                                                                           : CU_MEMORYTYPE_DEVICE;
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return put<unsigned>(out, of.size > 0 ? type : 0);
     case CU_POINTER_ATTRIBUTE_CONTEXT: return put(out, of.context);
@@ -134,12 +145,50 @@ CUresult cuMemFreeHost(void* pointer) {
   return release(reinterpret_cast<CUdeviceptr>(pointer), true);
 }
 
-CUresult cuMemHostRegister(void* /*address*/, std::size_t /*size*/, unsigned /*flags*/) {
-  return current_context() != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+CUresult cuMemHostRegister(void* address, std::size_t size, unsigned /*flags*/) {
+  const auto held = lock();
+  if (current_context() == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  const auto base = reinterpret_cast<CUdeviceptr>(address);
+  if (find_allocation(base) != nullptr) return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+  allocations()[base] = {Kind::registered, base, size, static_cast<std::byte*>(address),
+                         current_context()};
+  return CUDA_SUCCESS;
 }
 
-CUresult cuMemHostUnregister(void* /*address*/) {
+CUresult cuMemHostUnregister(void* address) {
+  const auto held = lock();
+  const auto found = allocations().find(reinterpret_cast<CUdeviceptr>(address));
+  if (found == allocations().end() || found->second.kind != Kind::registered)
+    return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  allocations().erase(found);
   return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* pointer, void* address, unsigned /*flags*/) {
+  *pointer = reinterpret_cast<CUdeviceptr>(address);
+  const auto* found = find_allocation(*pointer);
+  return found != nullptr && found->gpu == host ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+// Managed memory lies on its GPU unless it is told to stay on the host. CUDA 13's header gives this
+// name to a later signature.
+#undef cuMemAdvise
+extern "C" CUresult cuMemAdvise(CUdeviceptr address, std::size_t /*size*/, CUmem_advise advice,
+                                CUdevice device) {
+  const auto held = lock();
+  const auto found = allocations().find(address);
+  if (found == allocations().end() || found->second.kind != Kind::managed)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION && device == CU_DEVICE_CPU)
+    found->second.gpu = host;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  const auto held = lock();
+  *free = free_memory();
+  *total = memory_per_gpu();
+  return current_context() != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr* base, std::size_t* size, CUdeviceptr address) {
@@ -181,7 +230,7 @@ CUresult cuPointerSetAttribute(const void* /*value*/, CUpointer_attribute /*attr
 CUresult cuIpcGetMemHandle(CUipcMemHandle* out, CUdeviceptr address) {
   const auto* found = find_allocation(address);
   if (found == nullptr || found->file < 0) return CUDA_ERROR_INVALID_VALUE;
-  const IpcHandle handle{::getpid(), found->file, found->size, found->id};
+  const IpcHandle handle{::getpid(), found->file, found->size, found->id, found->gpu};
   *out = {};
   std::memcpy(out->reserved, &handle, sizeof handle);
   return CUDA_SUCCESS;
@@ -198,7 +247,10 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr* pointer, CUipcMemHandle opaque, unsigne
       "/proc/" + std::to_string(handle.process) + "/fd/" + std::to_string(handle.file);
   const int file = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (file < 0) return CUDA_ERROR_INVALID_HANDLE;
-  *pointer = add(Kind::device, handle.size, file).base;
+  auto& opened = add(Kind::device, handle.size, file);
+  opened.gpu = handle.gpu;
+  opened.imported = true;
+  *pointer = opened.base;
   ::close(file);
   return CUDA_SUCCESS;
 }

@@ -1,5 +1,8 @@
-// As much of NVML as UCX needs: GPUs without NVLink.
+// As much of NVML as UCX and gpupath need. Being built on the real header, it also checks the
+// declarations that gpupath makes for itself.
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
+#include <strings.h>
 
 #include <array>
 #include <cstdio>
@@ -64,4 +67,77 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t /*device*/, nvmlGpuFabricI
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t /*device*/, nvmlGpuFabricInfo_t* info) {
   info->state = NVML_GPU_FABRIC_STATE_NOT_SUPPORTED;
   return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, nvmlDevice_t* device) {
+  for (int gpu = 0; gpu < simulated::physical_gpu_count(); ++gpu) {
+    if (::strcasecmp(bus_id, simulated::bus_id(gpu).c_str()) == 0)
+      return nvmlDeviceGetHandleByIndex_v2(static_cast<unsigned>(gpu), device);
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+namespace {
+
+/// The GPU that SICK_GPU names has every ailment.
+bool is_sick(nvmlDevice_t device) {
+  return simulated::setting("SICK_GPU") == std::to_string(device->gpu);
+}
+
+template <typename Value>
+nvmlReturn_t answer(Value* out, std::type_identity_t<Value> value) {
+  *out = value;
+  return NVML_SUCCESS;
+}
+
+}  // namespace
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  return answer(generation, simulated::is_busy(device->gpu) ? 4 : 1);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* width) {
+  return answer(width, is_sick(device) ? 4 : 16);
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t /*device*/, unsigned* generation) {
+  return answer(generation, 4);
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t /*device*/, unsigned* width) {
+  return answer(width, 16);
+}
+
+nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {
+  static unsigned replays = 1000;
+  return answer(count, is_sick(device) ? replays += 7 : 1000);
+}
+
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t /*device*/, nvmlClockType_t type, unsigned* mhz) {
+  return answer(mhz, type == NVML_CLOCK_SM ? 1500 : type == NVML_CLOCK_MEM ? 7000 : 0);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
+                                                       unsigned long long* reasons) {
+  return answer(reasons, is_sick(device) ? nvmlClocksThrottleReasonSwPowerCap |
+                                               nvmlClocksThrottleReasonHwThermalSlowdown
+                                         : nvmlClocksThrottleReasonGpuIdle);
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
+                                      nvmlEnableState_t* state) {
+  if (!is_sick(device)) return NVML_ERROR_NOT_SUPPORTED;
+  if (link >= 4) return NVML_ERROR_INVALID_ARGUMENT;
+  return answer(state, link == 0 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t /*device*/, unsigned* /*now*/,
+                                  unsigned* /*pending*/) {
+  return NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
+                                                     nvmlProcessInfo_t* /*processes*/) {
+  *count = is_sick(device) ? 2 : 1;
+  return NVML_ERROR_INSUFFICIENT_SIZE;
 }

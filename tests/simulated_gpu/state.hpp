@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <cstddef>
+#include <functional>
 #include <mutex>
 
 #include "machine.hpp"
@@ -11,6 +12,10 @@
 struct CUctx_st {
   int ordinal = 0;
   int references = 0;
+  /// A bit for each ordinal whose memory it may reach.
+  unsigned peers = 0;
+  /// Lasts as long as the process, as a real fault does.
+  CUresult error = CUDA_SUCCESS;
 };
 
 namespace simulated {
@@ -22,7 +27,7 @@ Lock lock();
 /// Null if the calling thread has none.
 CUcontext current_context();
 
-enum class Kind { device, managed, pinned };
+enum class Kind { device, managed, pinned, registered };
 
 struct Allocation {
   Kind kind = Kind::device;
@@ -34,10 +39,32 @@ struct Allocation {
   unsigned long long id = 0;
   /// Backs device memory that this process owns.
   int file = -1;
+  /// The physical GPU that holds the bytes, or `host`.
+  int gpu = host;
+  /// Another process's memory, opened through an IPC handle.
+  bool imported = false;
 };
 
 /// The allocation that holds `address`, or null for pageable host memory.
 const Allocation* find_allocation(CUdeviceptr address);
+
+/// Memory as a stream's GPU sees it.
+struct End {
+  std::byte* bytes;
+  int gpu = host;
+  bool in_bounds = true;
+  bool pageable = true;
+  /// Whether a kernel on that GPU could touch it.
+  bool reachable = false;
+};
+End resolve(CUdeviceptr address, std::size_t size, CUcontext context);
+
+/// The context that work on the stream runs in, or null.
+CUcontext context_of(CUstream stream);
+
+/// Queues `work`, which moves `size` bytes from `from` to `to`, to be done once the links allow.
+void enqueue(CUstream stream, const End& to, const End& from, std::size_t size,
+             std::function<void()> work);
 
 /// Runs every queued copy, as freeing memory does on a real GPU.
 void finish_all_streams();

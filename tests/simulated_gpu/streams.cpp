@@ -1,5 +1,6 @@
 // The simulated driver's streams, events and copies. No byte moves until a copy's time has come
 // and someone asks, so code that forgets to synchronize reads stale data.
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -13,9 +14,9 @@
 
 struct CUstream_st {
   struct Copy {
+    /// The byte that a corruption changes.
     std::byte* to;
-    const std::byte* from;
-    std::size_t size;
+    std::function<void()> work;
     simulated::Clock::time_point ends;
     simulated::Fault fault;
   };
@@ -23,7 +24,7 @@ struct CUstream_st {
   CUcontext context = nullptr;
   std::deque<Copy> queue = {};
   std::size_t finished = 0;
-  CUresult error = CUDA_SUCCESS;
+  bool advancing = false;
 };
 
 struct CUevent_st {
@@ -45,74 +46,62 @@ CUstream or_default(CUstream stream) {
   return streams().contains(stream) ? stream : fallback;
 }
 
-void advance(CUstream_st& stream) {
-  while (!stream.queue.empty() && stream.queue.front().ends <= Clock::now()) {
+/// Lets go of the lock while bytes move, so that the streams of several threads overlap.
+void advance(CUstream_st& stream, Lock& held) {
+  while (!stream.advancing && !stream.queue.empty() && stream.queue.front().ends <= Clock::now()) {
     const auto copy = stream.queue.front();
-    stream.queue.pop_front();
-    ++stream.finished;
-    std::memcpy(copy.to, copy.from, copy.size);
+    stream.advancing = true;
+    held.unlock();
+    copy.work();
     if (copy.fault == Fault::corrupt) {
-      auto& victim = copy.to[copy.size / 2];
+      auto& victim = *copy.to;
       victim = static_cast<std::byte>(std::to_integer<int>(victim) + 1);
     }
-    if (copy.fault == Fault::fail) stream.error = CUDA_ERROR_ECC_UNCORRECTABLE;
     if (copy.fault == Fault::crash) (void)std::raise(SIGKILL);
     while (copy.fault == Fault::hang) ::pause();
+    held.lock();
+    if (copy.fault == Fault::fail) context_of(&stream)->error = CUDA_ERROR_ECC_UNCORRECTABLE;
+    stream.advancing = false;
+    stream.queue.pop_front();
+    ++stream.finished;
   }
 }
 
+CUresult error_of(CUstream stream) {
+  auto* context = context_of(stream);
+  return context != nullptr ? context->error : CUDA_SUCCESS;
+}
+
 CUresult synchronize(CUstream stream) {
+  // By default a sleep overshoots by 50 us, which would show in the paced rates.
+  [[maybe_unused]] thread_local const int punctual = ::prctl(PR_SET_TIMERSLACK, 1);
   auto held = lock();
   stream = or_default(stream);
-  for (advance(*stream); !stream->queue.empty(); advance(*stream)) {
+  for (advance(*stream, held); !stream->queue.empty(); advance(*stream, held)) {
     const auto ends = stream->queue.front().ends;
     held.unlock();
     std::this_thread::sleep_until(ends);
     held.lock();
   }
-  return std::exchange(stream->error, CUDA_SUCCESS);
-}
-
-/// One end of a copy.
-struct End {
-  std::byte* bytes;
-  bool in_bounds = true;
-  bool on_gpu = false;
-  bool pageable = true;
-};
-
-End resolve(CUdeviceptr address, std::size_t size) {
-  const auto* found = find_allocation(address);
-  if (found == nullptr) return {reinterpret_cast<std::byte*>(address)};
-  const auto offset = address - found->base;
-  return {found->storage + offset, offset + size <= found->size, found->kind != Kind::pinned,
-          false};
+  return error_of(stream);
 }
 
 enum class Must { be_anywhere, be_on_gpu, be_on_host };
 
 bool satisfies(const End& end, Must must) {
-  return end.in_bounds && (must == Must::be_anywhere || end.on_gpu == (must == Must::be_on_gpu));
+  return end.in_bounds &&
+         (must == Must::be_anywhere || (end.gpu != host) == (must == Must::be_on_gpu));
 }
 
-CUresult enqueue(CUdeviceptr to_address, Must to_must, CUdeviceptr from_address, Must from_must,
-                 std::size_t size, CUstream stream) {
-  auto held = lock();
-  stream = or_default(stream);
-  auto* context = stream->context != nullptr ? stream->context : current_context();
-  if (context == nullptr || context->references == 0) return CUDA_ERROR_INVALID_CONTEXT;
+CUresult copy(CUdeviceptr to_address, Must to_must, CUdeviceptr from_address, Must from_must,
+              std::size_t size, CUstream stream) {
+  auto* context = context_of(stream);
+  if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   if (size == 0) return CUDA_SUCCESS;
-  const auto to = resolve(to_address, size);
-  const auto from = resolve(from_address, size);
+  const auto to = resolve(to_address, size, context);
+  const auto from = resolve(from_address, size, context);
   if (!satisfies(to, to_must) || !satisfies(from, from_must)) return CUDA_ERROR_INVALID_VALUE;
-
-  const auto to_host = from.on_gpu ? Direction::d2h : Direction::h2h;
-  const auto to_gpu = from.on_gpu ? Direction::d2d : Direction::h2d;
-  const auto direction = to.on_gpu ? to_gpu : to_host;
-  const int gpu = physical_gpu(context->ordinal);
-  stream->queue.push_back({to.bytes, from.bytes, size, book_copy(gpu, direction, size),
-                           fault_for(gpu, direction, size)});
-  held.unlock();
+  enqueue(stream, to, from, size, [=] { std::memcpy(to.bytes, from.bytes, size); });
   return to.pageable || from.pageable ? synchronize(stream) : CUDA_SUCCESS;
 }
 
@@ -121,6 +110,34 @@ CUdeviceptr address_of(const void* pointer) {
 }
 
 }  // namespace
+
+End resolve(CUdeviceptr address, std::size_t size, CUcontext context) {
+  const auto* found = find_allocation(address);
+  if (found == nullptr) return {reinterpret_cast<std::byte*>(address)};
+  const auto offset = address - found->base;
+  const bool reachable = found->kind != Kind::device || found->imported ||
+                         found->context == context ||
+                         (context->peers >> found->context->ordinal & 1U) != 0;
+  return {found->storage + offset, found->gpu, offset + size <= found->size, false, reachable};
+}
+
+CUcontext context_of(CUstream stream) {
+  const auto held = lock();
+  auto* context = or_default(stream)->context;
+  if (context == nullptr) return current_context();
+  return context->references > 0 ? context : nullptr;
+}
+
+void enqueue(CUstream stream, const End& to, const End& from, std::size_t size,
+             std::function<void()> work) {
+  const auto held = lock();
+  const bool direct = from.gpu != host && to.gpu != host && from.reachable && to.reachable;
+  const Route route{from.gpu, to.gpu, physical_gpu(context_of(stream)->ordinal), direct};
+  const auto fault = fault_for(route, size);
+  const auto delay = std::chrono::milliseconds{fault == Fault::stall ? 100 : 0};
+  or_default(stream)->queue.push_back(
+      {to.bytes, std::move(work), book_copy(route, size) + delay, fault});
+}
 
 void finish_all_streams() {
   const auto held = lock();
@@ -170,14 +187,15 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 }
 
 CUresult cuEventQuery(CUevent event) {
-  const auto held = lock();
+  auto held = lock();
   if (!streams().contains(event->stream)) return CUDA_SUCCESS;
-  advance(*event->stream);
-  return event->stream->finished >= event->position ? event->stream->error : CUDA_ERROR_NOT_READY;
+  advance(*event->stream, held);
+  return event->stream->finished >= event->position ? error_of(event->stream)
+                                                    : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
-  return enqueue(to, Must::be_anywhere, from, Must::be_anywhere, size, stream);
+  return copy(to, Must::be_anywhere, from, Must::be_anywhere, size, stream);
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
@@ -186,11 +204,11 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t size, C
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
-  return enqueue(to, Must::be_on_gpu, address_of(from), Must::be_on_host, size, stream);
+  return copy(to, Must::be_on_gpu, address_of(from), Must::be_on_host, size, stream);
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
-  return enqueue(address_of(to), Must::be_on_host, from, Must::be_on_gpu, size, stream);
+  return copy(address_of(to), Must::be_on_host, from, Must::be_on_gpu, size, stream);
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t size) {

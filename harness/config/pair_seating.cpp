@@ -3,28 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "transport/settings.hpp"
 
 namespace gpupath::config {
 namespace {
-
-using Indexes = std::vector<std::size_t>;
-
-/// The ranks of each node.
-std::vector<Indexes> ranks_by_node(const Cluster& cluster) {
-  std::vector<Indexes> ranks(cluster.nodes.size());
-  for (std::size_t i = 0; i < cluster.ranks.size(); ++i) ranks[cluster.ranks[i].node].push_back(i);
-  return ranks;
-}
-
-std::string no_gpu(const Node& node) {
-  auto why = node.cuda_problem;
-  if (why.empty() && !node.gpus.empty()) why = node.gpus.front().unusable;
-  return fmt::format("no usable GPU on {}{}{}", node.name, why.empty() ? "" : ": ", why);
-}
 
 Indexes find_hosts(const Cluster& cluster, const std::vector<Value>& names) {
   Words known;
@@ -121,26 +105,6 @@ class PairSeater {
   Indexes every_;
 };
 
-std::vector<std::vector<unsigned>> gpu_sets(const GpuChoice& choice,
-                                            const std::vector<unsigned>& available) {
-  if (choice.kind == GpuChoice::Kind::ids) return {choice.ids};
-  if (choice.kind == GpuChoice::Kind::all) return {available};
-  std::vector<std::vector<unsigned>> sets;
-  for (auto last = available.begin(); last != available.end(); ++last) {
-    sets.emplace_back(choice.kind == GpuChoice::Kind::each ? last : available.begin(), last + 1);
-  }
-  return sets;
-}
-
-std::string unavailable_gpu(const Node& node, unsigned gpu) {
-  if (gpu >= node.gpus.size()) {
-    return fmt::format("{} has no GPU{}; 'gpupath topo' lists its GPUs", node.name, gpu);
-  }
-  const auto& why = node.gpus[gpu].unusable;
-  return fmt::format("GPU{} on {} is not available: {}", gpu, node.name,
-                     why.empty() ? "no rank of this launch has it" : why);
-}
-
 }  // namespace
 
 std::vector<Seating> seat_pairs(const Cluster& cluster, const Test& test) {
@@ -151,35 +115,6 @@ std::vector<Seating> seat_pairs(const Cluster& cluster, const Test& test) {
         test.scopes.empty() ? std::vector{seater.default_scope(transport.path)} : test.scopes;
     for (const auto scope : scopes) {
       for (const auto memory : test.memory) seater.seat({memory, transport, scope}, seatings);
-    }
-  }
-  return seatings;
-}
-
-std::vector<Seating> seat_gpu_sets(const Cluster& cluster, const Test& test) {
-  std::vector<Seating> seatings;
-  for (const auto& ranks : ranks_by_node(cluster)) {
-    const auto& node = cluster.nodes[cluster.ranks[ranks.front()].node];
-    std::map<unsigned, std::size_t> rank_of;
-    std::vector<unsigned> available;
-    for (const auto rank : ranks) {
-      const auto gpu = cluster.ranks[rank].gpu;
-      if (gpu && rank_of.emplace(*gpu, rank).second) available.push_back(*gpu);
-    }
-    std::ranges::sort(available);
-    if (available.empty()) {
-      seatings.push_back({{{node.name, ranks.front(), std::nullopt}}, std::nullopt, no_gpu(node)});
-      continue;
-    }
-    for (const auto& choice : test.gpus) {
-      for (const auto& set : gpu_sets(choice, available)) {
-        auto& seating = seatings.emplace_back();
-        for (const auto gpu : set) {
-          const bool present = rank_of.contains(gpu);
-          if (!present) seating.obstacle = unavailable_gpu(node, gpu);
-          seating.participants.push_back({node.name, present ? rank_of[gpu] : ranks.front(), gpu});
-        }
-      }
     }
   }
   return seatings;

@@ -1,0 +1,14 @@
+// STREAM's loops, with ordinary stores, in the widest vectors that the CPU has.
+#pragma once
+
+#include <cstddef>
+
+namespace gpupath::benchmarks {
+
+constexpr double triad_factor = 3;
+
+void stream_copy(double* to, const double* from, std::size_t count);
+/// to = first + triad_factor * second.
+void stream_triad(double* to, const double* first, const double* second, std::size_t count);
+
+}  // namespace gpupath::benchmarks

@@ -1,0 +1,75 @@
+// The figures of one case, from the timings of all its launches.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/records.hpp"
+
+namespace gpupath::analysis {
+
+/// What an interval covers. Launches differ far more than the samples of one do.
+enum class Coverage { samples, launches };
+constexpr auto names(Coverage /*tag*/) {
+  return in_order("samples", "launches");
+}
+
+/// An operation that takes more than this many times its flow's median is a stall.
+constexpr int stall_factor = 5;
+
+/// The times of single operations.
+struct Spread {
+  Seconds median{};
+  Seconds p99{};
+  Seconds worst{};
+  std::uint64_t count = 0;
+  std::uint64_t stalls = 0;
+};
+
+struct FlowFigures {
+  std::string name;
+  std::size_t role = 0;
+  /// Its part of the median, by the bytes that it moved.
+  double figure = 0;
+  Spread spread = {};
+};
+
+/// In the case's own metric: GB/s, or microseconds.
+struct Figures {
+  double median = 0;
+  struct Range {
+    double low;
+    double high;
+  };
+  std::optional<Range> interval;
+  Coverage coverage = Coverage::samples;
+  /// From total bytes and total time.
+  double mean = 0;
+  /// Of the single operation at the slowest 1%, and of the slowest. With several flows, these are
+  /// one flow's.
+  double p99 = 0;
+  double worst = 0;
+  Spread spread;
+  std::size_t samples = 0;
+  std::size_t launches = 0;
+  /// `max_time` if any launch ran out of time.
+  StopReason stopped_by = StopReason::precision;
+  /// The smallest that a launch used.
+  std::optional<unsigned> window;
+  /// Those that ran at once.
+  std::vector<FlowFigures> flows;
+  /// For a case with a duration: equal steps of the launch that varied most.
+  std::vector<double> over_time;
+};
+
+/// `timings` must not be empty.
+Figures figures_of(const Case& subject, const std::vector<const Timing*>& timings);
+
+/// GB/s, or microseconds, of `size` bytes that took `time`.
+double in_metric(Metric metric, Bytes size, Seconds time);
+
+/// The sum of each participant's flows.
+std::vector<double> figure_of_each(const Case& subject, const Figures& figures);
+
+}  // namespace gpupath::analysis

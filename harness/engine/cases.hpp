@@ -1,0 +1,31 @@
+// One case from its set-up to its verification. Both functions are collective over the ranks of
+// the case, and throw AgreedFailure on all of them or on none.
+#pragma once
+
+#include <filesystem>
+
+#include "core/messages.hpp"
+#include "engine/benchmark.hpp"
+#include "engine/gpu_pool.hpp"
+#include "mpi/communicator.hpp"
+#include "topology/binding.hpp"
+
+namespace gpupath::engine {
+
+/// What a rank lends to each of its cases.
+struct Site {
+  const mpi::Communicator& group;
+  const topology::Binding& binding;
+  GpuPool& gpus;
+  /// gpupath.
+  const std::filesystem::path& program;
+};
+
+// They fill `result` as they go, so that a failed case keeps what was known. Its placements are
+// those of this rank's participants, and the rest is complete only on the group's rank 0.
+void run_pair_case(const Site& site, const Benchmark& benchmark, const Job& job,
+                   Measurement& result);
+void run_local_case(const Site& site, const Benchmark& benchmark, const Job& job,
+                    Measurement& result);
+
+}  // namespace gpupath::engine

@@ -1,0 +1,135 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/contention.hpp"
+#include "report/columns.hpp"
+#include "report/sections.hpp"
+
+namespace gpupath::report {
+namespace {
+
+using analysis::CaseResult;
+using Cells = std::vector<TextTable::Cell>;
+constexpr auto right = TextTable::Align::right;
+
+void append(Cells& cells, const Cells& more) {
+  cells.insert(cells.end(), more.begin(), more.end());
+}
+
+std::string section_title(const Case& subject) {
+  const auto& ends = subject.participants;
+  if (subject.pair && subject.pair->scope == Scope::inter_node) {
+    return fmt::format("{} from {} to {}", subject.benchmark, ends.front().host, ends.back().host);
+  }
+  return fmt::format("{} on {}", subject.benchmark, ends.front().host);
+}
+
+std::string gpu_cell(const Case& subject) {
+  const auto gpus = gpus_of(subject);
+  if (gpus.empty()) return {};
+  if (const auto& local = subject.local) {
+    if (!local->pattern || gpus.size() == 1) return format_ranges(gpus);
+    const auto others = format_ranges(std::span(gpus).subspan(1));
+    return local->pattern == PeerPattern::all_to_one ? fmt::format("{}->{}", others, gpus.front())
+                                                     : fmt::format("{}->{}", gpus.front(), others);
+  }
+  Words ends;
+  for (const auto& each : subject.participants)
+    ends.push_back(each.gpu ? std::to_string(*each.gpu) : "host");
+  return join(ends, "->");
+}
+
+Cells figure_cells(const Case& subject, const analysis::Figures& figures) {
+  const auto& interval = figures.interval;
+  const auto range =
+      interval ? rounded(interval->low) + " to " + rounded(interval->high) : "unknown";
+  return {{unit_of(subject.metric), rounded(figures.median), right},
+          {"95% interval", range + (figures.stopped_by == StopReason::max_time ? "*" : " "), right},
+          {"mean", rounded(figures.mean), right}};
+}
+
+Cells pair_row(const CaseResult& result) {
+  const auto& subject = result.subject;
+  const auto& figures = *result.figures;
+  Cells row{{"memory", name_of(subject.pair->memory)}, {"transport", subject.pair->transport.name}};
+  for (const auto& [axis, value] : settings_of(subject)) {
+    if (axis != "window") row.push_back({axis, value});
+  }
+  constexpr unsigned usual_window = 64;
+  const bool show_window =
+      figures.window && (figures.window != usual_window || subject.parameters.contains("window"));
+  append(row, {{"GPUs", gpu_cell(subject)},
+               {"size", format_bytes(subject.size), right},
+               {"window", show_window ? std::to_string(*figures.window) : "", right}});
+  append(row, figure_cells(subject, figures));
+  row.push_back({"slow 1%", rounded(figures.p99), right});
+  return row;
+}
+
+/// Without the settings in `common`.
+Cells local_row(const CaseResult& result, const Parameters& common) {
+  const auto& subject = result.subject;
+  Cells row;
+  for (const auto& [axis, value] : all_settings_of(subject)) {
+    if (!common.contains(axis)) row.push_back({axis, value});
+  }
+  append(row, {{"GPUs", gpu_cell(subject)}, {"size", format_bytes(subject.size), right}});
+  append(row, figure_cells(subject, *result.figures));
+  if (subject.local->layout != Layout::host && subject.metric == Metric::bandwidth) {
+    append(row, spread_cells(result.figures->spread));
+  }
+  if (const auto& load = result.load) {
+    row.push_back(
+        {"load achieved", rounded(load->per_second / 1e9) + " " + load_unit(subject), right});
+  }
+  const auto shares = shares_of(result);
+  if (shares.size() > 1) {
+    row.push_back({"fairness", fmt::format("{:.2f}", analysis::fairness(shares)), right});
+    row.push_back(
+        {analysis::is_gpu_set(result) ? "GB/s of each GPU" : "GB/s of each flow", rounded(shares)});
+  }
+  if (lookup(subject.parameters, "direction") == "both" && analysis::is_gpu_set(result)) {
+    double up = 0;
+    for (const auto& flow : result.figures->flows)
+      up += flow.name.ends_with("h2d") ? flow.figure : 0;
+    row.push_back({"h2d + d2h", rounded(up) + " + " + rounded(result.figures->median - up)});
+  }
+  return row;
+}
+
+/// What all of a section's cases have, which its title can say once.
+Parameters common_settings(const Results& results) {
+  auto common = all_settings_of(results.front()->subject);
+  for (const auto* each : results) {
+    const auto own = all_settings_of(each->subject);
+    std::erase_if(
+        common, [&](const auto& setting) { return lookup(own, setting.first) != setting.second; });
+  }
+  return common;
+}
+
+}  // namespace
+
+void print_case_rows(std::ostream& out, const analysis::Summary& summary) {
+  const auto section_of = [](const CaseResult& each) -> std::string {
+    if (!each.figures || is_in_matrix(each.subject)) return {};
+    return fmt::format("{} {} {}", section_title(each.subject), name_of(each.subject.metric),
+                       each.simulated);
+  };
+  for (const auto& results : group_by(summary, section_of)) {
+    const auto& first = results.front()->subject;
+    const auto common = first.local ? common_settings(results) : Parameters{};
+    auto stated = settings_of(first);
+    std::erase_if(stated, [&](const auto& setting) { return !common.contains(setting.first); });
+    print_title(out,
+                section_title(first) + (stated.empty() ? "" : ": " + describe_settings(stated)),
+                results);
+    TextTable table;
+    for (const auto* each : results)
+      table.add_row(each->subject.pair ? pair_row(*each) : local_row(*each, common));
+    out << table.render();
+  }
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,43 @@
+// The parts of the table format. Each prints nothing for a run that has no such cases, and is
+// defined in the file of its name.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <ostream>
+
+#include "analysis/summary.hpp"
+#include "report/text_table.hpp"
+
+namespace gpupath::report {
+
+/// A row for each measured case that no matrix holds.
+void print_case_rows(std::ostream& out, const analysis::Summary& summary);
+/// GPU to GPU, and NUMA node to NUMA node.
+void print_matrices(std::ostream& out, const analysis::Summary& summary);
+/// Each GPU alone and in company, and the groups that share a bottleneck.
+void print_contention(std::ostream& out, const analysis::Summary& summary);
+void print_gpu_states(std::ostream& out, const analysis::Summary& summary);
+
+bool is_in_matrix(const Case& subject);
+
+using Results = std::vector<const analysis::CaseResult*>;
+
+/// By `key`, in the order of first appearance. A case without a key is left out.
+std::vector<Results> group_by(const analysis::Summary& summary,
+                              const std::function<std::string(const analysis::CaseResult&)>& key);
+
+/// After an empty line, and labelled if any of `results` is simulated.
+void print_title(std::ostream& out, const std::string& title, const Results& results);
+
+/// "direction h2d, engine ce".
+std::string describe_settings(const Parameters& settings);
+
+std::string rounded(double figure);
+/// Separated by blanks.
+std::string rounded(const std::vector<double>& figures);
+std::string unit_of(Metric metric);
+/// Median, p99 and worst time, and the stalls.
+std::vector<TextTable::Cell> spread_cells(const analysis::Spread& spread);
+
+}  // namespace gpupath::report

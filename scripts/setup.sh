@@ -93,3 +93,17 @@ build() {
   cmake --build "$build_dir" >&2
   say "Built $("$build_dir/gpupath" --version)"
 }
+
+# For tests/rigs/vm. The kernel is only unpacked, into .deps/kernel: installing it would change how
+# this machine boots.
+install_vm_rig() {
+  install_debian qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers
+  local kernel=$root/.deps/kernel package
+  [[ ! -d $kernel ]] || return 0
+  package=$(apt-cache depends linux-image-amd64 | awk '$1 == "Depends:" {print $2; exit}')
+  say "Unpacking $package into $kernel"
+  rm -rf "$kernel.new" && mkdir -p "$kernel.new"
+  (cd "$kernel.new" && apt-get download -qq "$package" && dpkg-deb -x ./*.deb . && rm ./*.deb)
+  /sbin/depmod -b "$kernel.new" "$(basename "$kernel.new"/lib/modules/*)"
+  mv "$kernel.new" "$kernel"
+}

@@ -14,6 +14,8 @@ else()
   set(cuda_aware 1)
 endif()
 
+set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_KERNELS}>)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gpupath_cli gpupath_engine GTest::gmock_main rapidcheck)
@@ -33,7 +35,7 @@ foreach(ranks 2 3)
     "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_pml=ob1;OMPI_MCA_btl=^tcp,ofi,openib,uct")
 endforeach()
 
-set(e2e_environment GPUPATH=${gpupath} MPIRUN=${GPUPATH_MPIRUN} MPI_IS_CUDA_AWARE=${cuda_aware}
+set(e2e_environment GPUPATH=${gpupath} MPIRUN=${GPUPATH_MPIRUN} ${abilities}
                     PYTHONDONTWRITEBYTECODE=1)
 
 if(GPUPATH_HAS_CUDA)
@@ -47,10 +49,10 @@ if(GPUPATH_HAS_CUDA)
   target_compile_options(gpu_tests PRIVATE -O0)
   add_test(NAME gpu COMMAND gpu_tests ${gpupath} real)
   set_tests_properties(gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 900
-                       ENVIRONMENT MPI_IS_CUDA_AWARE=${cuda_aware})
+                       ENVIRONMENT "${abilities}")
   add_test(NAME simulated-driver COMMAND gpu_tests ${gpupath} simulated)
   set_tests_properties(simulated-driver PROPERTIES LABELS simulated TIMEOUT 900
-    ENVIRONMENT "MPI_IS_CUDA_AWARE=${cuda_aware};GPUPATH_SIM_GPUS=4"
+    ENVIRONMENT "${abilities};GPUPATH_SIM_GPUS=4"
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${simulated_driver})
 endif()
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -31,6 +32,14 @@ def rig_hosts(count=2):
         assert not os.environ.get("CI"), "CI must run every rig"
         pytest.skip("namespace hosts need root")
     return [ROOT / "tests/rigs/hosts", count]
+
+
+def rig_vm():
+    kernel = ROOT / ".deps/kernel"
+    if not kernel.exists() or not shutil.which("qemu-system-x86_64"):
+        assert not os.environ.get("CI"), "CI must run every rig"
+        pytest.skip("the virtual machine is not set up; see docs/testing.md")
+    return [ROOT / "tests/rigs/vm", kernel]
 
 
 class User:
@@ -98,16 +107,20 @@ class User:
     def cases(self):
         return json.loads(self.gpupath("show", "out", "--format", "json").stdout)["cases"]
 
-    def processes(self):
-        """The ids of those that still run in this user's directory."""
-        found = []
+    def commands(self):
+        """By process id: the words of those that still run in this user's directory."""
+        found = {}
         for link in Path("/proc").glob("[0-9]*/cwd"):
             try:
                 if Path(os.readlink(link)) == self.directory:
-                    found.append(int(link.parent.name))
+                    words = (link.parent / "cmdline").read_text().split("\0")
+                    found[int(link.parent.name)] = words
             except OSError:
                 pass  # It ended, or is another user's.
         return found
+
+    def processes(self):
+        return list(self.commands())
 
 
 @pytest.fixture

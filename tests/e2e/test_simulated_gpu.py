@@ -69,8 +69,8 @@ def test_the_aggregate_is_never_a_sum_of_separate_runs(user):
 @pytest.mark.parametrize(
     "fault, reason",
     [
-        ("corrupt", "GPU2: corrupt data arrived"),
-        ("fail", "GPU2: cuStreamSynchronize failed: uncorrectable ECC"),
+        ("corrupt", "GPU2:d2h: corrupt data arrived"),
+        ("fail", "GPU2:d2h: cuStreamSynchronize failed: uncorrectable ECC"),
         ("crash", "signal 9"),
         ("hang", "hung"),
     ],
@@ -88,11 +88,19 @@ def test_a_fault_in_one_gpu_costs_only_its_own_case(user, fault, reason):
     assert not user.processes()
 
 
-def test_a_buffer_that_does_not_fit_is_skipped(user):
-    user.simulate(gpus=1, memory_mib=8)
+@pytest.mark.parametrize(
+    "limits, reason",
+    [
+        ({"memory_mib": 8}, "needs 16.0 MiB on GPU0"),
+        ({"memory_mib": 32, "used_mib": 24}, "cannot allocate 16 MiB of device memory"),
+        ({"pinned_mib": 8}, "cannot allocate 16 MiB of pinned memory"),
+    ],
+)
+def test_a_buffer_that_does_not_fit_is_skipped(user, limits, reason):
+    user.simulate(gpus=1, **limits)
     rows = user.run("tests: [{benchmark: memcpy, direction: h2d, size: [16MiB, 1MiB]}]")
     assert column(rows, "status") == ["skipped", "ok"]
-    assert "cannot allocate 16 MiB of device memory" in rows[0]["reason"]
+    assert reason in rows[0]["reason"]
 
 
 @pytest.mark.parametrize("under", [[], [*MPIRUN, "-n", 2]], ids=["driver", "in-place"])

@@ -41,6 +41,7 @@ std::vector<CaseResult> run(const std::string& test) {
   }
   EXPECT_TRUE(event.kind == Kind::ended && event.text.empty()) << event.text;
   auto cases = analysis::summarize(store::read_run(directory)).cases;
+  EXPECT_FALSE(cases.empty());
   if (!testing::Test::HasFailure()) std::filesystem::remove_all(directory);
   return cases;
 }
@@ -81,15 +82,60 @@ TEST(Memcpy, SweepsFromEachGpuAloneToAllAtOnce) {
   const auto cases =
       run("benchmark: memcpy, direction: [h2d, d2h], host_memory: [pinned, pageable], "
           "gpus: [each, sweep], size: 2000003");
-  ASSERT_THAT(cases, SizeIs(2 * 2 * (2 * setting.gpus.size() - 1)));
+  ASSERT_THAT(cases, SizeIs(4 * (2 * setting.gpus.size() - 1)));
   EXPECT_EQ(gpus_of(cases.back().subject), setting.gpus);
   for (const auto& result : cases) {
     expect_measured_on_the_planned_gpus(result);
-    const auto shares = result.figures.value().shares;
-    EXPECT_THAT(shares, testing::AllOf(SizeIs(result.subject.participants.size()),
-                                       testing::Each(testing::Gt(0))));
-    EXPECT_NEAR(std::accumulate(shares.begin(), shares.end(), 0.0), 1, 1e-9);
+    const auto each = analysis::figure_of_each(result.subject, result.figures.value());
+    EXPECT_THAT(each, testing::Each(testing::Gt(0)));
+    EXPECT_NEAR(std::accumulate(each.begin(), each.end(), 0.0), result.figures->median, 1e-6);
   }
+}
+
+/// Every case ran, or was skipped for one of `excuses`.
+void expect_measured(const std::string& test, Words excuses = {}) {
+  if (lookup(process_environment(), "HAS_KERNELS") == "0") excuses.emplace_back("nvcc");
+  for (const auto& result : run(test)) {
+    const auto excuses_it = [&](const std::string& excuse) {
+      return result.reason.find(excuse) != std::string::npos;
+    };
+    if (result.status == Status::skipped && std::ranges::any_of(excuses, excuses_it)) continue;
+    expect_measured_on_the_planned_gpus(result);
+  }
+}
+
+TEST(Memcpy, VerifiesEveryKindOfHostMemoryWithBothEngines) {
+  expect_measured(
+      "benchmark: memcpy, direction: both, engine: [ce, sm], gpus: all, processes: one, "
+      "host_memory: [pinned, pageable, write-combined, registered, managed], size: [1, 1000003]",
+      {"cannot reach pageable"});
+}
+
+TEST(Memcpy, TakesSeveralStreamsAndThreadsUnderEachLoad) {
+  expect_measured(
+      "benchmark: memcpy, direction: d2h, gpus: all, streams: 2, threads: 2, size: 1MiB, "
+      "load: {kind: [cpu, memory, churn, gpu], threads: 1}");
+}
+
+TEST(Memcpy, MeasuresLatency) {
+  expect_measured(
+      "benchmark: memcpy, direction: h2d, measure: latency, engine: [ce, sm], gpus: each");
+}
+
+TEST(Memcpy, ReadsTheLinkUnderLoad) {
+  const auto state = run("benchmark: memcpy, direction: h2d, gpus: all, size: 8MiB")
+                         .at(0)
+                         .placements.at(0)
+                         .gpu_state.value();
+  EXPECT_GT(state.pcie_generation, 1U);
+  EXPECT_GT(state.sm_clock_mhz, 0U);
+}
+
+TEST(Peer, VerifiesEveryPattern) {
+  expect_measured(
+      "benchmark: peer, pattern: [matrix, one-to-all, all-to-one, local], engine: [ce, sm], "
+      "peer_access: [on, off], access: read, size: 1000003",
+      {"peer access", "needs two GPUs"});
 }
 
 }  // namespace

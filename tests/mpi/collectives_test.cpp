@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "engine/flow_threads.hpp"
 #include "engine/timers.hpp"
 #include "mpi/agreement.hpp"
 
@@ -77,12 +78,19 @@ TEST_F(Ranks, TheWindowShrinksOnALinkThatOneMessageFills) {
 
 TEST_F(Ranks, AnErrorInOneConcurrentFlowEndsAll) {
   int operations = 0;
-  const engine::Body body{[&](unsigned /*messages*/) {
+  const auto operate = [&] {
     if (world.rank() == last && ++operations == 5) throw std::runtime_error("lost the GPU");
-  }};
-  const auto failure = outcome([&] { engine::time_concurrent(world, body, {}); });
+  };
+  const engine::Flows flows{{{"GPU1", 0, operate}}, {1}};
+  engine::FlowThreads threads(flows, Seconds{1}, [](std::size_t /*flow*/) {});
+  const auto failure = outcome([&] {
+    mpi::agree(world, [&] {
+      for (int order = 0; order < 6; ++order) threads.record(false);
+      threads.check();
+    });
+  });
   ASSERT_TRUE(failure);
-  EXPECT_STREQ(failure->what(), "lost the GPU");
+  EXPECT_STREQ(failure->what(), "GPU1: lost the GPU");
 }
 
 }  // namespace

@@ -10,8 +10,9 @@ std::string refused(const std::string& text, const Words& assignments = {}) {
 
 TEST(Config, OnlyABenchmarkIsRequired) {
   const auto test = config_from("tests: [{benchmark: bw}]").tests.at(0);
-  EXPECT_THAT(test.sizes, SizeIs(23));
-  EXPECT_EQ(test.sizes.back().count, 4'194'304U);
+  const auto sizes = test.benchmark.variant({}).default_sizes;
+  EXPECT_THAT(sizes, SizeIs(23));
+  EXPECT_EQ(sizes.back().count, 4'194'304U);
   EXPECT_EQ(name_of(test.memory.at(0)), "H-H");
   EXPECT_EQ(test.transports.at(0).name, "auto");
 }
@@ -45,6 +46,10 @@ TEST(Config, ContradictionsAreRefusedByCause) {
       {"transports: {gdr: {path: tcp}}\ntests: [{benchmark: bw}]",
        "named 'gdr' must have that path"},
       {"transports: {x: {env: {ucx_tls: tcp}}}\ntests: [{benchmark: bw}]", "capitals"},
+      {"tests: [{benchmark: memcpy, load: {threads: 2}}]", "needs its kind"},
+      {"tests: [{benchmark: memcpy, load: {kind: gpu, placement: apart}}]", "has no placement"},
+      {"tests: [{benchmark: host-memory, load: gpu}]", "host-memory has none"},
+      {"tests: [{benchmark: peer, gpus: sweep}]", "peer takes 'all'"},
       {"tests: &a [*a]", "nested more than"}};
   for (const auto& [text, cause] : cases) EXPECT_THAT(refused(text), HasSubstr(cause)) << text;
 }

@@ -10,32 +10,48 @@ namespace gpupath::engine {
 namespace {
 
 Timeline at_milliseconds(std::initializer_list<int> times) {
-  Timeline stamps;
-  for (const int time : times) stamps.emplace_back(std::chrono::milliseconds{time});
-  return stamps;
+  Timeline marks;
+  for (const int time : times)
+    marks.push_back({Clock::time_point(std::chrono::milliseconds{time}), marks.size()});
+  return marks;
 }
 
 TEST(CommonWindow, LeavesOutTheTimeThatAFlowRanAlone) {
   // A link carries an operation in 10 ms. From 30 to 110 ms, two flows share it.
   const auto window = common_window({at_milliseconds({0, 10, 20, 30, 50, 70, 90, 110}),
-                                     at_milliseconds({30, 50, 70, 90, 110, 120, 130})})
+                                     at_milliseconds({30, 50, 70, 90, 110, 120, 130})},
+                                    Seconds{0.04})
                           .value();
   EXPECT_DOUBLE_EQ(window.length.count(), 0.08);
   EXPECT_THAT(window.operations, ElementsAre(4, 4));
-  EXPECT_THAT(window.durations, Each(Seconds{0.02}));
+  EXPECT_THAT(window.samples, ElementsAre(Seconds{0.01}, Seconds{0.01}));
 }
 
 TEST(CommonWindow, CountsPartOfAnOperationAtAnEdge) {
   const auto window = common_window({at_milliseconds({0, 40, 80, 120}),
-                                     at_milliseconds({10, 35, 60, 85, 110, 135})})
+                                     at_milliseconds({10, 35, 60, 85, 110, 135})},
+                                    Seconds{1})
                           .value();
-  EXPECT_DOUBLE_EQ(window.length.count(), 0.07);
+  EXPECT_DOUBLE_EQ(window.length.count(), 0.11);
   EXPECT_THAT(window.operations,
-              ElementsAre(DoubleNear(70.0 / 40, 1e-9), DoubleNear(70.0 / 25, 1e-9)));
+              ElementsAre(DoubleNear(110.0 / 40, 1e-9), DoubleNear(110.0 / 25, 1e-9)));
 }
 
 TEST(CommonWindow, FlowsThatRanOneAfterTheOtherHaveNone) {
-  EXPECT_FALSE(common_window({at_milliseconds({0, 10, 20}), at_milliseconds({20, 30, 40})}));
+  EXPECT_FALSE(
+      common_window({at_milliseconds({0, 10, 20}), at_milliseconds({20, 30, 40})}, Seconds{1}));
+}
+
+TEST(FlowLog, CountsAMillionOperationsAndOneStallInBoundedMemory) {
+  using namespace std::chrono_literals;
+  FlowLog log(1us, 1);
+  Clock::time_point now;
+  log.begin(now);
+  for (int i = 0; i < 1'000'000; ++i) log.add(now += i == 777 ? 9000us : 10us);
+  EXPECT_LE(log.timeline().size(), 2048U);
+  EXPECT_EQ(log.timeline().back().operations, 1'000'000U);
+  EXPECT_EQ(log.histogram().count_above(50us), 1U);
+  EXPECT_EQ(log.histogram().longest, 9ms);
 }
 
 TEST(StoppingRule, StopsOnPrecisionOrOnTimeAndSaysWhich) {

@@ -6,17 +6,6 @@
 namespace gpupath {
 namespace {
 
-Plan plan_of(const std::string& test, std::vector<Node> nodes) {
-  return config::make_plan(config_from("tests: [{size: 1, " + test + "}]"),
-                           topology::place_cluster(std::move(nodes)));
-}
-
-Words series_of(const Plan& plan) {
-  Words words;
-  for (const auto& subject : plan.cases) words.push_back(describe_series(subject));
-  return words;
-}
-
 Environment settings_for(RequestedPath path, bool gpu_memory, const Environment& ambient = {},
                          const Environment& own = {}) {
   const auto node = two_socket();
@@ -68,18 +57,6 @@ TEST(Plan, SkipsWhatTheMachineCannotDoWithTheReason) {
               HasSubstr("only inside a node"));
   EXPECT_THAT(reason("benchmark: memcpy, gpus: {ids: [0, 7]}", {two_socket()}),
               HasSubstr("has no GPU7"));
-  const auto huge =
-      config::make_plan(config_from("tests: [{benchmark: memcpy, gpus: all, size: 40GiB}]"),
-                        topology::place_cluster({two_socket()}));
-  EXPECT_EQ(huge.skipped.at(0).reason, "needs 160 GiB of host memory, and fixture has 128 GiB");
-}
-
-TEST(Plan, SweepsEachGpuAloneAndThenMoreAtOnce) {
-  Words sets;
-  for (const auto& subject : plan_of("benchmark: memcpy, direction: h2d", {two_socket()}).cases) {
-    sets.push_back(format_ranges(gpus_of(subject)));
-  }
-  EXPECT_THAT(sets, ElementsAre("0", "1", "2", "3", "0-1", "0-2", "0-3"));
 }
 
 TEST(CaseIds, AreStable) {

@@ -50,10 +50,10 @@ TEST(Property, SteadyFlowsKeepTheirRatesInTheCommonWindow) {
     for (auto& flow : flows) {
       periods.push_back(*rc::gen::inRange(1, 100));
       for (int time = *rc::gen::inRange(0, 200); time < 1000; time += periods.back()) {
-        flow.emplace_back(std::chrono::seconds{time});
+        flow.push_back({Clock::time_point(std::chrono::seconds{time}), flow.size()});
       }
     }
-    const auto window = engine::common_window(flows).value();
+    const auto window = engine::common_window(flows, Seconds{100}).value();
     for (std::size_t i = 0; i < flows.size(); ++i) {
       RC_ASSERT(std::abs(window.length.count() / window.operations[i] - periods[i]) < 1e-6);
     }

@@ -70,12 +70,13 @@ TEST(Csv, KeepsItsContractAndUsersTextAsText) {
   EXPECT_THAT(lines.at(2),
               AllOf(StartsWith("latency,H-H,tcp,unknown,a,b,8,ok,,,2.00000,1.00000,8.00000,,"),
                     HasSubstr(",'=1+1,")));
-  EXPECT_THAT(lines.at(3), HasSubstr(",0 1,2,7.50000 2.50000,true,"));
+  EXPECT_THAT(lines.at(3), HasSubstr(",0 1,2,7.50000 2.50000,"));
   EXPECT_THAT(lines.at(5), StartsWith(R"(bibw,H-H,tcp,,a,b,8,skipped,"no, ""never""",,,,,)"));
 }
 
 TEST(EveryFormat, LabelsSimulatedFigures) {
-  EXPECT_THAT(printed(report::print_table), HasSubstr("memcpy on a  [SIMULATED GPU"));
+  EXPECT_THAT(printed(report::print_table),
+              testing::ContainsRegex("memcpy on a[^\n]*SIMULATED GPU"));
   EXPECT_THAT(printed(report::print_osu), HasSubstr("SIMULATED GPU"));
   EXPECT_THAT(printed(report::print_json), HasSubstr(R"("simulated": true)"));
 }

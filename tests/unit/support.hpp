@@ -10,6 +10,8 @@
 
 #include "benchmarks/registry.hpp"
 #include "config/config.hpp"
+#include "config/planner.hpp"
+#include "topology/placement.hpp"
 #include "topology/snapshot.hpp"
 
 namespace gpupath {
@@ -56,6 +58,19 @@ inline config::Config config_from(const std::string& text, const Words& assignme
   return config::load({"c.yaml", text, assignments}, benchmarks::specs());
 }
 
+/// Of one test, whose size is 1 B unless it names one.
+inline Plan plan_of(const std::string& test, std::vector<Node> nodes = {two_socket()}) {
+  const std::string size = test.find("size:") == std::string::npos ? "size: 1, " : "";
+  return config::make_plan(config_from("tests: [{" + size + test + "}]"),
+                           topology::place_cluster(std::move(nodes)));
+}
+
+inline Words series_of(const Plan& plan) {
+  Words words;
+  for (const auto& subject : plan.cases) words.push_back(describe_series(subject));
+  return words;
+}
+
 class TemporaryDirectory {
  public:
   TemporaryDirectory() {
@@ -73,6 +88,7 @@ class TemporaryDirectory {
 
   [[nodiscard]] std::filesystem::path write(const std::string& name,
                                             const std::string& bytes) const {
+    std::filesystem::create_directories((path_ / name).parent_path());
     std::ofstream(path_ / name, std::ios::binary) << bytes;
     return path_ / name;
   }

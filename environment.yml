@@ -23,4 +23,5 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
+  - patchelf
   - pytest

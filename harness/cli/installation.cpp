@@ -1,5 +1,8 @@
 #include "cli/installation.hpp"
 
+#include <cstdlib>
+#include <fstream>
+
 #include "build_settings.hpp"
 #include "cuda/device.hpp"
 #include "topology/hwloc_topology.hpp"
@@ -35,6 +38,17 @@ std::filesystem::path rank_program() {
 
 std::filesystem::path mpirun_program() {
   return lookup(process_environment(), "GPUPATH_MPIRUN").value_or(build::mpirun);
+}
+
+void adopt_bundle() {
+  const auto root = own_directory().parent_path();
+  std::ifstream variables(root / "etc/gpupath-bundle.env");
+  for (std::string line; std::getline(variables, line);) {
+    const auto equals = line.find('=');
+    auto value = line.substr(equals + 1);
+    if (value.starts_with('@')) value.replace(0, 1, root.string());
+    ::setenv(line.substr(0, equals).c_str(), value.c_str(), 1);
+  }
 }
 
 }  // namespace gpupath::cli

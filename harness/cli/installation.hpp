@@ -20,4 +20,7 @@ std::filesystem::path rank_program();
 /// The one that came with the MPI of this build, unless GPUPATH_MPIRUN names another.
 std::filesystem::path mpirun_program();
 
+/// In an archive from scripts/bundle, points this process's environment at the MPI beside it.
+void adopt_bundle();
+
 }  // namespace gpupath::cli

@@ -43,6 +43,7 @@ struct Dispatch {
 int run_program(const Words& command) {
   std::optional<launch::RankIdentity> identity;
   try {
+    adopt_bundle();
     const auto environment = process_environment();
     identity = launch::rank_identity(environment);
     const auto options = parse_command_line(command);

@@ -46,11 +46,7 @@ class PairSeater {
     }
     for (const auto sender : !from_.empty() ? from_ : !to_.empty() ? every_ : Indexes{0}) {
       for (const auto receiver : to_.empty() ? every_ : to_) {
-        if (sender == receiver) continue;
-        // Where only one host has a GPU, the memory decides which of them sends.
-        const bool turn = from_.empty() && to_.empty() && !fits(sender, receiver, pair.memory) &&
-                          fits(receiver, sender, pair.memory);
-        seatings.push_back(seat_between(turn ? receiver : sender, turn ? sender : receiver, pair));
+        if (sender != receiver) seatings.push_back(seat_either_way(sender, receiver, pair));
       }
     }
     if (seatings.size() == before) {
@@ -61,6 +57,14 @@ class PairSeater {
   }
 
  private:
+  /// Where only one host has a GPU, the memory decides which of them sends.
+  [[nodiscard]] Seating seat_either_way(std::size_t first, std::size_t second,
+                                        const PairSettings& pair) const {
+    const bool turn = from_.empty() && to_.empty() && !fits(first, second, pair.memory) &&
+                      fits(second, first, pair.memory);
+    return turn ? seat_between(second, first, pair) : seat_between(first, second, pair);
+  }
+
   [[nodiscard]] bool fits(std::size_t sender, std::size_t receiver, MemoryPair memory) const {
     const auto can_hold = [&](std::size_t node, MemoryKind kind) {
       return !is_gpu_memory(kind) || cluster_.ranks[ranks_[node][0]].gpu;

@@ -17,7 +17,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # GCC 12 raises it on any "literal" + std::string.
+  # GCC 12 raises these on any "literal" + std::string, and on moving a std::variant.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(GPUPATH_WERROR)
   add_compile_options(-Werror)

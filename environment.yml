@@ -10,6 +10,7 @@ dependencies:
   - yaml-cpp
   - cli11
   - nlohmann_json
+  - simdjson
   - fmt
   - gtest
   - gmock

@@ -29,7 +29,8 @@ engine::Benchmark bibw() {
   return {{.name = "bibw",
            .axes = MessageWindow::axes(),
            .variant = osu_variant<Metric::bandwidth>,
-           .demand = demand},
+           .demand = demand,
+           .exchange = {.two_way = true}},
           prepare};
 }
 

@@ -1,4 +1,6 @@
 // One-way bandwidth by osu_bw's method: a window of non-blocking sends, then an acknowledgement.
+#include <algorithm>
+
 #include "benchmarks/message_window.hpp"
 
 namespace gpupath::benchmarks {
@@ -30,7 +32,22 @@ engine::Body prepare(engine::Workbench& bench) {
 }
 
 Demand demand(const Case& subject, std::size_t role) {
-  return MessageWindow(subject).demand(subject.pair->memory_of(role), subject.size);
+  const Link only;
+  const auto links = subject.pair->links.empty() ? std::span(&only, 1)
+                                                 : std::span<const Link>(subject.pair->links);
+  const auto& memory = subject.pair->memory;
+  const MessageWindow messages(subject);
+  const auto outgoing = static_cast<std::uint64_t>(std::ranges::count(links, role, &Link::from));
+  const auto incoming = static_cast<std::uint64_t>(std::ranges::count(links, role, &Link::to));
+  const auto out = messages.demand(memory.sender, outgoing > 0 ? subject.size : Bytes{});
+  const auto in = messages.demand(memory.receiver, subject.size * incoming);
+
+  return {out.host + in.host, out.device + in.device, out.operation * outgoing + in.operation};
+}
+
+engine::Stream stream(const Case& subject) {
+  const MessageWindow messages(subject);
+  return {messages.window(), messages.buffer_count()};
 }
 
 }  // namespace
@@ -39,8 +56,11 @@ engine::Benchmark bw() {
   return {{.name = "bw",
            .axes = MessageWindow::axes(),
            .variant = osu_variant<Metric::bandwidth>,
-           .demand = demand},
-          prepare};
+           .demand = demand,
+           .exchange = {.concurrent = true}},
+          prepare,
+          nullptr,
+          stream};
 }
 
 }  // namespace gpupath::benchmarks

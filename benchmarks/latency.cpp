@@ -29,7 +29,12 @@ Demand demand(const Case& subject, std::size_t role) {
 }  // namespace
 
 engine::Benchmark latency() {
-  return {{.name = "latency", .variant = osu_variant<Metric::latency>, .demand = demand}, prepare};
+  return {{.name = "latency",
+           .axes = {quiet_axis_of<Wait>("wait")},
+           .variant = osu_variant<Metric::latency>,
+           .demand = demand,
+           .exchange = {.two_way = true, .blocking = true}},
+          prepare};
 }
 
 }  // namespace gpupath::benchmarks

@@ -1,4 +1,4 @@
-// The window of messages in flight that bw and bibw share, with its two axes.
+// The window of messages in flight that bw and bibw share, with its axes.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,8 @@ class MessageWindow {
 
   static std::vector<Axis> axes() {
     return {{.name = "window", .most = most_messages},
-            {.name = "buffers", .choices = {"single", "multiple"}, .neutral = "single"}};
+            {.name = "buffers", .choices = {"single", "multiple"}, .neutral = "single"},
+            quiet_axis_of<Wait>("wait")};
   }
 
   [[nodiscard]] engine::Window window() const { return window_; }

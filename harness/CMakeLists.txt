@@ -5,6 +5,7 @@ function(gpupath_folder name)
 endfunction()
 
 gpupath_folder(core fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(gpupath_core PRIVATE simdjson::simdjson)
 
 if(GPUPATH_HAS_CUDA)
   gpupath_library(cuda SOURCES cuda/context.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel_image.cpp
@@ -29,7 +30,7 @@ gpupath_folder(mpi gpupath_core MPI::MPI_CXX ${CMAKE_DL_LIBS})
 target_include_directories(gpupath_mpi SYSTEM PRIVATE ${GPUPATH_UCX_INCLUDE})
 gpupath_folder(engine gpupath_mpi gpupath_topology gpupath_transport Threads::Threads)
 gpupath_folder(launch gpupath_transport)
-gpupath_folder(store gpupath_core)
+gpupath_folder(store gpupath_core Threads::Threads)
 gpupath_folder(analysis gpupath_core)
 gpupath_folder(report gpupath_analysis)
 add_subdirectory(cli)

@@ -1,18 +1,19 @@
 #!/usr/bin/env bash
-# Measures two nodes: between them, and the GPUs of each.
-#
-#   sbatch job-scripts/pair.sbatch                          the built-in survey
-#   sbatch job-scripts/pair.sbatch configs/osu-sweep.yaml   any arguments of `gpupath run`
-#
-# Submit it from the checkout, or set GPUPATH to the program. Add your partition and the GPUs with
-# --gpus-per-node; never --gpus-per-task, which hides a rank's peers and breaks CUDA IPC.
+# Two nodes: between them, and the GPUs of each. Name a config, or get the built-in survey.
+# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
 #
 #SBATCH --job-name=gpupath-pair
 #SBATCH --nodes=2
-#SBATCH --exclusive
 #SBATCH --time=00:20:00
+#SBATCH --exclusive
+#SBATCH --signal=B:USR1@60
+#SBATCH --requeue
+#SBATCH --open-mode=append
 set -euo pipefail
+home=${GPUPATH_HOME:-.}
 
-# gpupath takes its hosts from the job, and starts `srun --mpi=pmix` for each transport. Where Slurm
-# has no PMIx, add `--launcher mpirun` to the arguments.
-exec "${GPUPATH:-build/gpupath}" run --launcher srun --label "Slurm job $SLURM_JOB_ID" "$@"
+# gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
+# add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
+exec "${GPUPATH:-$home/build/gpupath}" run --launcher srun --resume --requeue \
+  -o "results/pair-$SLURM_JOB_ID" "$@"

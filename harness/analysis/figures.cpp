@@ -1,6 +1,7 @@
 #include "analysis/figures.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/statistics.hpp"
 
@@ -101,6 +102,11 @@ Figures figures_of(const Case& subject, const Timings& timings) {
   figures.median = value(median(medians));
   for (auto& flow : figures.flows) flow.figure *= figures.median / messages;
   figures.mean = value(total / messages);
+  const auto launches = static_cast<double>(medians.size());
+  for (const auto each : medians) figures.log_mean += std::log(value(each)) / launches;
+  for (const auto each : medians)
+    figures.deviation += std::pow(std::log(value(each)) - figures.log_mean, 2);
+  figures.deviation = std::sqrt(figures.deviation / std::max(1.0, launches - 1));
   figures.coverage = timings.size() > 1 ? Coverage::launches : Coverage::samples;
   if (const auto interval =
           timings.size() > 1 ? launch_interval(medians) : median_interval(samples)) {
@@ -109,6 +115,17 @@ Figures figures_of(const Case& subject, const Timings& timings) {
   }
   add_tail(figures, subject, timings);
   return figures;
+}
+
+bool is_unstable(Metric metric, const Figures& figures) {
+  auto rates = figures.over_time;
+  if (rates.size() < 8) return false;
+  if (metric == Metric::latency)
+    std::ranges::transform(rates, rates.begin(), [](double time) { return 1 / time; });
+  std::ranges::sort(rates);
+  const auto dips =
+      std::ranges::lower_bound(rates, 0.7 * rates[rates.size() * 3 / 4]) - rates.begin();
+  return dips >= std::max<std::ptrdiff_t>(2, std::ssize(rates) / 10);
 }
 
 std::vector<double> figure_of_each(const Case& subject, const Figures& figures) {

@@ -44,6 +44,9 @@ struct Figures {
   };
   std::optional<Range> interval;
   Coverage coverage = Coverage::samples;
+  /// The mean and the standard deviation of the logarithms of the launches' medians.
+  double log_mean = 0;
+  double deviation = 0;
   /// From total bytes and total time.
   double mean = 0;
   /// Of the single operation at the slowest 1%, and of the slowest. With several flows, these are
@@ -68,6 +71,10 @@ Figures figures_of(const Case& subject, const std::vector<const Timing*>& timing
 
 /// GB/s, or microseconds, of `size` bytes that took `time`.
 double in_metric(Metric metric, Bytes size, Seconds time);
+
+/// Whether the figure over time fell under 70% of its better steps at least twice, and for a tenth
+/// of the time. One dip is as likely the host's doing as the link's.
+bool is_unstable(Metric metric, const Figures& figures);
 
 /// The sum of each participant's flows.
 std::vector<double> figure_of_each(const Case& subject, const Figures& figures);

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "analysis/summary.hpp"
+#include "analysis/case_result.hpp"
 
 namespace gpupath::analysis {
 

@@ -1,34 +1,22 @@
-// A run's measurements, with the repeats of each case combined.
+// A whole run, with the repeats of each case combined.
 #pragma once
 
-#include "analysis/figures.hpp"
+#include "analysis/case_result.hpp"
+#include "analysis/pair_matrix.hpp"
 
 namespace gpupath::analysis {
 
-struct CaseResult {
-  Case subject;
-  /// Failed if any repeat failed.
-  Status status = Status::ok;
-  std::string reason = {};
-  bool simulated = false;
-  /// Present exactly when the status is ok.
-  std::optional<Figures> figures = {};
-  /// Of the first repeat that ran, with the GPU states of all merged.
-  std::vector<Placement> placements = {};
-  /// The mean over the repeats.
-  std::optional<LoadResult> load = {};
-  /// For a set of GPUs: each one's GB/s on its own with the same settings, if all were measured.
-  std::vector<double> alone = {};
-};
-
 struct Summary {
   RunInfo info;
-  /// In the order in which they were first stored.
+  /// In the order in which they were first stored; without the measured pairs of all-pairs tests.
   std::vector<CaseResult> cases;
+  /// Those, in a form that millions of them fit.
+  std::vector<PairMatrix> matrices;
   /// What a reader must know to trust the figures.
   Words warnings;
 };
 
-Summary summarize(const Run& run);
+/// `each_pair` sees, whole, every case that the summary keeps only as a cell of a matrix.
+Summary summarize(const Run& run, const std::function<void(const CaseResult&)>& each_pair = {});
 
 }  // namespace gpupath::analysis

@@ -12,6 +12,8 @@ namespace {
 using Found = std::set<std::string>;
 
 void find_shared_cpus(const Measurement& measurement, Found& found) {
+  const auto& all = measurement.placements;
+  if (all.size() == 2 && all[0].hostname != all[1].hostname) return;
   std::map<std::string, std::pair<std::size_t, std::set<unsigned>>> hosts;
   for (const auto& placement : measurement.placements) {
     if (placement.cpus.empty()) continue;
@@ -56,22 +58,69 @@ void find_shared_gpu(const Case& subject, Found& found) {
   }
 }
 
+void find_unused_variables(const RunInfo& info, const Measurement& measurement, Found& found) {
+  for (const auto& placement : measurement.placements) {
+    for (const auto& text : placement.unused_variables) {
+      // gpupath's own are for every version and device, so some go unused.
+      const auto name = text.substr(0, text.find(' '));
+      const auto& transport = measurement.subject.pair->transport;
+      const auto sets_it = [&](const Transport::Override& each) {
+        return each.options.env.contains(name);
+      };
+      if (!info.environment.contains(name) && !transport.options.env.contains(name) &&
+          std::ranges::none_of(transport.overrides, sets_it))
+        continue;
+      found.insert(fmt::format(
+          "UCX did not use {}: it does not know it, or has no device that reads it", text));
+    }
+  }
+}
+
+void find_doubtful_paths(std::span<const Measurement> repeats, Found& found) {
+  const auto& first = repeats.front();
+  for (const auto& measurement : repeats) {
+    for (std::size_t link = 0; link < measurement.paths.size(); ++link) {
+      const auto& path = measurement.paths[link];
+      if (path.overall() == Path::unknown) {
+        found.insert(fmt::format("the path over {} is not confirmed; the evidence is: {}",
+                                 first.subject.pair->transport.name,
+                                 path.evidence.starts_with("UCX reports")
+                                     ? path.evidence.substr(0, path.evidence.find(" counted")) +
+                                           " did not count its bytes"
+                                     : path.evidence.substr(0, path.evidence.find(';'))));
+      } else if (link < first.paths.size() && path.overall() != first.paths[link].overall()) {
+        found.insert(
+            fmt::format("launches took different paths for {}", describe_series(first.subject)));
+      }
+    }
+  }
+}
+
 }  // namespace
 
-Words warnings_about(const Run& run) {
-  Words warnings = run.damage;
-  if (run.measurements.size() < run.info.planned) {
-    warnings.push_back(fmt::format("this run is incomplete: it holds {} of {} measurements",
-                                   run.measurements.size(), run.info.planned));
-  }
-  Found found;
-  for (const auto& measurement : run.measurements) {
+void Warnings::add(std::span<const Measurement> repeats) {
+  if (!is_retest(repeats.front().subject)) stored_ += repeats.size();
+  for (const auto& measurement : repeats) {
+    if (measurement.subject.pair) find_unused_variables(info_, measurement, found_);
     if (measurement.status != Status::ok) continue;
-    find_shared_cpus(measurement, found);
-    find_misplaced_ranks(run.info.cluster, measurement, found);
-    find_shared_gpu(measurement.subject, found);
+    find_shared_cpus(measurement, found_);
+    find_misplaced_ranks(info_.cluster, measurement, found_);
+    find_shared_gpu(measurement.subject, found_);
   }
-  warnings.insert(warnings.end(), found.begin(), found.end());
+  if (repeats.front().subject.pair) find_doubtful_paths(repeats, found_);
+}
+
+Words Warnings::all() const {
+  auto warnings = info_.preflight;
+  if (stored_ < info_.planned) {
+    warnings.push_back(fmt::format(
+        "this run is incomplete: it holds {} of {} measurements; --resume goes on with it", stored_,
+        info_.planned));
+  }
+  constexpr std::size_t most = 50;
+  std::copy_n(found_.begin(), std::min(found_.size(), most), std::back_inserter(warnings));
+  if (found_.size() > most)
+    warnings.push_back(fmt::format("and {} more like those", found_.size() - most));
   return warnings;
 }
 

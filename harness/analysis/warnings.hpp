@@ -1,11 +1,25 @@
 // What in a run makes its figures mean less, or something other, than they seem to.
 #pragma once
 
+#include <set>
+
 #include "core/records.hpp"
 
 namespace gpupath::analysis {
 
 /// Each once, from what was read back and stored.
-Words warnings_about(const Run& run);
+class Warnings {
+ public:
+  explicit Warnings(const RunInfo& info) : info_(info) {}
+
+  /// The repeats of one case.
+  void add(std::span<const Measurement> repeats);
+  [[nodiscard]] Words all() const;
+
+ private:
+  const RunInfo& info_;
+  std::size_t stored_ = 0;
+  std::set<std::string> found_;
+};
 
 }  // namespace gpupath::analysis

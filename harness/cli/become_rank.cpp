@@ -1,16 +1,20 @@
 #include "cli/become_rank.hpp"
 
+#include <fmt/format.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <iostream>
 
 #include "cli/inputs.hpp"
 #include "cli/installation.hpp"
 #include "core/serialization.hpp"
-#include "launch/supervisor.hpp"
+#include "launch/lifetime.hpp"
 #include "topology/binding.hpp"
 #include "topology/placement.hpp"
 #include "topology/probe.hpp"
+#include "transport/nics.hpp"
 
 namespace gpupath::cli {
 namespace {
@@ -57,7 +61,11 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
         "--hosts, --hostfile and --launcher are for gpupath to start the ranks; drop them, or run "
         "gpupath without mpirun or srun");
   }
-  const auto config = load_config(options.config).config;
+  const auto& given = options.config;
+  // Only rank 0 can see the stored run, and every rank needs the config.
+  if (options.resume && !given.file && given.assignments.empty())
+    throw InputError("to resume a run in place, name its config again");
+  const auto config = load_config(given).config;
   const SelfPlacement placement(identity, options.bind);
   std::optional<Transport> chosen;
   bool sends_gpu_memory = false;
@@ -69,7 +77,8 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
           sends_gpu_memory || is_gpu_memory(memory.sender) || is_gpu_memory(memory.receiver);
     }
     for (const auto& transport : test.transports) {
-      if (!chosen && !placement.obstacle(transport.path)) chosen = transport;
+      if (!chosen && !placement.obstacle(transport.path))
+        chosen = transport::for_each_nic(transport, 1).front();
     }
   }
   return placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
@@ -87,8 +96,22 @@ Handover prepare(const DropInOptions& options, const launch::RankIdentity& ident
 Handover prepare_for_driver(const launch::RankIdentity& identity) {
   // If the launcher is killed, no one else would end this rank.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const auto setups = lookup(process_environment(), launch::setups_variable).value_or("");
-  return {decode<std::vector<RankSetup>>(setups).at(identity.rank)};
+  std::cerr << fmt::format("{}{} {}\n", frame::process, identity.rank, launch::own_identity());
+  const auto orders =
+      decode<StartOrders>(lookup(process_environment(), StartOrders::variable).value_or(""));
+  return {.setup = orders.setup_of(identity.rank), .patience = orders.patience};
+}
+
+/// Has UCX report its protocols into a pipe that gpupath-rank reads. Its log would otherwise go to
+/// standard output, which carries results.
+void capture_ucx_log(Environment& env, bool observe, Handover& handover) {
+  handover.relay_ucx_log = env.contains("UCX_LOG_LEVEL") || env.contains("UCX_PROTO_INFO");
+  std::array<int, 2> ends{};
+  env["UCX_LOG_FILE"] = "stderr";
+  if (::pipe(ends.data()) != 0) return;
+  handover.ucx_log = ends[0];
+  env["UCX_LOG_FILE"] = fmt::format("/proc/self/fd/{}", ends[1]);
+  if (observe) env.insert({{"UCX_PROTO_INFO", "y"}, {"UCX_LOG_LEVEL", "info"}});
 }
 
 }  // namespace
@@ -99,8 +122,8 @@ void become_rank(const Options& options, const Words& command,
   try {
     if (const auto* run = std::get_if<RunOptions>(&options)) {
       handover = prepare(*run, identity);
-    } else if (const auto* drop_in = std::get_if<DropInOptions>(&options)) {
-      handover = prepare(*drop_in, identity);
+    } else if (const auto* osu = std::get_if<DropInOptions>(&options)) {
+      handover = prepare(*osu, identity);
     } else {
       handover = prepare_for_driver(identity);
     }
@@ -116,6 +139,12 @@ void become_rank(const Options& options, const Words& command,
   launch::Command rank{command, process_environment()};
   rank.arguments.front() = rank_program();
   for (const auto& [name, value] : handover.setup.env) rank.env[name] = value;
+  // With OSU's -x 0, UCX would print its tables inside the timing.
+  const auto* drop_in = std::get_if<DropInOptions>(&options);
+  capture_ucx_log(
+      rank.env,
+      drop_in == nullptr || drop_in->columns.path || drop_in->path != RequestedPath::automatic,
+      handover);
   rank.env[Handover::variable] = encode(handover);
   launch::exec(rank);
 }

@@ -7,10 +7,12 @@ namespace gpupath::cli {
 
 /// As the driver.
 ExitStatus execute(const RunOptions& options);
+ExitStatus execute(const SubmitOptions& options);
 ExitStatus execute(const PlanOptions& options);
 ExitStatus execute(const TopoOptions& options);
 ExitStatus execute(const ShowOptions& options);
 ExitStatus execute(const ProbeOptions& options);
+ExitStatus execute(const ReapOptions& options);
 ExitStatus execute(const LoadOptions& options);
 
 }  // namespace gpupath::cli

@@ -1,11 +1,13 @@
 #include "cli/inputs.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "benchmarks/registry.hpp"
 #include "build_settings.hpp"
 #include "cli/installation.hpp"
 #include "launch/host_probe.hpp"
+#include "topology/placement.hpp"
 #include "topology/snapshot.hpp"
 
 namespace gpupath::cli {
@@ -20,6 +22,11 @@ LoadedConfig load_config(const ConfigOptions& options) {
   return {source, config::load(source, benchmarks::specs())};
 }
 
+LoadedConfig load_config(const RunInfo& info) {
+  const config::Source source{info.name, info.config, info.overrides, info.transport};
+  return {source, config::load(source, benchmarks::specs())};
+}
+
 launch::Launcher local_launcher() {
   return {.mpirun = mpirun_program(),
           .program = gpupath_program(),
@@ -29,7 +36,23 @@ launch::Launcher local_launcher() {
 
 Node load_node(const std::optional<std::string>& topology_file) {
   if (topology_file) return topology::read_topology_file(*topology_file);
-  return launch::probe_hosts(local_launcher(), {}, config::Config{}.timeout).front();
+  return launch::probe_here(local_launcher(), config::Config{}.timeout);
+}
+
+Cluster imagine_cluster(const Node& node, std::size_t count, const config::Config& config) {
+  const auto names = config::named_hosts(config);
+  if (names.size() > count)
+    throw InputError(
+        fmt::format("the config names {0} hosts; plan it with --nodes {0}", names.size()));
+  std::vector<Node> nodes(count, node);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i < names.size()) {
+      nodes[i].name = names[i];
+    } else if (count > 1) {
+      nodes[i].name += fmt::format("-{}", i + 1);
+    }
+  }
+  return topology::place_cluster(std::move(nodes));
 }
 
 }  // namespace gpupath::cli

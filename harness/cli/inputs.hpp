@@ -12,11 +12,16 @@ struct LoadedConfig {
 };
 
 LoadedConfig load_config(const ConfigOptions& options);
+/// That of a stored run.
+LoadedConfig load_config(const RunInfo& info);
 
 /// For this process, on this machine.
 launch::Launcher local_launcher();
 
 /// From a topology file, or else this machine.
 Node load_node(const std::optional<std::string>& topology_file);
+
+/// Copies of `node`, which take the names that the config gives to hosts, then numbers.
+Cluster imagine_cluster(const Node& node, std::size_t count, const config::Config& config);
 
 }  // namespace gpupath::cli

@@ -1,5 +1,7 @@
 #include "cli/installation.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <fstream>
 
@@ -20,6 +22,19 @@ std::string version_line() {
   const auto toolkit = cuda::toolkit_version();
   return std::string("gpupath ") + build::version +
          (toolkit ? " (CUDA " + *toolkit + ")" : " (host-only build)");
+}
+
+std::string build_checksum() {
+  std::size_t sum = 0;
+  std::string block(1U << 18U, '\0');
+  for (const auto& program : {gpupath_program(), rank_program()}) {
+    std::ifstream file(program, std::ios::binary);
+    while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+      sum = sum * 31 +
+            std::hash<std::string_view>{}({block.data(), static_cast<std::size_t>(file.gcount())});
+    }
+  }
+  return fmt::format("{:08x}", sum >> 32U);
 }
 
 Environment build_versions() {

@@ -10,6 +10,9 @@ namespace gpupath::cli {
 
 std::string version_line();
 
+/// A checksum of both programs.
+std::string build_checksum();
+
 /// Of gpupath, and of the hwloc and CUDA headers in it.
 Environment build_versions();
 

@@ -1,9 +1,8 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "cli/options.hpp"
 
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "cli/installation.hpp"
 #include "cli/osu_arguments.hpp"
@@ -63,28 +62,51 @@ void add_config(CLI::App& app, ConfigOptions& config) {
              store_in(config.transport));
 }
 
-void add_run(CLI::App& app, RunOptions& run) {
+void add_run_settings(CLI::App& app, RunOptions& run) {
   add_config(app, run.config);
   add_option(app, "-o,--output", "DIR", "A new results directory (default: results/NAME-TIME)",
-             store_in(run.output));
-  auto* hosts =
-      add_option(app, "--hosts", "A,B", "The hosts (default: the Slurm job's, else this machine)",
-                 store_in(run.hosts));
-  add_option(app, "--hostfile", "FILE", "The hosts, one on each line", store_in(run.hostfile))
-      ->excludes(hosts);
+             store_in(run.output))
+      ->take_last();
+
   add_choice<launch::LauncherKind>(app, "--launcher", "What starts the ranks (default: mpirun)",
                                    run.launcher)
       ->take_last();
   add_bind(app, run.bind);
   app.add_option("--label", run.label, "A note to store with the results")->take_last();
+  app.add_flag("--resume", run.resume, "Go on with the run in DIR, if there is one")
+      ->needs("--output");
+}
+
+void add_run(CLI::App& app, RunOptions& run) {
+  add_run_settings(app, run);
+  auto* hosts =
+      add_option(app, "--hosts", "A,B", "The hosts (default: the Slurm job's, else this machine)",
+                 store_in(run.hosts));
+  add_option(app, "--hostfile", "FILE", "The hosts, one on each line", store_in(run.hostfile))
+      ->excludes(hosts);
+  app.add_flag("--requeue", run.requeue,
+               "Requeue the Slurm job when SIGUSR1 warns of its time limit")
+      ->needs("--resume");
   app.add_flag("--dry-run", run.dry_run, "Probe the hosts and print the plan, but measure nothing");
+}
+
+CLI::Option* add_nodes(CLI::App& app, const std::string& help, unsigned& nodes) {
+  return add_option(app, "--nodes", "N", help,
+                    [&](const std::string& text) { nodes = parse_count(text, 1, 100'000); });
+}
+
+void add_submit(CLI::App& app, SubmitOptions& submit) {
+  add_run_settings(app, submit.run);
+  add_nodes(app, "How many to ask Slurm for", submit.nodes)->required();
+  add_topology(app, submit.topology);
+  app.add_flag("--dry-run", submit.run.dry_run, "Print the script, but submit nothing");
+  app.footer("What follows -- goes to sbatch, as in: -- --partition=gpu --gpus-per-node=8");
 }
 
 void add_plan(CLI::App& app, PlanOptions& plan) {
   add_config(app, plan.config);
   add_topology(app, plan.topology);
-  add_option(app, "--nodes", "N", "Plan for this many such nodes",
-             [&](const std::string& text) { plan.nodes = parse_count(text, 1, 100'000); });
+  add_nodes(app, "Plan for this many such nodes", plan.nodes);
 }
 
 void add_show(CLI::App& app, ShowOptions& show) {
@@ -132,6 +154,7 @@ void add_drop_in(CLI::App& app, DropInOptions& options, Words& buffers) {
              });
   add_choice<RequestedPath>(app, "--transport", "The path to ask of UCX (default: auto)",
                             options.path);
+  app.add_flag("--path", options.columns.path, "Add a column with the path that each size took");
   add_bind(app, options.bind);
   app.set_version_flag("-v,--version", version_line());
 }
@@ -166,11 +189,15 @@ Options parse_command_line(const Words& command) {
   ShowOptions show;
   DropInOptions drop_in;
   Words buffers;
+  SubmitOptions submit;
   ProbeOptions probe;
+  ReapOptions reap;
   StartOptions start;
   LoadOptions load;
   run.command = command;
   add_run(add_command("run", "Measure a YAML matrix, or survey this machine", run), run);
+  add_submit(add_command("submit", "Write a Slurm job script for a run, and submit it", submit),
+             submit);
   add_plan(add_command("plan", "Show the cases, placement and launches of a config", plan), plan);
   auto& topo_command = add_command("topo", "Show GPUs, NICs, NUMA nodes and their distances", topo);
   add_topology(topo_command, topo.topology);
@@ -181,11 +208,17 @@ Options parse_command_line(const Words& command) {
     add_drop_in(add_command(name, help, drop_in), drop_in, buffers);
   }
   add_command(launch::probe_subcommand, "", probe).group("");
+  add_command(launch::reap_subcommand, "", reap).group("");
   add_command(launch::start_subcommand, "", start).group("");
   add_command(load_subcommand, "", load).group("")->add_option("load", load.load)->required();
 
   require_known_command(app, command);
   auto arguments = with_osu_spellings(Words(command.begin() + 1, command.end()));
+  if (const auto dashes = std::ranges::find(arguments, "--");
+      dashes != arguments.end() && arguments.front() == "submit") {
+    submit.sbatch_options.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
   std::ranges::reverse(arguments);  // As CLI11 takes them.
   try {
     app.parse(arguments);

@@ -30,8 +30,17 @@ struct RunOptions {
   launch::BindPolicy bind = launch::BindPolicy::automatic;
   std::string label;
   bool dry_run = false;
+  bool resume = false;
+  bool requeue = false;
   /// The whole command line, to be stored.
   Words command;
+};
+
+struct SubmitOptions {
+  RunOptions run;
+  std::optional<std::string> topology;
+  unsigned nodes = 1;
+  Words sbatch_options;
 };
 
 struct PlanOptions {
@@ -66,6 +75,7 @@ struct DropInOptions {
 
 /// The driver's own use of gpupath on each host.
 struct ProbeOptions {};
+struct ReapOptions {};
 struct StartOptions {};
 /// A rank's use of it.
 struct LoadOptions {
@@ -77,8 +87,9 @@ struct PrintOptions {
   std::string text;
 };
 
-using Options = std::variant<PrintOptions, RunOptions, PlanOptions, TopoOptions, ShowOptions,
-                             DropInOptions, ProbeOptions, StartOptions, LoadOptions>;
+using Options =
+    std::variant<PrintOptions, RunOptions, SubmitOptions, PlanOptions, TopoOptions, ShowOptions,
+                 DropInOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

@@ -1,15 +1,33 @@
+// What the driver runs on each host.
 #include "topology/probe.hpp"
 
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/installation.hpp"
+#include "core/messages.hpp"
 #include "core/serialization.hpp"
+#include "launch/lifetime.hpp"
+#include "launch/preflight.hpp"
 
 namespace gpupath::cli {
 
 ExitStatus execute(const ProbeOptions& /*options*/) {
-  const auto node = topology::probe_this_machine(topology::CpuLimit::affinity);
+  // Nothing else may be able to end it, if the driver is killed or cut off.
+  launch::DeadMansSwitch().arm(Seconds{600});
+  const auto libraries =
+      launch::probe_libraries(rank_program(), process_environment(), Seconds{50});
+  auto node = topology::probe_this_machine(topology::CpuLimit::affinity);
+  node.software = libraries.record.value_or(Environment{{launch::rank_problem, libraries.failure}});
+  node.software.insert({{"gpupath", build_versions().at("gpupath")}, {"build", build_checksum()}});
   std::cout << '\n' << frame::node << encode(node) << '\n';
+  return ExitStatus::fine;
+}
+
+ExitStatus execute(const ReapOptions& /*options*/) {
+  const auto identities =
+      split(lookup(process_environment(), launch::reap_variable).value_or(""), ',');
+  std::cout << '\n' << frame::survivors << encode(launch::end_processes(identities)) << '\n';
   return ExitStatus::fine;
 }
 

@@ -9,6 +9,7 @@
 #include "cli/rank_commands.hpp"
 #include "core/serialization.hpp"
 #include "launch/host_probe.hpp"
+#include "launch/lifetime.hpp"
 #include "launch/rank_variables.hpp"
 #include "mpi/agreement.hpp"
 #include "topology/probe.hpp"
@@ -31,9 +32,9 @@ void require_sound_start(const mpi::Communicator& world, const Handover& handove
   const auto started = launch::rank_identity(process_environment()).value().size;
   if (static_cast<unsigned>(world.size()) != started) {
     throw EnvironmentError(
-        fmt::format("the launcher started {} ranks, but MPI joined {}; use 'srun --mpi=pmix', or "
-                    "this build's {}",
-                    started, world.size(), mpirun_program().string()));
+        fmt::format("on {}, the launcher started {} ranks, but MPI joined {}; use 'srun "
+                    "--mpi=pmix', or this build's {}",
+                    topology::this_hostname(), started, world.size(), mpirun_program().string()));
   }
   if (handover.bad_input) throw InputError(handover.failure);
   if (!handover.failure.empty()) {
@@ -46,7 +47,12 @@ ExitStatus run_rank(Words command, const Handover& handover) {
   const auto options = parse_command_line(command);
   const auto records =
       std::holds_alternative<StartOptions>(options) ? claim_standard_output() : FileDescriptor();
-  engine::Worker worker(benchmarks::all(), handover.setup.gpu, gpupath_program());
+  const launch::DeadMansSwitch end_of_life;
+  const auto expect = [&](Seconds time) {
+    if (handover.patience) end_of_life.arm(std::max(time, *handover.patience) + *handover.patience);
+  };
+  expect({});
+  engine::Worker worker(benchmarks::all(), handover, gpupath_program());
   const auto& world = worker.world();
   try {
     mpi::agree(world, [&] { require_sound_start(world, handover); });
@@ -54,7 +60,7 @@ ExitStatus run_rank(Words command, const Handover& handover) {
       return run_in_place(worker, *run, handover);
     if (const auto* drop_in = std::get_if<DropInOptions>(&options))
       return run_drop_in(worker, *drop_in, handover);
-    return serve_driver(worker, records);
+    return serve_driver(worker, records, expect);
   } catch (const mpi::AgreedFailure& failure) {
     if (world.rank() == 0) complain(failure.what());
     return failure.kind == mpi::AgreedFailure::Kind::bad_input ? ExitStatus::bad_input

@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "cli/installation.hpp"
+#include "transport/verdict.hpp"
 
 namespace gpupath::cli {
 namespace {
@@ -29,41 +30,60 @@ std::optional<std::size_t> terminal_width() {
 }
 
 RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, const Plan& plan,
-                     const Environment& library_versions) {
-  RunInfo info;
+                     RunInfo info) {
   info.name = loaded.config.name;
   info.label = options.label;
   info.started = utc_now();
   info.command = options.command;
   info.config = loaded.source.text;
   info.overrides = loaded.source.assignments;
-  info.versions = build_versions();
-  info.versions.insert(library_versions.begin(), library_versions.end());
+  info.transport = loaded.source.transport;
+  info.versions.merge(build_versions());
   info.environment = recordable(process_environment());
   info.cluster = plan.cluster;
   info.repeats = plan.repeats;
-  info.planned = plan.cases.size() * plan.repeats + plan.skipped.size();
+  info.planned = case_count(plan) * plan.repeats + plan.skipped.size();
   return info;
 }
 
 }  // namespace
 
-Recorder::Recorder(const RunOptions& options, const LoadedConfig& loaded, const Plan& plan,
-                   const Environment& library_versions)
-    : writer_(options.output, describe_run(options, loaded, plan, library_versions)),
-      progress_(std::cerr, terminal_width(), plan.cases.size() * plan.repeats) {
+Recorder::Recorder(const RunOptions& options, Resumption& start, const Plan& plan, RunInfo known)
+    : cluster_(plan.cluster),
+      writer_(start.writer
+                  ? std::move(*start.writer)
+                  : store::ResultsWriter(options.output, describe_run(options, start.loaded, plan,
+                                                                      std::move(known)))),
+      progress_(std::cerr, terminal_width(),
+                case_count(plan) * plan.repeats + plan.skipped.size()) {
+  if (start.stored)
+    start.stored->read([&](auto repeats) {
+      std::ranges::for_each(repeats, std::bind_front(&Recorder::note, this));
+    });
   for (const auto& each : plan.skipped) {
-    writer_.append({.subject = each.subject, .status = Status::skipped, .reason = each.reason});
+    if (!ledger_.has(each.subject, 0))
+      finished({.subject = each.subject, .status = Status::skipped, .reason = each.reason});
   }
+  progress_.count_from_here();
+  made_progress_ = false;
 }
 
-void Recorder::starting(const Case& subject) {
-  progress_.starting(describe(subject), Clock::now() - began_);
+void Recorder::note(const Measurement& measurement) {
+  ledger_.add(measurement);
+  if (!is_retest(measurement.subject)) progress_.finished();
+  any_failure_ = any_failure_ || measurement.status == Status::failed;
 }
 
-void Recorder::finished(const Measurement& measurement) {
+void Recorder::starting(const launch::Batch& batch) {
+  const auto more = batch.size() > 1 ? fmt::format(" and {} more at once", batch.size() - 1) : "";
+  progress_.starting(describe(batch.front()) + more, Clock::now() - began_);
+}
+
+void Recorder::finished(Measurement measurement) {
+  transport::enforce_path(cluster_, measurement);
   writer_.append(measurement);
-  progress_.finished();
+  note(measurement);
+  made_progress_ = true;
   // A launch that cannot start fails all of its cases for one reason.
   if (measurement.status == Status::failed && measurement.reason != last_failure_) {
     last_failure_ = measurement.reason;
@@ -71,13 +91,15 @@ void Recorder::finished(const Measurement& measurement) {
   }
 }
 
+void Recorder::warn(const std::string& message) {
+  progress_.say("gpupath: warning: " + message);
+}
+
 ExitStatus Recorder::conclude() {
-  progress_.clear();
-  const auto summary = analysis::summarize(store::read_run(writer_.directory()));
   progress_.say("Results are in " + writer_.directory().string());
-  report::print_table(std::cout, summary);
+  report::print_table(std::cout, store::read_run(writer_.directory()));
   std::cout.flush();
-  return last_failure_.empty() ? ExitStatus::fine : ExitStatus::failed_case;
+  return any_failure_ ? ExitStatus::failed_case : ExitStatus::fine;
 }
 
 }  // namespace gpupath::cli

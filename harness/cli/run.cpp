@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
+#include <csignal>
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/installation.hpp"
 #include "cli/recorder.hpp"
 #include "config/hosts.hpp"
-#include "config/planner.hpp"
-#include "launch/host_probe.hpp"
+#include "launch/preflight.hpp"
+#include "launch/slurm.hpp"
 #include "launch/supervisor.hpp"
 #include "report/plan_view.hpp"
 #include "topology/placement.hpp"
@@ -16,85 +16,123 @@ namespace gpupath::cli {
 namespace {
 
 /// None for this machine alone.
-Words choose_hosts(const RunOptions& options, const Environment& environment) {
+Words choose_hosts(const RunOptions& options, const Environment& environment,
+                   const std::optional<Run>& stored) {
   if (const auto& file = options.hostfile) {
     return config::parse_hostfile(read_text_file(*file, "hostfile", Bytes{16U << 20U}), *file);
   }
   const auto list = options.hosts ? options.hosts : lookup(environment, "SLURM_JOB_NODELIST");
-  return list ? config::parse_host_list(*list) : Words{};
+  return list ? config::parse_host_list(*list) : stored ? stored->info.hosts : Words{};
 }
 
-Words command_lines(const launch::Launcher& launcher, const std::vector<Launch>& launches,
-                    const Cluster& cluster) {
+/// A run goes on without bad hosts, unless that would turn its tests between hosts into others.
+launch::Preflight check_hosts(const launch::Launcher& launcher, const Words& hosts,
+                              const config::Config& config) {
+  auto found = launch::check_hosts(hosts, launch::probe_hosts(launcher, hosts, config.timeout));
+  bool needed = found.nodes.size() < 2 && !found.unusable.empty();
+  for (const auto& name : config::named_hosts(config))
+    needed = needed || found.unusable.contains(name);
+  if (needed) throw EnvironmentError(join(found.findings, "\n") + "\n" + found.advice);
+  for (const auto& finding : found.findings)
+    std::cerr << "gpupath: warning: " << printable(finding) << '\n';
+  return found;
+}
+
+void print_dry_run(const launch::Launcher& launcher, const std::vector<Launch>& launches,
+                   const Plan& plan) {
   Words lines;
-  for (const auto& each : launches) {
-    lines.push_back(shell_command(launch::command_for(launcher, each, cluster).arguments));
-  }
-  return lines;
+  for (const auto& each : launches)
+    lines.push_back(shell_command(launch::command_for(launcher, each, plan).arguments));
+  report::print_plan(std::cout, plan, launches, lines, launch::estimate_time(plan, launches));
 }
 
 /// Each repeat goes through all launches, so that drift falls on every transport alike. Returns
 /// whether all of them started.
 bool run_launches(const launch::Launcher& launcher, const std::vector<Launch>& launches,
-                  const Plan& plan, Recorder& recorder) {
+                  const Plan& plan, launch::Health& health, Recorder& recorder) {
   bool all_started = true;
   for (unsigned repeat = 0; repeat < plan.repeats; ++repeat) {
     for (std::size_t i = 0; i < launches.size(); ++i) {
       const auto log_name = fmt::format("logs/launch-{}-repeat-{}.log", i + 1, repeat + 1);
-      const auto log = recorder.writer().create(log_name);
+      const auto log = recorder.writer().open(log_name);
+      const auto write_log = [&](std::string_view line) {
+        log.write(std::string(line) + "\n", log_name);
+      };
       const launch::Listener listener{
-          .starting = [&](const Case& subject) { recorder.starting(subject); },
+          .starting = [&](const launch::Batch& batch) { recorder.starting(batch); },
           .finished =
               [&](Measurement measurement) {
                 measurement.repeat = repeat;
-                recorder.finished(measurement);
+                recorder.finished(std::move(measurement));
               },
-          .log = [&](std::string_view line) { log.write(std::string(line) + "\n", log_name); },
+          .warn =
+              [&](const std::string& message) {
+                write_log(message);
+                recorder.warn(message);
+              },
+          .log = write_log,
           .log_name = log_name};
-      if (!launch::supervise(launcher, launches[i], plan, listener)) all_started = false;
+      launch::Agenda agenda(launches[i], recorder.ledger(), repeat);
+      if (!launch::Supervisor(launcher, plan, health, agenda, listener).run(launches[i]))
+        all_started = false;
     }
   }
   return all_started;
 }
 
+[[noreturn]] void stop_before_time_limit(const RunOptions& options, const Recorder& recorder) {
+  // A job that got nowhere would be requeued for ever.
+  const bool requeued = options.requeue && recorder.made_progress();
+  if (requeued) launch::requeue_job(process_environment());
+  const Words again{"gpupath", "run", "--resume", "-o", recorder.writer().directory()};
+  throw EnvironmentError(
+      "stopped before the time limit; " +
+      (requeued ? "the job is requeued" : "to go on, run: " + printable(shell_command(again))));
+}
+
 }  // namespace
 
 ExitStatus execute(const RunOptions& options) {
-  const auto loaded = load_config(options.config);
+  Resumption start(options);
   auto launcher = local_launcher();
-  const auto hosts = choose_hosts(options, launcher.environment);
+  RunInfo known;
+  known.hosts = choose_hosts(options, launcher.environment, start.stored);
   launcher.kind = options.launcher.value_or(launch::LauncherKind::mpirun);
-  launcher.local = hosts.empty();
+  launcher.local = known.hosts.empty();
   if (launcher.kind == launch::LauncherKind::srun &&
       !launcher.environment.contains("SLURM_JOB_ID")) {
     throw InputError("--launcher srun needs an allocation; run gpupath inside salloc or sbatch");
   }
-  if (options.output) store::require_unused(*options.output);
 
   launch::catch_interrupts();
-  auto cluster =
-      topology::place_cluster(launch::probe_hosts(launcher, hosts, loaded.config.timeout));
-  if (options.bind == launch::BindPolicy::inherit) {
-    for (auto& rank : cluster.ranks) rank.unbind();
-  }
-  const auto plan = config::make_plan(loaded.config, std::move(cluster));
+  launch::warn_before_time_limit(launcher.environment);
+  auto checked = check_hosts(launcher, known.hosts, start.loaded.config);
+  known.versions = checked.nodes.front().software;
+  known.preflight = checked.findings;
+  auto cluster = topology::place_cluster(std::move(checked.nodes));
+  if (options.bind == launch::BindPolicy::inherit)
+    std::ranges::for_each(cluster.ranks, &Rank::unbind);
+  const auto plan = start.make_plan(known.hosts, std::move(cluster));
   const auto launches = launch::group_launches(plan, launcher.environment);
   if (options.dry_run) {
-    report::print_plan(std::cout, plan, launches, command_lines(launcher, launches, plan.cluster));
+    print_dry_run(launcher, launches, plan);
     return ExitStatus::fine;
   }
 
-  const auto versions = launch::probe_libraries(rank_program(), launcher.environment, plan.timeout);
-  Recorder recorder(options, loaded, plan, versions);
+  launch::Health health;
+  for (const auto& [host, why] : checked.unusable) health.leave_out(host, why);
+  Recorder recorder(options, start, plan, known);
   bool all_started = false;
   try {
-    all_started = run_launches(launcher, launches, plan, recorder);
-  } catch (const launch::Interrupted&) {
+    all_started = run_launches(launcher, launches, plan, health, recorder);
+  } catch (const launch::Interrupted& interrupt) {
+    if (interrupt.signal == SIGUSR1) stop_before_time_limit(options, recorder);
     recorder.conclude();
     throw;
   }
   const auto status = recorder.conclude();
-  return all_started ? status : ExitStatus::bad_environment;
+  if (!all_started) return ExitStatus::bad_environment;
+  return checked.unusable.empty() ? status : ExitStatus::failed_case;
 }
 
 }  // namespace gpupath::cli

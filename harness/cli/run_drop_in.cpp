@@ -6,6 +6,7 @@
 #include "cli/rank_commands.hpp"
 #include "config/planner.hpp"
 #include "mpi/agreement.hpp"
+#include "transport/verdict.hpp"
 
 namespace gpupath::cli {
 namespace {
@@ -46,19 +47,20 @@ std::vector<Case> plan_cases(const DropInOptions& options, Cluster cluster) {
 
 ExitStatus run_drop_in(engine::Worker& worker, const DropInOptions& options,
                        const Handover& handover) {
-  auto cluster = gather_cluster(worker.world(), handover);
+  const auto cluster = gather_cluster(worker.world(), handover);
   std::vector<Case> cases;
   mpi::agree(worker.world(), [&] {
-    if (worker.world().rank() == 0) cases = plan_cases(options, std::move(cluster));
+    if (worker.world().rank() == 0) cases = plan_cases(options, cluster);
   });
   std::size_t done = 0;
   auto status = ExitStatus::fine;
   worker.serve(
-      [&]() -> std::optional<Job> {
-        if (done == cases.size() || status != ExitStatus::fine) return std::nullopt;
-        return Job{cases[done], {0, 1}};
+      [&]() -> std::vector<Job> {
+        if (done == cases.size() || status != ExitStatus::fine) return {};
+        return {Job{cases[done], {0, 1}}};
       },
-      [&](const Measurement& measurement) {
+      [&](Measurement measurement) {
+        transport::enforce_path(cluster, measurement);
         const auto& subject = measurement.subject;
         if (!measurement.timing) {
           std::cerr << fmt::format("{}{}: {}\n", frame::error, describe(subject),
@@ -69,7 +71,7 @@ ExitStatus run_drop_in(engine::Worker& worker, const DropInOptions& options,
         }
         if (done++ == 0)
           std::cout << report::osu_header(subject, is_simulated(measurement), options.columns);
-        std::cout << report::osu_row(subject, *measurement.timing, options.columns) << std::flush;
+        std::cout << report::osu_row(measurement, options.columns) << std::flush;
       });
   return status;
 }

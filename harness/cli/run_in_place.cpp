@@ -33,12 +33,16 @@ std::string command_for(const Transport& transport, const RunOptions& options,
 }
 
 void skip_other_transports(Plan& plan, const std::string& provided, const RunOptions& options) {
-  std::erase_if(plan.cases, [&](const Case& subject) {
+  const auto skip = [&](const Case& subject) {
     if (!subject.pair || subject.pair->transport.name == provided) return false;
     plan.skipped.push_back(
         {subject, fmt::format("a launch has one transport, and this one has {}; run: {}", provided,
                               command_for(subject.pair->transport, options, plan.cluster))});
     return true;
+  };
+  std::erase_if(plan.cases, skip);
+  std::erase_if(plan.tournaments, [&](const Tournament& each) {
+    return skip(each.between({0, 1}));
   });
 }
 
@@ -62,7 +66,9 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
   auto cluster = gather_cluster(world, handover);
   const auto transport = world.broadcast_text(handover.transport);
   Plan plan;
+  Launch whole;
   std::optional<Recorder> recorder;
+  std::optional<launch::Agenda> agenda;
   mpi::agree(world, [&] {
     if (handover.transport != transport) {
       throw InputError(
@@ -72,33 +78,46 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
   });
   mpi::agree(world, [&] {
     if (world.rank() != 0) return;
-    const auto loaded = load_config(options.config);
-    plan = config::make_plan(loaded.config, std::move(cluster));
+    Resumption start(options);
+    RunInfo known;
+    for (const auto& node : cluster.nodes) known.hosts.push_back(node.name);
+    // MPI ranks must be where the stored plan has them.
+    if (start.stored && !std::ranges::equal(start.stored->info.cluster.ranks, cluster.ranks, {},
+                                            &Rank::node, &Rank::node)) {
+      throw InputError("cannot resume, since the ranks lie differently; start them as before");
+    }
+    plan = start.make_plan(known.hosts, std::move(cluster));
     skip_other_transports(plan, transport, options);
     // Passes within one launch would understate how much launches differ.
     if (std::exchange(plan.repeats, 1) > 1) {
       std::cerr << "gpupath: warning: a run in place is one launch, so each case runs once; for "
                    "repeats, run gpupath without mpirun or srun\n";
     }
+    whole = {transport, {}, {}, plan.cases, plan.tournaments};
     if (options.dry_run) {
-      report::print_plan(std::cout, plan, {{transport, {}, {}, plan.cases}}, {});
+      report::print_plan(std::cout, plan, {whole}, {}, launch::estimate_time(plan, {whole}));
       return;
     }
-    recorder.emplace(options, loaded, plan, mpi::library_versions());
+    known.versions = mpi::library_versions();
+    recorder.emplace(options, start, plan, known);
+    agenda.emplace(whole, recorder->ledger(), 0);
   });
   if (options.dry_run) return ExitStatus::fine;
 
   std::vector<std::size_t> ranks(plan.cluster.ranks.size());
   std::iota(ranks.begin(), ranks.end(), 0);
-  std::size_t done = 0;
   worker.serve(
-      [&]() -> std::optional<Job> {
-        if (done == plan.cases.size()) return std::nullopt;
-        const auto& subject = plan.cases[done++];
-        recorder->starting(subject);
-        return launch::make_job(subject, plan.cluster, ranks);
+      [&] {
+        const auto batch = agenda->next();
+        if (!batch.empty()) recorder->starting(batch);
+        std::vector<Job> jobs;
+        jobs.reserve(batch.size());
+        for (const auto& subject : batch)
+          jobs.push_back(launch::make_job(subject, plan.cluster, ranks));
+        return jobs;
       },
-      [&](const Measurement& measurement) { recorder->finished(measurement); });
+      [&](Measurement measurement) { recorder->finished(std::move(measurement)); });
+
   auto status = ExitStatus::fine;
   mpi::agree(world, [&] {
     if (recorder) status = recorder->conclude();

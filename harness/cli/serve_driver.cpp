@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <iostream>
 
 #include "cli/rank_commands.hpp"
@@ -5,19 +7,23 @@
 
 namespace gpupath::cli {
 
-ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records) {
+ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records,
+                        const std::function<void(Seconds)>& expect) {
   const auto send = [&](std::string_view marker, const std::string& payload) {
     records.write(std::string(marker) + payload + "\n", "to the driver");
   };
   // The newline ends whatever a shell profile may have printed.
   if (worker.world().rank() == 0) send("\n" + std::string(frame::ready), "");
+  const auto enter = [&](Phase phase) {
+    std::cerr << fmt::format("{}{} {}\n", frame::phase, worker.world().rank(), name_of(phase));
+  };
   worker.serve(
-      []() -> std::optional<Job> {
+      [] {
         std::string line;
-        if (!std::getline(std::cin, line) || line.empty()) return std::nullopt;
-        return decode<Job>(line);
+        return std::getline(std::cin, line) ? decode<std::vector<Job>>(line) : std::vector<Job>{};
       },
-      [&](const Measurement& measurement) { send(frame::measurement, encode(measurement)); });
+      [&](const Measurement& measurement) { send(frame::measurement, encode(measurement)); },
+      {enter, expect});
   return ExitStatus::fine;
 }
 

@@ -6,12 +6,8 @@
 namespace gpupath::cli {
 
 ExitStatus execute(const ShowOptions& options) {
-  const auto summary = analysis::summarize(store::read_run(options.directory));
-  options.format.print(std::cout, summary);
-  // The table holds them itself.
-  if (options.format.print != report::print_table) {
-    for (const auto& warning : summary.warnings)
-      std::cerr << "gpupath: warning: " << printable(warning) << '\n';
+  for (const auto& warning : options.format.print(std::cout, store::read_run(options.directory))) {
+    std::cerr << "gpupath: warning: " << printable(warning) << '\n';
   }
   return ExitStatus::fine;
 }

@@ -61,6 +61,10 @@ struct Test {
   /// Host names, which can only be checked, and so refused, once the hosts are known.
   std::vector<Value> from;
   std::vector<Value> to;
+  std::vector<Traffic> patterns = {Traffic::pair};
+  /// The most ranks of each host in a pattern, and the most rounds of all pairs.
+  std::optional<unsigned> ranks;
+  std::optional<std::size_t> rounds;
 
   /// For the other layouts.
   LocalAxes local;
@@ -71,6 +75,8 @@ struct Config {
   unsigned repeats = 1;
   Seconds timeout{60};
   std::vector<Test> tests;
+  /// Those that transports have overrides for.
+  std::vector<Value> hosts;
 };
 
 /// The text of a config, and what the command line changes in it.
@@ -85,6 +91,9 @@ struct Source {
 
 /// Throws InputError with file, line, column and a suggestion.
 Config load(const Source& source, std::span<const BenchmarkSpec> benchmarks);
+
+/// Each once.
+Words named_hosts(const Config& config);
 
 /// The transport that a path's own name stands for.
 Transport built_in_transport(RequestedPath path);

@@ -1,124 +1,116 @@
-#include "config/seating.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "config/roster.hpp"
+#include "transport/nics.hpp"
 #include "transport/settings.hpp"
 
 namespace gpupath::config {
 namespace {
 
-Indexes find_hosts(const Cluster& cluster, const std::vector<Value>& names) {
-  Words known;
-  for (const auto& node : cluster.nodes) known.push_back(node.name);
-  Indexes nodes;
-  for (const auto& name : names) {
-    nodes.push_back(name.parse([&](auto& word) { return find_word("host", word, known); }));
-  }
-  return nodes;
+Scope default_scope(const Roster& roster, RequestedPath path, Traffic traffic) {
+  if (traffic != Traffic::pair && traffic != Traffic::multi_pair) return Scope::inter_node;
+  const bool one_host =
+      roster.every.size() == 1 || (roster.from.size() == 1 && roster.from == roster.to);
+  return one_host || transport::is_intra_node_only(path) ? Scope::intra_node : Scope::inter_node;
 }
 
-class PairSeater {
- public:
-  PairSeater(const Cluster& cluster, const Test& test)
-      : cluster_(cluster),
-        ranks_(ranks_by_node(cluster)),
-        from_(find_hosts(cluster, test.from)),
-        to_(find_hosts(cluster, test.to)),
-        every_(cluster.nodes.size()) {
-    std::iota(every_.begin(), every_.end(), 0);
+/// Many pairs go from the first half of a host's ranks to the second, as in osu_mbw_mr.
+Seating seat_inside(const Roster& roster, const PairSettings& pair, std::size_t host) {
+  const auto ranks = pair.traffic == Traffic::pair ? roster.ranks[host] : roster.ranks_of(host);
+  if (ranks.size() < 2) {
+    return {{roster.participant(ranks[0], is_gpu_memory(pair.memory.sender))},
+            pair,
+            fmt::format("intra-node needs two ranks on {}, and this launch has one",
+                        roster.cluster.nodes[host].name)};
   }
+  const auto half = pair.traffic == Traffic::pair ? 1 : ranks.size() / 2;
+  std::vector<Link> links;
+  for (std::size_t i = 0; i < half; ++i) links.push_back({ranks[i], ranks[half + i]});
+  return roster.seat(pair, links);
+}
 
-  [[nodiscard]] Scope default_scope(RequestedPath path) const {
-    const bool one_host = every_.size() == 1 || (from_.size() == 1 && from_ == to_);
-    return one_host || transport::is_intra_node_only(path) ? Scope::intra_node : Scope::inter_node;
+/// Each rank of the host under test over the transport's NIC, with the partner's rank that is next
+/// to its own end of that rail. The host under test is the sender, unless only the receiver has
+/// GPU memory.
+void seat_gpus_on_nic(const Roster& roster, const PairSettings& pair, Link hosts,
+                      std::vector<Seating>& seatings) {
+  const bool receives = !is_gpu_memory(pair.memory.sender) && is_gpu_memory(pair.memory.receiver);
+  const auto partner = receives ? hosts.from : hosts.to;
+  const auto& node = roster.cluster.nodes[partner];
+  const auto& candidates = roster.ranks[partner];
+  const auto near = std::ranges::find_if(candidates, [&](std::size_t index) {
+    const auto& rank = roster.cluster.ranks[index];
+    const auto devices = transport::choose_devices(pair.transport, node, rank).names;
+    return rank.nic && !devices.empty() &&
+           devices.front().starts_with(node.nics[*rank.nic].name + ":");
+  });
+  const auto other = near != candidates.end() ? *near : candidates.front();
+  for (const auto rank : roster.ranks_of(receives ? hosts.to : hosts.from)) {
+    seatings.push_back(roster.seat(pair, {receives ? Link{other, rank} : Link{rank, other}}));
   }
+}
 
-  void seat(const PairSettings& pair, std::vector<Seating>& seatings) const {
-    const auto before = seatings.size();
-    if (pair.scope == Scope::intra_node) {
-      for (const auto node : !from_.empty() ? from_ : !to_.empty() ? to_ : every_) {
-        seatings.push_back(seat_between(node, node, pair));
-      }
-      return;
+std::vector<Seating> seat_pattern(const Roster& roster, const PairSettings& pair) {
+  std::vector<Seating> seatings;
+  if (pair.scope == Scope::intra_node) {
+    if (pair.traffic != Traffic::pair && pair.traffic != Traffic::multi_pair) {
+      return {roster.refuse(
+          pair, name_of(pair.traffic) + " is a pattern between hosts, so it cannot be intra-node")};
     }
-    for (const auto sender : !from_.empty() ? from_ : !to_.empty() ? every_ : Indexes{0}) {
-      for (const auto receiver : to_.empty() ? every_ : to_) {
-        if (sender != receiver) seatings.push_back(seat_either_way(sender, receiver, pair));
-      }
+    for (const auto host : !roster.from.empty() ? roster.from
+                           : !roster.to.empty() ? roster.to
+                                                : roster.every) {
+      seatings.push_back(seat_inside(roster, pair, host));
     }
-    if (seatings.size() == before) {
-      seatings.push_back({{participant(ranks_[0][0], pair.memory.sender)},
-                          pair,
-                          "inter-node needs two hosts; name them with --hosts"});
+    return seatings;
+  }
+  if (pair.traffic > Traffic::gpu_nic) return seat_fabric(roster, pair);
+  for (const auto hosts : roster.host_pairs(pair.memory)) {
+    if (pair.traffic == Traffic::gpu_nic) {
+      seat_gpus_on_nic(roster, pair, hosts, seatings);
+    } else {
+      seatings.push_back(
+          roster.seat(pair, {{roster.ranks[hosts.from][0], roster.ranks[hosts.to][0]}}));
     }
   }
+  return seatings;
+}
 
- private:
-  /// Where only one host has a GPU, the memory decides which of them sends.
-  [[nodiscard]] Seating seat_either_way(std::size_t first, std::size_t second,
-                                        const PairSettings& pair) const {
-    const bool turn = from_.empty() && to_.empty() && !fits(first, second, pair.memory) &&
-                      fits(second, first, pair.memory);
-    return turn ? seat_between(second, first, pair) : seat_between(first, second, pair);
+std::vector<Transport> transports_for(const Cluster& cluster, const Test& test, Traffic traffic) {
+  std::size_t nics = 0;
+  for (const auto& node : cluster.nodes)
+    nics = std::max(nics, transport::working_nics(node).size());
+  std::vector<Transport> all;
+  for (auto each : test.transports) {
+    if (traffic == Traffic::gpu_nic && !each.options.nic && each.path != RequestedPath::tcp)
+      each.options.nic = "each";
+    for (auto& one : transport::for_each_nic(each, nics)) all.push_back(std::move(one));
   }
-
-  [[nodiscard]] bool fits(std::size_t sender, std::size_t receiver, MemoryPair memory) const {
-    const auto can_hold = [&](std::size_t node, MemoryKind kind) {
-      return !is_gpu_memory(kind) || cluster_.ranks[ranks_[node][0]].gpu;
-    };
-    return can_hold(sender, memory.sender) && can_hold(receiver, memory.receiver);
-  }
-
-  [[nodiscard]] Participant participant(std::size_t index, MemoryKind memory) const {
-    const auto& rank = cluster_.ranks[index];
-    return {cluster_.nodes[rank.node].name, index, is_gpu_memory(memory) ? rank.gpu : std::nullopt};
-  }
-
-  [[nodiscard]] Seating seat_between(std::size_t sender, std::size_t receiver,
-                                     const PairSettings& pair) const {
-    Seating seating{{participant(ranks_[sender][0], pair.memory.sender)}, pair};
-    const std::size_t second = sender == receiver ? 1 : 0;
-    if (second >= ranks_[receiver].size()) {
-      seating.obstacle = fmt::format("intra-node needs two ranks on {}, and this launch has one",
-                                     cluster_.nodes[sender].name);
-      return seating;
-    }
-    seating.participants.push_back(participant(ranks_[receiver][second], pair.memory.receiver));
-    for (const std::size_t role : {0U, 1U}) {
-      if (is_gpu_memory(pair.memory_of(role)) && !seating.participants[role].gpu) {
-        seating.obstacle = no_gpu(cluster_.nodes[role == 0 ? sender : receiver]);
-        return seating;
-      }
-    }
-    for (const auto node : {receiver, sender}) {
-      if (const auto why =
-              transport::obstacle(pair.transport.path, pair.scope, cluster_.nodes[node])) {
-        seating.obstacle = *why;
-      }
-    }
-    return seating;
-  }
-
-  const Cluster& cluster_;
-  std::vector<Indexes> ranks_;
-  Indexes from_;
-  Indexes to_;
-  Indexes every_;
-};
+  return all;
+}
 
 }  // namespace
 
 std::vector<Seating> seat_pairs(const Cluster& cluster, const Test& test) {
-  const PairSeater seater(cluster, test);
+  const Roster roster(cluster, test);
   std::vector<Seating> seatings;
-  for (const auto& transport : test.transports) {
-    const auto scopes =
-        test.scopes.empty() ? std::vector{seater.default_scope(transport.path)} : test.scopes;
-    for (const auto scope : scopes) {
-      for (const auto memory : test.memory) seater.seat({memory, transport, scope}, seatings);
+  const auto add = [&](const PairSettings& pair) {
+    auto more = seat_pattern(roster, pair);
+    if (more.empty())
+      more.push_back(roster.refuse(pair, "inter-node needs two hosts; name them with --hosts"));
+    std::ranges::move(more, std::back_inserter(seatings));
+  };
+  for (const auto traffic : test.patterns) {
+    for (const auto& transport : transports_for(cluster, test, traffic)) {
+      const auto scopes = test.scopes.empty()
+                              ? std::vector{default_scope(roster, transport.path, traffic)}
+                              : test.scopes;
+      for (const auto scope : scopes) {
+        for (const auto memory : test.memory)
+          add({memory, transport, scope, traffic, test.benchmark.exchange.two_way});
+      }
     }
   }
   return seatings;

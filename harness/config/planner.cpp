@@ -6,7 +6,9 @@
 #include <unordered_set>
 
 #include "config/fitting.hpp"
+#include "config/roster.hpp"
 #include "config/seating.hpp"
+#include "transport/verdict.hpp"
 
 namespace gpupath::config {
 namespace {
@@ -24,6 +26,13 @@ Seconds time_limit(const Case& subject, const std::vector<Demand>& demands, Seco
   return timeout + 2 * subject.sampling.max_time + transfers;
 }
 
+/// Patterns that multiply the cases have one size, large enough to fill a link.
+std::vector<Bytes> default_sizes(const Variant& variant, const Seating& seating) {
+  const auto traffic = seating.pair ? seating.pair->traffic : Traffic::pair;
+  if (traffic == Traffic::pair || traffic == Traffic::multi_pair) return variant.default_sizes;
+  return {variant.metric == Metric::latency ? Bytes{8} : Bytes{1U << 20U}};
+}
+
 class Planner {
  public:
   explicit Planner(Plan& plan) : plan_(plan) {}
@@ -34,17 +43,21 @@ class Planner {
         (benchmark.layout == Layout::pair ? seat_pairs : seat_local)(plan_.cluster, test);
     for (const auto& parameters : test.parameters) {
       const auto variant = benchmark.variant(parameters);
-      const auto& sizes = test.sizes.empty() ? variant.default_sizes : test.sizes;
-      expanded_ += seatings.size() * sizes.size();
-      if (expanded_ > most_cases) {
-        throw InputError(fmt::format("this config makes more than {} cases; split it", most_cases));
-      }
       for (const auto& seating : seatings) {
-        for (const auto size : sizes) {
-          add(benchmark,
-              {benchmark.name, variant.metric, size, parameters, seating.pair, seating.local,
-               seating.participants, test.sampling},
-              seating.obstacle);
+        for (const auto size : test.sizes.empty() ? default_sizes(variant, seating) : test.sizes) {
+          expanded_ += std::max<std::size_t>(1, seating.participants.size() / 8);
+          if (expanded_ > most_cases)
+            throw InputError(
+                fmt::format("this config makes more than {} cases; split it", most_cases));
+          Case subject{benchmark.name, variant.metric,       size,         parameters, seating.pair,
+                       seating.local,  seating.participants, test.sampling};
+          if (!planned_.insert(case_id(subject)).second) continue;
+          if (seating.obstacle.empty() && seating.pair &&
+              seating.pair->traffic == Traffic::all_pairs) {
+            add_tournament(benchmark, {std::move(subject), test.rounds});
+          } else {
+            add(benchmark, std::move(subject), seating.obstacle);
+          }
         }
       }
     }
@@ -52,7 +65,6 @@ class Planner {
 
  private:
   void add(const BenchmarkSpec& benchmark, Case subject, std::string obstacle) {
-    if (!planned_.insert(case_id(subject)).second) return;
     if (obstacle.empty() && benchmark.obstacle != nullptr) obstacle = benchmark.obstacle(subject);
     if (obstacle.empty()) obstacle = fit(benchmark, subject);
     if (obstacle.empty()) {
@@ -62,8 +74,40 @@ class Planner {
     }
   }
 
+  /// A host that cannot play is one skipped case, and not one for each of its pairs.
+  void add_tournament(const BenchmarkSpec& benchmark, Tournament tournament) {
+    auto& all = tournament.all;
+    const bool needs_gpu =
+        is_gpu_memory(all.pair->memory.sender) || is_gpu_memory(all.pair->memory.receiver);
+    std::vector<Participant> players;
+    const auto skip = [&](const Participant& who, std::string why) {
+      auto subject = tournament.between({0, 0});
+      subject.participants = {who};
+      plan_.skipped.push_back({std::move(subject), std::move(why)});
+    };
+    for (std::size_t i = 0; i < all.participants.size(); ++i) {
+      const auto& who = all.participants[i];
+      auto trial = tournament.between({i, i});
+      const auto why = needs_gpu && !who.gpu
+                           ? no_gpu(plan_.cluster.nodes[plan_.cluster.ranks[who.rank].node])
+                           : fit(benchmark, trial);
+      if (why.empty()) {
+        players.push_back(who);
+        all.time_limit = trial.time_limit;
+      } else {
+        skip(who, why);
+      }
+    }
+    if (players.size() == 1) skip(players.front(), "no other host can take part");
+    all.participants = std::move(players);
+    if (all.participants.size() > 1) plan_.tournaments.push_back(std::move(tournament));
+  }
+
   /// Returns the obstacle.
   std::string fit(const BenchmarkSpec& benchmark, Case& subject) {
+    if (auto obstacle = subject.pair ? transport::case_obstacle(plan_.cluster, subject) : "";
+        !obstacle.empty())
+      return obstacle;
     std::vector<Demand> demands;
     for (std::size_t role = 0; role < subject.participants.size(); ++role) {
       demands.push_back(benchmark.demand(subject, role));
@@ -91,6 +135,7 @@ Plan make_plan(const Config& config, Cluster cluster) {
   plan.cluster = std::move(cluster);
   plan.repeats = config.repeats;
   plan.timeout = config.timeout;
+  (void)find_hosts(plan.cluster, config.hosts);
   Planner planner(plan);
   for (const auto& test : config.tests) planner.add(test);
   return plan;

@@ -17,8 +17,7 @@ struct Seating {
   std::optional<LocalSettings> local = {};
 };
 
-/// Inside a node: its first two ranks. Between nodes: the first rank of each, from the first host
-/// to every other, unless the test names hosts.
+/// For each pattern. A plain pair is the first two ranks of a node, or the first rank of two.
 std::vector<Seating> seat_pairs(const Cluster& cluster, const Test& test);
 
 /// On every host: each chosen set of GPUs, or the cores of each NUMA node.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/local_axes.hpp"
+#include "config/transports.hpp"
 
 namespace gpupath::config {
 namespace {
@@ -88,11 +89,35 @@ std::vector<Value> read_hosts(const Value& entry, std::string_view key) {
   return hosts;
 }
 
+void read_patterns(const Value& entry, Test& test) {
+  test.patterns = read_words<Traffic>(entry, "pattern");
+  if (!test.benchmark.exchange.concurrent && std::ranges::any_of(test.patterns, is_concurrent)) {
+    entry.find("pattern")->refuse(
+        fmt::format("{} takes the patterns pair, gpu-nic and all-pairs; the others are for bw",
+                    test.benchmark.name));
+  }
+  const auto read_count = [&](std::string_view key, bool applies,
+                              std::string_view to) -> std::optional<unsigned> {
+    const auto* value = entry.find(key);
+    if (value == nullptr) return std::nullopt;
+    if (!applies) value->refuse(fmt::format("'{}' needs {}", key, to));
+    return value->parse([](auto& text) { return parse_count(text, 1, 100'000); });
+  };
+  test.ranks = read_count("ranks", std::ranges::max(test.patterns) != Traffic::pair,
+                          "a pattern other than pair");
+  test.rounds = read_count("rounds", std::ranges::count(test.patterns, Traffic::all_pairs) > 0,
+                           "pattern: all-pairs");
+}
+
 void read_pair_axes(const Value& entry, const TestContext& context, Test& test) {
   test.memory = read_axis<MemoryPair>(entry, "memory", {MemoryPair{}}, parse_memory_pair);
-  test.transports = read_axis(entry, "transport",
-                              context.defined.empty() ? std::vector{Transport{}} : context.defined,
-                              [&](auto& name) { return find_transport(name, context.defined); });
+  using Transports = std::vector<Transport>;
+  for (const auto& family : read_axis<Transports>(
+           entry, "transport", {context.defined.empty() ? Transports(1) : context.defined},
+           [&](auto& name) { return find_transports(name, context.defined); })) {
+    test.transports.insert(test.transports.end(), family.begin(), family.end());
+  }
+  read_patterns(entry, test);
   test.scopes = read_words<Scope>(entry, "scope", {});
   test.from = read_hosts(entry, "from");
   test.to = read_hosts(entry, "to");
@@ -114,9 +139,10 @@ void refuse_foreign_keys(const Value& entry, std::span<const BenchmarkSpec> name
 Words keys_of(std::span<const BenchmarkSpec> benchmarks) {
   Words keys{"benchmark", "size", "sampling", "duration"};
   for (const auto& benchmark : benchmarks) {
-    const auto placing = benchmark.layout == Layout::pair
-                             ? Words{"memory", "transport", "scope", "from", "to"}
-                             : local_keys(benchmark.layout);
+    const auto placing =
+        benchmark.layout == Layout::pair
+            ? Words{"memory", "transport", "scope", "from", "to", "pattern", "ranks", "rounds"}
+            : local_keys(benchmark.layout);
     for (const auto& key : placing) add_once(keys, key);
     for (const auto& axis : benchmark.axes) add_once(keys, axis.name);
   }
@@ -131,19 +157,6 @@ std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const Ben
       entry, "benchmark", {}, [&](auto& name) { return all[find_word("benchmark", name, known)]; });
   if (named.empty()) entry.refuse("this test needs 'benchmark', one of: " + join(known, ", "));
   return named;
-}
-
-Transport built_in_transport(RequestedPath path) {
-  return {name_of(path), path, {}};
-}
-
-Transport find_transport(std::string_view name, const std::vector<Transport>& defined) {
-  Words known;
-  for (const auto& transport : defined) known.push_back(transport.name);
-  for (const auto& path : all_names<RequestedPath>()) add_once(known, path);
-  const auto index = find_word("transport", name, known);
-  return index < defined.size() ? defined[index]
-                                : built_in_transport(parse_name<RequestedPath>("path", name));
 }
 
 Sampling read_sampling(const Value& value, Sampling base) {

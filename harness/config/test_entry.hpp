@@ -14,6 +14,7 @@ struct TestContext {
   /// Those under `transports`.
   std::vector<Transport> defined;
   Sampling sampling;
+  std::vector<Value> hosts;
 };
 
 /// A Test for each benchmark that the entry names.
@@ -24,9 +25,6 @@ std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const Ben
 
 /// The keys that at least one of these benchmarks takes.
 Words keys_of(std::span<const BenchmarkSpec> benchmarks);
-
-/// One under `transports`, else a built-in one. Throws InputError.
-Transport find_transport(std::string_view name, const std::vector<Transport>& defined);
 
 Sampling read_sampling(const Value& value, Sampling base);
 

@@ -43,6 +43,15 @@ struct Variant {
   std::vector<Bytes> default_sizes = {};
 };
 
+/// How a benchmark of Layout::pair uses MPI.
+struct Exchange {
+  bool two_way = false;
+  /// By MPI_Send, and not MPI_Isend.
+  bool blocking = false;
+  /// Whether it can run on many links at once.
+  bool concurrent = false;
+};
+
 struct BenchmarkSpec {
   std::string name;
   Layout layout = Layout::pair;
@@ -51,6 +60,7 @@ struct BenchmarkSpec {
   Demand (*demand)(const Case&, std::size_t role) = nullptr;
   /// Why a combination of settings can run on no machine; empty if it can. May be null.
   std::string (*obstacle)(const Case&) = nullptr;
+  Exchange exchange = {};
 };
 
 /// `from`, then each multiple by `factor` up to `to`.
@@ -86,6 +96,12 @@ template <Named Enum>
 Enum choice(const Parameters& parameters, std::string_view axis) {
   const auto found = parameters.find(axis);
   return found != parameters.end() ? parse_name<Enum>(axis, found->second) : Enum{};
+}
+
+/// What a rank does until a message completes.
+enum class Wait { poll, sleep };
+constexpr auto names(Wait /*tag*/) {
+  return in_order("poll", "sleep");
 }
 
 /// MPI counts bytes in an int.

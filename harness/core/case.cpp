@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace gpupath {
 namespace {
 
@@ -19,8 +21,24 @@ std::string describe_local_ends(const Case& subject, const LocalSettings& local)
                                                   : fmt::format("{} {} -> {}", host, hub, others);
 }
 
+std::string describe_side(const Case& subject, std::size_t Link::*end) {
+  std::set<std::size_t> roles;
+  std::set<std::string> hosts;
+  for (const auto& link : subject.pair->links) {
+    roles.insert(link.*end);
+    hosts.insert(subject.participants.at(link.*end).host);
+  }
+  if (roles.size() == 1) return describe(subject.participants[*roles.begin()]);
+  const auto where = hosts.size() > 4 ? counted(hosts.size(), "host")
+                                      : join(Words(hosts.begin(), hosts.end()), ",");
+  return roles.size() == hosts.size() ? where : fmt::format("{} ranks on {}", roles.size(), where);
+}
+
 std::string describe_ends(const Case& subject) {
   if (subject.local) return describe_local_ends(subject, *subject.local);
+  if (subject.pair && !subject.pair->links.empty()) {
+    return describe_side(subject, &Link::from) + " -> " + describe_side(subject, &Link::to);
+  }
   Words ends;
   for (const auto& each : subject.participants) ends.push_back(describe(each));
   return join(ends, " -> ");
@@ -40,6 +58,10 @@ Parameters settings_of(const Case& subject) {
     if (local->pattern) settings["pattern"] = name_of(*local->pattern);
     if (local->load) settings["load"] = name_of(*local->load);
   }
+  if (const auto& pair = subject.pair; pair && pair->traffic != Traffic::pair) {
+    settings["pattern"] = name_of(pair->traffic);
+    if (pair->retest) settings["retest"] = "alone";
+  }
   return settings;
 }
 
@@ -51,15 +73,45 @@ std::string series_id(const Case& subject) {
   for (const auto& [axis, value] : settings_of(subject)) {
     parts.push_back(fmt::format("{}={}", axis, value));
   }
+  Words ends;
   for (const auto& each : subject.participants) {
-    parts.push_back(each.gpu ? fmt::format("{}:{}:gpu{}", each.host, each.rank, *each.gpu)
-                             : fmt::format("{}:{}", each.host, each.rank));
+    ends.push_back(each.gpu ? fmt::format("{}:{}:gpu{}", each.host, each.rank, *each.gpu)
+                            : fmt::format("{}:{}", each.host, each.rank));
   }
+  const auto listed = join(ends, "/");
+  constexpr std::size_t most_listed = 32;
+  parts.push_back(ends.size() <= most_listed
+                      ? listed
+                      : fmt::format("{}-ranks-{:016x}", ends.size(), stable_hash(listed)));
   return join(parts, "/");
 }
 
 std::string case_id(const Case& subject) {
   return fmt::format("{}/{}", series_id(subject), subject.size.count);
+}
+
+std::string name_of(const Case& subject, Link link) {
+  const auto end = [&](std::size_t role) {
+    const auto& who = subject.participants.at(role);
+    return who.gpu ? fmt::format("{}:GPU{}", who.host, *who.gpu)
+                   : fmt::format("{}:{}", who.host, who.rank);
+  };
+  return end(link.from) + "->" + end(link.to);
+}
+
+std::vector<Link> links_of(const Case& subject) {
+  if (!subject.pair->links.empty()) return subject.pair->links;
+  if (!subject.pair->two_way) return {{0, 1}};
+  return {{0, 1}, {1, 0}};
+}
+
+Words hosts_of(const Case& subject) {
+  Words hosts;
+  std::set<std::string_view> seen;
+  for (const auto& each : subject.participants) {
+    if (seen.insert(each.host).second) hosts.push_back(each.host);
+  }
+  return hosts;
 }
 
 std::vector<unsigned> gpus_of(const Case& subject) {

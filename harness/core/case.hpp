@@ -51,12 +51,39 @@ struct Participant {
   std::vector<unsigned> memory_nodes = {};
 };
 
+/// Who sends to whom. From `multi_pair` on, all links of a case run at once.
+enum class Traffic { pair, gpu_nic, all_pairs, multi_pair, ring, bisection, incast, fan_out };
+constexpr auto names(Traffic /*tag*/) {
+  return in_order("pair", "gpu-nic", "all-pairs", "multi-pair", "ring", "bisection", "incast",
+                  "fan-out");
+}
+constexpr bool is_concurrent(Traffic traffic) {
+  return traffic >= Traffic::multi_pair;
+}
+
+/// From one participant to another, by their roles.
+struct Link {
+  std::size_t from = 0;
+  std::size_t to = 1;
+  bool operator==(const Link&) const = default;
+};
+
 /// What only a case of Layout::pair has.
 struct PairSettings {
   MemoryPair memory;
   Transport transport;
   Scope scope = Scope::intra_node;
+  Traffic traffic = Traffic::pair;
+  /// Whether data also comes back from the receiver.
+  bool two_way = false;
+  /// For all pairs: which of each host's rails.
+  unsigned rail = 0;
+  /// Only for concurrent traffic.
+  std::vector<Link> links = {};
+  /// Whether it repeats, alone, a pair that was slow in a round of all pairs.
+  bool retest = false;
 
+  /// For two participants.
   [[nodiscard]] MemoryKind memory_of(std::size_t role) const {
     return role == 0 ? memory.sender : memory.receiver;
   }
@@ -80,6 +107,18 @@ struct Case {
 /// The benchmark's parameters, and the local settings that differ from the defaults.
 Parameters settings_of(const Case& subject);
 
+inline Traffic traffic_of(const Case& subject) {
+  return subject.pair ? subject.pair->traffic : Traffic::pair;
+}
+inline bool is_retest(const Case& subject) {
+  return subject.pair && subject.pair->retest;
+}
+
+/// The kind of memory at one end of one of `links_of`.
+inline MemoryKind memory_at(const PairSettings& pair, Link link, std::size_t role) {
+  return pair.memory_of(pair.links.empty() ? role : role == link.from ? 0 : 1);
+}
+
 /// The same for the same case in every repeat and every run, and different for any other.
 std::string case_id(const Case& subject);
 
@@ -94,6 +133,15 @@ std::string describe(const Case& subject);
 
 /// "a GPU0", or "b rank 8" where it uses no GPU.
 std::string describe(const Participant& participant);
+
+/// "a:0->b:8" by host and rank, or "a:GPU0->b:GPU0" where GPUs are used.
+std::string name_of(const Case& subject, Link link);
+
+/// The ways in which the data of a case of Layout::pair goes. The first is from its sender.
+std::vector<Link> links_of(const Case& subject);
+
+/// Each once, in the order of the participants.
+Words hosts_of(const Case& subject);
 
 /// The numbers of the GPUs in use, in the order of the participants.
 std::vector<unsigned> gpus_of(const Case& subject);

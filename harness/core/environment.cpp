@@ -30,7 +30,8 @@ Environment recordable(const Environment& environment) {
   constexpr auto prefixes =
       in_order("UCX_", "OMPI_MCA_pml", "OMPI_MCA_opal_cuda_support", "OMPI_MCA_mpi_yield_when_idle",
                "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "SLURM_JOB_ID", "SLURM_JOB_NODELIST",
-               "SLURM_JOB_PARTITION");
+               "SLURM_JOB_PARTITION", "SLURM_JOB_NAME", "SLURM_CLUSTER_NAME", "SLURM_ARRAY_JOB_ID",
+               "SLURM_ARRAY_TASK_ID");
   Environment kept = environment;
   std::erase_if(kept, [&](const auto& variable) {
     return std::ranges::none_of(

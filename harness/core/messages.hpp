@@ -19,7 +19,7 @@ struct GpuUse {
   unsigned own_processes = 1;
 };
 
-/// To rank 0, one on each line of its standard input.
+/// Rank 0 reads a list of them from each line of its standard input, and they run at once.
 struct Job {
   Case subject;
   /// The MPI rank of each participant, or the one rank that runs them all.
@@ -38,6 +38,30 @@ struct RankReport {
   std::optional<Node> node;
 };
 
+/// From the driver to every rank, in one variable, whose size must not grow with the cluster.
+struct StartOrders {
+  static constexpr const char* variable = "GPUPATH_SETUPS";
+
+  /// Hosts in a row whose ranks have the same setups, given as positions in `setups`.
+  struct Stretch {
+    std::vector<std::size_t> setups;
+    std::size_t hosts = 1;
+  };
+  std::vector<RankSetup> setups;
+  std::vector<Stretch> stretches;
+  /// How long after the driver would give up on it a rank ends itself.
+  Seconds patience{};
+
+  [[nodiscard]] const RankSetup& setup_of(std::size_t rank) const {
+    for (const auto& stretch : stretches) {
+      const auto count = stretch.setups.size();
+      if (rank < count * stretch.hosts) return setups.at(stretch.setups[rank % count]);
+      rank -= count * stretch.hosts;
+    }
+    throw EnvironmentError("the launcher started more ranks than were asked for");
+  }
+};
+
 /// Left in the environment by `gpupath` for the `gpupath-rank` that replaces it.
 struct Handover {
   static constexpr const char* variable = "GPUPATH_HANDOVER";
@@ -49,6 +73,12 @@ struct Handover {
   /// What went wrong while setting up. A rank that failed still joins MPI, to tell the others.
   std::string failure = {};
   bool bad_input = false;
+  /// The descriptor from which UCX's log can be read.
+  std::optional<int> ucx_log = {};
+  /// Whether the user asked to see more of that than its warnings.
+  bool relay_ucx_log = false;
+  /// From StartOrders.
+  std::optional<Seconds> patience = {};
 };
 
 /// The subcommand with which a rank starts a background load, given as JSON. Its standard input is
@@ -60,8 +90,13 @@ constexpr const char* load_subcommand = "_load";
 namespace frame {
 constexpr std::string_view node = "@gpupath node ";
 constexpr std::string_view libraries = "@gpupath libraries ";
+constexpr std::string_view survivors = "@gpupath survivors ";
 constexpr std::string_view ready = "@gpupath ready";
 constexpr std::string_view measurement = "@gpupath measurement ";
+/// On standard error, and short, so that those of many ranks stay whole: the MPI rank, then its
+/// process's identity, or the phase of the case that it leads.
+constexpr std::string_view process = "@gpupath process ";
+constexpr std::string_view phase = "@gpupath phase ";
 /// On standard error, from any rank that is about to end the launch.
 constexpr std::string_view error = "gpupath: error: ";
 }  // namespace frame

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/environment.hpp"
 #include "core/names.hpp"
 #include "core/units.hpp"
 
@@ -54,6 +55,9 @@ struct Gpu {
   std::optional<Bytes> memory;
   /// Why gpupath cannot run on it; empty when it can.
   std::string unusable;
+  /// What its driver offers a NIC: GPUDirect RDMA, and dmabuf as a way to it.
+  std::optional<bool> gdr = {};
+  std::optional<bool> dmabuf = {};
 };
 
 enum class PortState { active, unknown, down };
@@ -88,6 +92,12 @@ struct Node {
   std::optional<std::string> cuda_driver;
   /// Why CUDA offers no GPU, when it offers none.
   std::string cuda_problem;
+  /// Whether a peer-memory kernel module, the other way to GPUDirect RDMA, is loaded.
+  std::optional<bool> peer_memory;
+  /// The most that a process may lock; absent if there is no limit, or none is known.
+  std::optional<Bytes> memlock;
+  /// The versions of gpupath, MPI and UCX, and a checksum of gpupath's programs as "build".
+  Environment software;
 };
 
 /// Where one rank runs.

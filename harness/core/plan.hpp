@@ -6,6 +6,7 @@
 
 #include "core/case.hpp"
 #include "core/node.hpp"
+#include "core/tournament.hpp"
 
 namespace gpupath {
 
@@ -17,6 +18,7 @@ struct SkippedCase {
 struct Plan {
   Cluster cluster;
   std::vector<Case> cases;
+  std::vector<Tournament> tournaments;
   std::vector<SkippedCase> skipped;
   /// How many separate launches measure each case.
   unsigned repeats = 1;
@@ -46,6 +48,15 @@ struct Launch {
   std::vector<std::size_t> ranks;
   std::vector<RankSetup> setups;
   std::vector<Case> cases;
+  std::vector<Tournament> tournaments = {};
 };
+
+/// Of one repeat of a Plan or a Launch, without retests.
+template <typename Work>
+std::size_t case_count(const Work& work) {
+  auto count = work.cases.size();
+  for (const auto& tournament : work.tournaments) count += tournament.case_count();
+  return count;
+}
 
 }  // namespace gpupath

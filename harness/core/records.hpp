@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/case.hpp"
+#include "core/counters.hpp"
 #include "core/gpu_state.hpp"
 #include "core/histogram.hpp"
 #include "core/node.hpp"
@@ -17,6 +20,12 @@ namespace gpupath {
 enum class Status { ok, skipped, failed };
 constexpr auto names(Status /*tag*/) {
   return in_order("ok", "skipped", "failed");
+}
+
+/// How far a case is. At `start`, its ranks have not begun it.
+enum class Phase { start, set_up, timing, verification, done };
+constexpr auto names(Phase /*tag*/) {
+  return in_order("start", "set-up", "timing", "verification", "done");
 }
 
 enum class StopReason { precision, max_time, count, duration };
@@ -62,6 +71,14 @@ struct LoadResult {
   double per_second = 0;
 };
 
+/// What a rank spent while its messages were timed.
+struct CpuUse {
+  Seconds user{};
+  Seconds system{};
+  Bytes sent;
+  Bytes received;
+};
+
 /// Where a participant ran, as read back from the system.
 struct Placement {
   std::string hostname;
@@ -73,6 +90,11 @@ struct Placement {
   /// The UCX settings in force, which name its NIC.
   Environment env;
   std::optional<GpuState> gpu_state;
+  std::optional<CpuUse> cpu_use;
+  /// Of all traffic on those devices, not only this rank's.
+  PortCounts counters;
+  /// The variables that UCX did not use, each with its guess at what was meant.
+  Words unused_variables;
 };
 
 struct Measurement {
@@ -86,6 +108,10 @@ struct Measurement {
   /// In the order of the participants.
   std::vector<Placement> placements = {};
   std::optional<LoadResult> load = {};
+  /// For each of `links_of`.
+  std::vector<ObservedPath> paths = {};
+  /// For a case that hung or crashed.
+  std::optional<Phase> lost_in = {};
 };
 
 /// Whether a simulated GPU took part, in which case the figures say nothing of hardware.
@@ -109,19 +135,29 @@ struct RunInfo : FormatStamp {
   /// The text of the config, and the --set assignments applied to it.
   std::string config;
   Words overrides;
+  /// From --transport.
+  std::optional<std::string> transport;
+  /// As they were asked for; none for this machine alone.
+  Words hosts;
+  /// What the check before the run found, by host.
+  Words preflight;
   Environment versions;
   Environment environment;
   Cluster cluster;
   unsigned repeats = 1;
-  /// How many measurements a finished run holds.
+  /// How many measurements a finished run holds, without retests.
   std::size_t planned = 0;
 };
 
+/// A stored run, which may be too large to hold.
 struct Run {
+  /// Takes the repeats of one case.
+  using Visitor = std::function<void(std::span<const Measurement>)>;
+
   RunInfo info;
-  std::vector<Measurement> measurements;
-  /// What could not be read, for the reader to be told.
-  Words damage;
+  /// Visits each case, in the order in which they were first stored. Returns what could not be
+  /// read, for the reader to be told.
+  std::function<Words(const Visitor&)> read;
 };
 
 }  // namespace gpupath

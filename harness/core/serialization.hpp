@@ -6,7 +6,7 @@
 
 namespace gpupath {
 
-/// On one line. Defined for the types listed at the end of serialization.cpp.
+/// On one line. Defined for the types listed at the end of message_fields.hpp.
 template <typename Record>
 std::string encode(const Record& record);
 

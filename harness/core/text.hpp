@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,23 @@ std::string printable(std::string_view text);
 std::string quote(std::string_view text);
 /// A command line that a POSIX shell splits back into `words`.
 std::string shell_command(std::span<const std::string> words);
+
+/// FNV-1a, which is the same in every build.
+constexpr std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  return hash;
+}
+
+/// Stands for a text within one process, where millions of the texts themselves would be too many.
+using Fingerprint = std::pair<std::uint64_t, std::uint64_t>;
+inline Fingerprint fingerprint(std::string_view text) {
+  return {stable_hash(text), std::hash<std::string_view>{}(text)};
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 
 /// "1 case", "2 cases".
 std::string counted(std::size_t count, std::string_view noun);

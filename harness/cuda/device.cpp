@@ -26,7 +26,21 @@ DeviceInfo describe(CUdevice device) {
   driver().device_name(name.data(), static_cast<int>(name.size()) - 1, device);
   driver().device_bus_id(bus_id.data(), static_cast<int>(bus_id.size()) - 1, device);
   driver().device_memory(&memory, device);
-  return {canonical_bus_id(bus_id.data()), name.data(), {memory}};
+  // By number, since older headers lack the second.
+  const auto offers = [&](int attribute) -> std::optional<bool> {
+    int value = 0;
+    if (driver().device_attribute.attempt(&value, static_cast<CUdevice_attribute>(attribute),
+                                          device) != CUDA_SUCCESS)
+      return std::nullopt;
+    return value != 0;
+  };
+  constexpr int gpu_direct_rdma = 116;
+  constexpr int dma_buf = 124;
+  return {canonical_bus_id(bus_id.data()),
+          name.data(),
+          {memory},
+          offers(gpu_direct_rdma),
+          offers(dma_buf)};
 }
 
 std::vector<CUdevice> visible_devices() {

@@ -15,6 +15,9 @@ struct DeviceInfo {
   std::string bus_id;
   std::string name;
   Bytes memory;
+  /// Drivers before CUDA 11.3 and 11.7 do not say.
+  std::optional<bool> gdr = {};
+  std::optional<bool> dmabuf = {};
 };
 
 struct Inventory {

@@ -53,6 +53,12 @@ struct Body {
   unsigned legs = 1;
 };
 
+/// What each link carries when many run at once: window after window, each one acknowledged.
+struct Stream {
+  Window window;
+  unsigned buffers = 1;
+};
+
 /// One process's resources for a local case. It owns all that it hands out.
 class LocalBench {
  public:
@@ -105,6 +111,8 @@ struct Benchmark {
   BenchmarkSpec spec;
   Body (*prepare)(Workbench&) = nullptr;
   Flows (*prepare_local)(LocalBench&) = nullptr;
+  /// With Exchange::concurrent.
+  Stream (*stream)(const Case&) = nullptr;
 };
 
 }  // namespace gpupath::engine

@@ -1,4 +1,4 @@
-// One case from its set-up to its verification. Both functions are collective over the ranks of
+// One case from its set-up to its verification. The functions are collective over the ranks of
 // the case, and throw AgreedFailure on all of them or on none.
 #pragma once
 
@@ -19,12 +19,18 @@ struct Site {
   GpuPool& gpus;
   /// gpupath.
   const std::filesystem::path& program;
+  const std::function<void(Phase)>& enter;
 };
+
+/// For a case of messages: notes where this rank is, and returns its GPU if the case uses that.
+cuda::Device* take_seat(const Site& site, const Case& subject, Placement& placement);
 
 // They fill `result` as they go, so that a failed case keeps what was known. Its placements are
 // those of this rank's participants, and the rest is complete only on the group's rank 0.
 void run_pair_case(const Site& site, const Benchmark& benchmark, const Job& job,
                    Measurement& result);
+void run_concurrent_case(const Site& site, const Benchmark& benchmark, const Job& job,
+                         Measurement& result);
 void run_local_case(const Site& site, const Benchmark& benchmark, const Job& job,
                     Measurement& result);
 

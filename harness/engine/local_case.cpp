@@ -34,7 +34,9 @@ class LocalCase {
       refill();
       read_placements();
     });
+    site_.enter(Phase::timing);
     auto timing = time_under_load();
+    site_.enter(Phase::verification);
     // As for a pair, new bytes are sent once more.
     together([&] {
       verify();

@@ -102,7 +102,16 @@ Placement LocalResources::read_placement(std::size_t role) {
 Placement this_process() {
   Placement placement;
   placement.hostname = topology::this_hostname();
-  placement.env = recordable(process_environment());
+  static const auto settings = [] {
+    auto env = recordable(process_environment());
+    std::erase_if(env, [](const auto& variable) {
+      const auto& name = variable.first;
+      return !(name.starts_with("UCX_") || name.starts_with("CUDA_")) ||
+             name.starts_with("UCX_LOG_") || name == "UCX_PROTO_INFO";
+    });
+    return env;
+  }();
+  placement.env = settings;
   return placement;
 }
 

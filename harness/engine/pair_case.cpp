@@ -1,20 +1,25 @@
 #include "engine/case_resources.hpp"
 #include "engine/cases.hpp"
 #include "engine/local_resources.hpp"
+#include "engine/meter.hpp"
 #include "engine/timers.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/pair_channel.hpp"
 
 namespace gpupath::engine {
-namespace {
 
-/// Before a device pointer reaches MPI, which would crash on one that it cannot take.
-void require_cuda_aware_mpi() {
+cuda::Device* take_seat(const Site& site, const Case& subject, Placement& placement) {
+  placement.cpus = site.binding.cpus();
+  if (!subject.participants.at(static_cast<std::size_t>(site.group.rank())).gpu) return nullptr;
+  auto& device = site.gpus.own();
+  const auto info = device.info();
+  placement.gpu_bus_id = info.bus_id;
+  placement.gpu_name = info.name;
+  // Before a device pointer reaches MPI, which would crash on one that it cannot take.
   static const auto obstacle = mpi::gpu_memory_obstacle();
   if (!obstacle.empty()) throw Unsupported(obstacle);
+  return &device;
 }
-
-}  // namespace
 
 void run_pair_case(const Site& site, const Benchmark& benchmark, const Job& job,
                    Measurement& result) {
@@ -22,23 +27,21 @@ void run_pair_case(const Site& site, const Benchmark& benchmark, const Job& job,
   const auto& subject = job.subject;
   const auto role = static_cast<std::size_t>(group.rank());
   auto& placement = result.placements.emplace_back(this_process());
-  placement.cpus = site.binding.cpus();
 
-  mpi::PairChannel channel(group);
+  mpi::PairChannel channel(group, choice<Wait>(subject.parameters, "wait") == Wait::sleep);
   std::optional<CaseResources> resources;
   Body body;
   mpi::agree(group, [&] {
-    auto* device = subject.participants.at(role).gpu ? &site.gpus.own() : nullptr;
-    if (device != nullptr) {
-      const auto info = device->info();
-      placement.gpu_bus_id = info.bus_id;
-      placement.gpu_name = info.name;
-      require_cuda_aware_mpi();
-    }
+    auto* device = take_seat(site, subject, placement);
     body = benchmark.prepare(resources.emplace(subject, role, &channel, device));
     resources->refill();
   });
-  auto timing = time_pair(group, body, subject);
+  site.enter(Phase::timing);
+  Meter meter(subject);
+  auto timing =
+      time_pair(group, body, subject, [&] { meter.start(channel.sent, channel.received); });
+  meter.stop(channel.sent, channel.received, placement);
+  site.enter(Phase::verification);
 
   // What the timed operations left is checked. Then new bytes are sent and checked, because the
   // first check would also pass if only the warm-up had delivered anything.

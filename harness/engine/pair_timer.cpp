@@ -15,6 +15,8 @@ struct Order {
   unsigned messages = 1;
   /// Run first and not timed, with no pause before the timed ones.
   unsigned warmup = 0;
+  /// In place of operations: the samples start.
+  bool begins = false;
 };
 
 /// Both ranks read the clock, so that both run the same code.
@@ -30,8 +32,11 @@ void execute(const Order& order, const Body& body, Stamps& stamps) {
 
 class Leader {
  public:
-  Leader(const mpi::Communicator& group, const Body& body)
-      : group_(group), body_(body), messages_(body.window ? body.window->messages : 1) {}
+  Leader(const mpi::Communicator& group, const Body& body, const std::function<void()>& begin)
+      : group_(group),
+        body_(body),
+        begin_(begin),
+        messages_(body.window ? body.window->messages : 1) {}
 
   Timing measure(const Case& subject) {
     if (subject.sampling.fixed) {
@@ -52,6 +57,12 @@ class Leader {
     return Seconds(stamps_.back() - stamps_.front()) / operations;
   }
 
+  void begin() {
+    (void)group_.broadcast(Order{.begins = true});
+    begin_();
+    group_.barrier();
+  }
+
   /// Adds the last batch to the totals.
   void keep_batch() {
     for (std::size_t i = 1; i < stamps_.size(); ++i) timing_.single_operations.add(duration(i));
@@ -64,6 +75,7 @@ class Leader {
   }
 
   void sample_fixed(FixedCounts counts) {
+    begin();
     run(counts.operations, counts.warmup);
     keep_batch();
     for (std::size_t i = 1; i < stamps_.size(); ++i) timing_.samples.push_back(duration(i));
@@ -95,6 +107,7 @@ class Leader {
       each = run(operations);
       warmed += each * operations;
     }
+    begin();
     const auto start = Clock::now();
     std::optional<StopReason> stop;
     while (!stop) {
@@ -109,6 +122,7 @@ class Leader {
 
   const mpi::Communicator& group_;
   const Body& body_;
+  const std::function<void()>& begin_;
   unsigned messages_;
   Stamps stamps_;
   Timing timing_;
@@ -116,11 +130,20 @@ class Leader {
 
 }  // namespace
 
-Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject) {
-  if (group.rank() == 0) return Leader(group, body).measure(subject);
+Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject,
+                 const std::function<void()>& begin) {
+  if (group.rank() == 0) return Leader(group, body, begin).measure(subject);
   Stamps stamps;
   Order order;
-  while ((order = group.broadcast(order)).operations > 0) execute(order, body, stamps);
+  for (order = group.broadcast(order); order.operations > 0 || order.begins;
+       order = group.broadcast(order)) {
+    if (order.begins) {
+      begin();
+      group.barrier();
+    } else {
+      execute(order, body, stamps);
+    }
+  }
   Timing timing;
   timing.window = order.messages;
   return timing;

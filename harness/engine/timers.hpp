@@ -7,7 +7,10 @@
 
 namespace gpupath::engine {
 
-/// The ranks work in step, and rank 0 holds the clock.
-Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject);
+/// The ranks work in step, and rank 0 holds the clock. Each calls `begin` between the warm-up
+/// and the samples; with fixed counts, before both.
+Timing time_pair(
+    const mpi::Communicator& group, const Body& body, const Case& subject,
+    const std::function<void()>& begin = [] {});
 
 }  // namespace gpupath::engine

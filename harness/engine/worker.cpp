@@ -1,12 +1,14 @@
 #include "engine/worker.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "core/serialization.hpp"
 #include "engine/cases.hpp"
 #include "mpi/agreement.hpp"
+#include "transport/observation.hpp"
 
 namespace gpupath::engine {
 namespace {
@@ -35,18 +37,66 @@ void record_failure(Measurement& result, const mpi::AgreedFailure& failure) {
   result.reason = fmt::format("{}: {}", by_host ? culprit.host : describe(culprit), failure.what());
 }
 
+void observe_paths(Measurement& result, const Exchange& exchange, const Words& logs) {
+  std::vector<transport::Witness> witnesses;
+  for (std::size_t role = 0; role < logs.size(); ++role) {
+    auto& placement = result.placements.at(role);
+    auto& witness = witnesses.emplace_back(transport::Witness{
+        {}, placement.counters, placement.env, placement.cpu_use.value_or(CpuUse{}).sent});
+    for (const auto& line : split(logs[role], '\n')) witness.report.add(line);
+    placement.unused_variables = witness.report.unused_variables;
+  }
+  if (witnesses.empty()) return;
+  const auto& subject = result.subject;
+  const auto& pair = *subject.pair;
+  const bool blocking = exchange.blocking && choice<Wait>(subject.parameters, "wait") == Wait::poll;
+  for (const auto link : links_of(subject)) {
+    const MemoryPair memory{memory_at(pair, link, link.from), memory_at(pair, link, link.to)};
+    result.paths.push_back(transport::observe({subject.size, memory, pair.scope, blocking},
+                                              witnesses[link.from], witnesses[link.to]));
+  }
+}
+
+/// Each job on a line, after its members, so that a rank need decode only its own.
+std::string as_lines(const std::vector<Job>& jobs) {
+  std::string lines;
+  for (const auto& job : jobs)
+    lines += fmt::format(" {} {}\n", fmt::join(job.members, " "), encode(job));
+  return lines;
+}
+
+std::optional<Job> job_of(int rank, const std::string& lines) {
+  for (const std::string_view line : split(lines, '\n')) {
+    const auto start = line.find('{');
+    if (contains(line.substr(0, start), fmt::format(" {} ", rank)))
+      return decode<Job>(line.substr(start));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Worker::Worker(std::span<const Benchmark> benchmarks, const std::optional<std::string>& gpu_bus_id,
+Worker::Worker(std::span<const Benchmark> benchmarks, const Handover& handover,
                std::filesystem::path program)
-    : benchmarks_(benchmarks), program_(std::move(program)), gpus_(gpu_bus_id) {}
+    : benchmarks_(benchmarks),
+      program_(std::move(program)),
+      ucx_log_(handover.ucx_log, handover.relay_ucx_log),
+      gpus_(handover.setup.gpu) {}
 
-Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
+Measurement Worker::measure(const mpi::Communicator& group, const Job& job,
+                            const Supervision& supervision) {
+  const std::function<void(Phase)> enter = [&](Phase phase) {
+    if (group.rank() == 0) supervision.enter(phase);
+  };
+  const auto& pair = job.subject.pair;
+  const auto& benchmark = find_benchmark(benchmarks_, job.subject.benchmark);
   Measurement result{job.subject};
+  enter(Phase::set_up);
   try {
-    const auto run = job.subject.pair ? run_pair_case : run_local_case;
-    run({group, binding_, gpus_, program_}, find_benchmark(benchmarks_, job.subject.benchmark), job,
-        result);
+    const auto run = !pair                          ? run_local_case
+                     : is_concurrent(pair->traffic) ? run_concurrent_case
+                                                    : run_pair_case;
+    run({group, binding_, gpus_, program_, enter}, benchmark, job, result);
   } catch (const mpi::AgreedFailure& failure) {
     record_failure(result, failure);
   }
@@ -54,34 +104,48 @@ Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
     for (auto& each : decode<std::vector<Placement>>(text))
       result.placements.push_back(std::move(each));
   }
+  if (pair && result.status == Status::ok)
+    observe_paths(result, benchmark.spec.exchange, group.gather_text(ucx_log_.evidence()));
+  enter(Phase::done);
   return result;
 }
 
-void Worker::serve(const std::function<std::optional<Job>()>& next,
-                   const std::function<void(Measurement)>& deliver) {
-  const bool root = world_.rank() == 0;
-  std::optional<Measurement> result;
-  for (;;) {
-    std::string text;
-    mpi::agree(world_, [&] {
-      if (result) deliver(*std::exchange(result, std::nullopt));
-      if (const auto job = root ? next() : std::nullopt) text = encode(*job);
-    });
-    text = world_.broadcast_text(text);
-    if (text.empty()) return;
+std::vector<Measurement> Worker::run_jobs(const std::string& lines,
+                                          const Supervision& supervision) {
+  const auto job = job_of(world_.rank(), lines);
+  // A borrowed GPU would show as another process on it.
+  if (!job || !job->subject.local || !job->subject.local->one_process) gpus_.close_borrowed();
 
-    const auto job = decode<Job>(text);
-    const int first = job.members.front();
-    // A borrowed GPU would show as another process on it.
-    if (!job.subject.local || !job.subject.local->one_process) gpus_.close_borrowed();
-    std::optional<Measurement> measured;
-    if (const auto group = world_.subgroup(job.members)) measured = measure(*group, job);
-    world_.idle_barrier();
-    if (first != 0) {
-      text = world_.broadcast_text(world_.rank() == first ? encode(*measured) : "", first);
-      if (root) measured = decode<Measurement>(text);
-    }
-    if (root) result = std::move(measured);
+  std::vector<Measurement> results;
+  if (const auto group = world_.subgroup(job ? job->members : std::vector<int>{})) {
+    auto result = measure(*group, *job, supervision);
+    if (group->rank() == 0) results.push_back(std::move(result));
+  }
+  world_.idle_barrier();
+  const bool reports = world_.rank() != 0 && !results.empty();
+  for (const auto& text : world_.gather_text(reports ? encode(results.front()) : "")) {
+    if (!text.empty()) results.push_back(decode<Measurement>(text));
+  }
+  return results;
+}
+
+void Worker::serve(const std::function<std::vector<Job>()>& next,
+                   const std::function<void(Measurement)>& deliver,
+                   const Supervision& supervision) {
+  for (std::vector<Measurement> results;;) {
+    std::vector<Job> jobs;
+    const auto exchange = [&] {
+      if (world_.rank() != 0) return;
+      for (auto& result : results) deliver(std::move(result));
+      jobs = next();
+    };
+    mpi::agree(world_, exchange, mpi::Waiting::sleep);
+    const auto lines = world_.broadcast_text(as_lines(jobs));
+    Seconds limit{};
+    for (const auto& job : jobs) limit = std::max(limit, job.subject.time_limit);
+    supervision.expect(world_.broadcast(limit));
+    if (lines.empty()) return;
+    results = run_jobs(lines, supervision);
   }
 }
 

@@ -1,40 +1,52 @@
 // A rank's life: it opens its GPU, joins MPI, and takes its part in each job.
 #pragma once
 
-#include <filesystem>
 #include <functional>
-#include <optional>
 #include <span>
 
 #include "core/messages.hpp"
+#include "core/records.hpp"
 #include "engine/benchmark.hpp"
 #include "engine/gpu_pool.hpp"
+#include "engine/ucx_log.hpp"
 #include "mpi/communicator.hpp"
 #include "topology/binding.hpp"
 
 namespace gpupath::engine {
 
+/// What a rank tells whoever watches over it.
+struct Supervision {
+  /// On the first rank of each case.
+  std::function<void(Phase)> enter = [](Phase /*phase*/) {};
+  /// On every rank: the longest that the next jobs may take.
+  std::function<void(Seconds)> expect = [](Seconds /*limit*/) {};
+};
+
 class Worker {
  public:
   /// `program` is gpupath.
-  Worker(std::span<const Benchmark> benchmarks, const std::optional<std::string>& gpu_bus_id,
+  Worker(std::span<const Benchmark> benchmarks, const Handover& handover,
          std::filesystem::path program);
 
   [[nodiscard]] const mpi::Communicator& world() const { return world_; }
 
   /// Collective. Rank 0 draws jobs from `next` until it gives none, and hands each result to
-  /// `deliver`; other ranks call neither. If either throws, all throw AgreedFailure.
-  void serve(const std::function<std::optional<Job>()>& next,
-             const std::function<void(Measurement)>& deliver);
+  /// `deliver`; other ranks call neither. Jobs that come together share no rank, and run at once.
+  /// If either function throws, all throw AgreedFailure.
+  void serve(const std::function<std::vector<Job>()>& next,
+             const std::function<void(Measurement)>& deliver, const Supervision& supervision = {});
 
  private:
   /// Collective over the job's members; complete on the first of them.
-  Measurement measure(const mpi::Communicator& group, const Job& job);
+  Measurement measure(const mpi::Communicator& group, const Job& job,
+                      const Supervision& supervision);
+  std::vector<Measurement> run_jobs(const std::string& lines, const Supervision& supervision);
 
   std::span<const Benchmark> benchmarks_;
   std::filesystem::path program_;
   topology::Binding binding_;
-  // In this order: UCX binds to the GPU whose context is current in MPI_Init.
+  // In this order: in MPI_Init, UCX logs, and binds to the GPU whose context is current.
+  UcxLog ucx_log_;
   GpuPool gpus_;
   mpi::Runtime runtime_;
   mpi::Communicator world_ = mpi::Communicator::world();

@@ -6,8 +6,6 @@
 #include <map>
 #include <set>
 
-#include "core/serialization.hpp"
-
 namespace gpupath::launch {
 namespace {
 
@@ -17,9 +15,18 @@ bool in_one_process(const Case& subject) {
 
 /// The first rank of the case's host runs such a case, so that all of them can share a launch.
 std::size_t sole_rank(const Case& subject, const Cluster& cluster) {
-  const auto node = cluster.ranks[subject.participants.front().rank].node;
-  return static_cast<std::size_t>(std::ranges::find(cluster.ranks, node, &Rank::node) -
-                                  cluster.ranks.begin());
+  auto rank = subject.participants.front().rank;
+  while (rank > 0 && cluster.ranks[rank - 1].node == cluster.ranks[rank].node) --rank;
+  return rank;
+}
+
+/// Of the case's hosts: one without a GPU if there is one, since that is what a sender must allow
+/// for.
+const Node& least_able_host(const Case& subject, const Cluster& cluster) {
+  const auto& who = *std::ranges::min_element(
+      subject.participants, {},
+      [&](const Participant& each) { return cluster.ranks[each.rank].gpu.has_value(); });
+  return cluster.nodes[cluster.ranks[who.rank].node];
 }
 
 /// A launch for this case alone. All GPU sets of a host share one, with a rank for each GPU in use.
@@ -38,17 +45,14 @@ Launch launch_for(const Case& subject, const Plan& plan,
       holds_gpu_memory[rank] = false;
     }
   }
+  const auto& peer = least_able_host(subject, plan.cluster);
   Launch launch;
   launch.transport = subject.pair ? transport.name : "";
   for (const auto& [index, holds] : holds_gpu_memory) {
     const auto& rank = plan.cluster.ranks[index];
     launch.ranks.push_back(index);
     const auto& node = plan.cluster.nodes[rank.node];
-    const bool eager = holds && std::ranges::any_of(subject.participants, [&](const auto& peer) {
-                         const auto& peer_node =
-                             plan.cluster.nodes[plan.cluster.ranks[peer.rank].node];
-                         return transport::must_send_eagerly(transport.path, node, peer_node);
-                       });
+    const bool eager = holds && transport::must_send_eagerly(transport.path, node, peer);
     launch.setups.push_back(make_setup(transport, {node, rank, holds, eager}, ambient));
   }
   return launch;
@@ -57,11 +61,13 @@ Launch launch_for(const Case& subject, const Plan& plan,
 /// Opening a GPU takes time, and a broken one must not cost the cases that do not use it.
 void close_unused_gpus(Launch& launch) {
   std::set<std::size_t> users;
-  for (const auto& subject : launch.cases) {
+  const auto add = [&](const Case& subject) {
     for (const auto& each : subject.participants) {
       if (each.gpu && !in_one_process(subject)) users.insert(each.rank);
     }
-  }
+  };
+  std::ranges::for_each(launch.cases, add);
+  std::ranges::for_each(launch.tournaments, add, &Tournament::all);
   for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
     if (!users.contains(launch.ranks[i])) launch.setups[i].gpu.reset();
   }
@@ -87,20 +93,26 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
     for (const auto& each : subject.participants) copying_ranks[each.host].insert(each.rank);
   }
   std::vector<Launch> launches;
-  std::map<std::tuple<std::string, std::vector<std::size_t>, std::string>, std::size_t> by_start_up;
-  std::map<std::string, std::size_t> by_series;
-  for (const auto& subject : plan.cases) {
-    const auto [series, is_new] = by_series.try_emplace(series_id(subject));
-    if (is_new) {
-      auto launch = launch_for(subject, plan, copying_ranks, ambient);
-      series->second =
-          by_start_up
-              .try_emplace({launch.transport, launch.ranks, encode(launch.setups)}, launches.size())
-              .first->second;
-      if (series->second == launches.size()) launches.push_back(std::move(launch));
-    }
-    launches[series->second].cases.push_back(subject);
-  }
+  std::map<std::pair<std::string, std::vector<std::size_t>>, std::vector<std::size_t>> by_ranks;
+  std::map<std::string, std::size_t> by_kind;
+  const auto launch_of = [&](const Case& subject) -> Launch& {
+    // Cases of one kind need the same launch, and it is slow to work out.
+    const auto kind = subject.pair ? series_id(subject)
+                                   : fmt::format("{} {}", subject.participants.front().host,
+                                                 in_one_process(subject));
+    const auto [known, is_new] = by_kind.try_emplace(kind, launches.size());
+    if (!is_new) return launches[known->second];
+    auto launch = launch_for(subject, plan, copying_ranks, ambient);
+    auto& candidates = by_ranks[{launch.transport, launch.ranks}];
+    const auto same = std::ranges::find_if(
+        candidates, [&](std::size_t index) { return launches[index].setups == launch.setups; });
+    if (same != candidates.end()) return launches[known->second = *same];
+    candidates.push_back(launches.size());
+    return launches.emplace_back(std::move(launch));
+  };
+  for (const auto& subject : plan.cases) launch_of(subject).cases.push_back(subject);
+  for (const auto& tournament : plan.tournaments)
+    launch_of(tournament.all).tournaments.push_back(tournament);
   std::ranges::for_each(launches, close_unused_gpus);
   return launches;
 }

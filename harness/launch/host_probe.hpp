@@ -1,7 +1,5 @@
-// Asks each host for its snapshot, in a process that can be abandoned if its GPU driver hangs.
+// Asks hosts a question each, in processes that can be abandoned if a host or its GPU driver hangs.
 #pragma once
-
-#include <vector>
 
 #include "core/node.hpp"
 #include "launch/launcher.hpp"
@@ -10,14 +8,35 @@ namespace gpupath::launch {
 
 /// The subcommand that prints the snapshot of the machine that it runs on.
 constexpr const char* probe_subcommand = "_probe";
+/// The subcommand that ends the processes named in `reap_variable`, and prints the survivors.
+constexpr const char* reap_subcommand = "_reap";
+constexpr const char* reap_variable = "GPUPATH_REAP";
 /// The argument with which gpupath-rank prints the versions of MPI and UCX.
 constexpr const char* libraries_subcommand = "_libraries";
 
-/// With no `hosts`, this machine. Throws EnvironmentError, naming the host that failed.
-std::vector<Node> probe_hosts(const Launcher& launcher, const Words& hosts, Seconds timeout);
+template <typename Record>
+struct Answer {
+  std::optional<Record> record;
+  /// Why there is none.
+  std::string failure;
+  /// The command that asked.
+  std::string command;
+};
 
-/// On this machine. It also shows, before anything is stored, that gpupath-rank can start.
-Environment probe_libraries(const std::filesystem::path& rank_program,
-                            const Environment& environment, Seconds timeout);
+/// An answer for each host; with none, for this machine.
+std::vector<Answer<Node>> probe_hosts(const Launcher& launcher, const Words& hosts,
+                                      Seconds timeout);
+
+/// This machine. Throws EnvironmentError.
+Node probe_here(const Launcher& launcher, Seconds timeout);
+
+/// `processes` holds the identities of each host's ranks. The answers are their survivors.
+std::vector<Answer<Words>> reap_hosts(const Launcher& launcher,
+                                      const std::map<std::string, Words>& processes,
+                                      Seconds timeout);
+
+/// On this machine. It also shows that gpupath-rank can start.
+Answer<Environment> probe_libraries(const std::filesystem::path& rank_program,
+                                    const Environment& environment, Seconds timeout);
 
 }  // namespace gpupath::launch

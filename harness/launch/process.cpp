@@ -19,6 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 volatile std::sig_atomic_t caught_signal = 0;
+volatile std::sig_atomic_t continued = 0;
 
 struct Pipe {
   Pipe() {
@@ -46,8 +47,15 @@ std::string describe_end(int status) {
 
 }  // namespace
 
+bool was_suspended() {
+  const bool was = continued != 0;
+  continued = 0;
+  return was;
+}
+
 void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  (void)std::signal(SIGCONT, [](int /*number*/) { continued = 1; });
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
     // A signal that was ignored, as under nohup, stays ignored.
     if (std::signal(signal, [](int number) { caught_signal = number; }) == SIG_IGN) {
       (void)std::signal(signal, SIG_IGN);
@@ -55,6 +63,10 @@ void catch_interrupts() {
   }
   // A child that closes its input must not end this process. Unlike SIG_IGN, exec resets a handler.
   (void)std::signal(SIGPIPE, [](int /*number*/) {});
+}
+
+void forget_interrupt() {
+  caught_signal = 0;
 }
 
 void exec(const Command& command) {
@@ -67,10 +79,12 @@ void exec(const Command& command) {
       fmt::format("cannot start {}: {}", quote(arguments.front()), errno_text()));
 }
 
-Process::Process(const Command& command, std::string input) : input_(std::move(input)) {
+Process::Process(const Command& command, std::string input, bool keep_open)
+    : input_(std::move(input)), keep_open_(keep_open) {
   Pipe in;
   Pipe out;
   Pipe err;
+  const pid_t parent = ::getpid();
   pid_ = ::fork();
   if (pid_ < 0) throw EnvironmentError("fork: " + errno_text());
   if (pid_ == 0) {
@@ -78,6 +92,8 @@ Process::Process(const Command& command, std::string input) : input_(std::move(i
     // quits without cleaning up.
     ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    (void)std::signal(SIGTERM, SIG_DFL);
+    if (::getppid() != parent) std::_Exit(1);
     ::dup2(in.read.number(), STDIN_FILENO);
     ::dup2(out.write.number(), STDOUT_FILENO);
     ::dup2(err.write.number(), STDERR_FILENO);
@@ -100,6 +116,7 @@ Process::~Process() {
   for (const auto& [signal, patience] : {std::pair{SIGTERM, 10s}, std::pair{SIGKILL, 2s}}) {
     if (reap()) return;
     ::kill(signal == SIGKILL ? -pid_ : pid_, signal);
+    ::kill(pid_, SIGCONT);
     const auto deadline = Clock::now() + patience;
     while (!reap() && Clock::now() < deadline) pump(20);
   }
@@ -112,14 +129,14 @@ bool Process::reap() {
 }
 
 bool Process::pump(int wait_ms) {
-  if (input_sent_ == input_.size()) input_pipe_.close();
+  if (input_.empty() && !keep_open_) input_pipe_.close();
   std::array<pollfd, 3> polled{{{streams_[0].pipe.number(), POLLIN, 0},
                                 {streams_[1].pipe.number(), POLLIN, 0},
-                                {input_pipe_.number(), POLLOUT, 0}}};
+                                {input_.empty() ? -1 : input_pipe_.number(), POLLOUT, 0}}};
   if (::poll(polled.data(), polled.size(), wait_ms) <= 0) return false;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (polled.at(i).revents == 0) continue;
-    std::array<char, 65536> block{};
+    std::array<char, 65536> block;
     auto& stream = streams_.at(i);
     const auto count = ::read(stream.pipe.number(), block.data(), block.size());
     if (count > 0) {
@@ -130,10 +147,9 @@ bool Process::pump(int wait_ms) {
     }
   }
   if (polled[2].revents != 0) {
-    const auto count =
-        ::write(input_pipe_.number(), input_.data() + input_sent_, input_.size() - input_sent_);
-    if (count >= 0) input_sent_ += static_cast<std::size_t>(count);
-    if (count < 0 && errno == EPIPE) input_sent_ = input_.size();
+    const auto count = ::write(input_pipe_.number(), input_.data(), input_.size());
+    if (count >= 0) input_.erase(0, static_cast<std::size_t>(count));
+    if (count < 0 && errno == EPIPE) input_.clear();
   }
   return true;
 }

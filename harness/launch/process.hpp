@@ -26,8 +26,15 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-/// Makes those signals throw Interrupted, so that children are stopped before this process ends.
+/// Whether this process was stopped and continued since the last call, as by Ctrl-Z and fg.
+bool was_suspended();
+
+/// Makes those signals, and SIGUSR1, throw Interrupted, so that children are stopped before this
+/// process ends.
 void catch_interrupts();
+
+/// Lets children run again after an Interrupted.
+void forget_interrupt();
 
 /// Replaces this process. Throws EnvironmentError.
 [[noreturn]] void exec(const Command& command);
@@ -42,12 +49,16 @@ class Process {
     std::string text = {};
   };
 
-  /// `input` is fed to the child as fast as it reads. Throws EnvironmentError.
-  Process(const Command& command, std::string input);
+  /// `input` is fed to the child as fast as it reads, and then ends unless `keep_open`. Throws
+  /// EnvironmentError.
+  Process(const Command& command, std::string input, bool keep_open = false);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   /// Stops the child if it still runs.
   ~Process();
+
+  /// More input, if the child was started with its input open.
+  void send(const std::string& text) { input_ += text; }
 
   Event next(Clock::time_point deadline);
 
@@ -66,7 +77,7 @@ class Process {
   std::optional<int> wait_status_;
   FileDescriptor input_pipe_;
   std::string input_;
-  std::size_t input_sent_ = 0;
+  bool keep_open_;
   std::array<Stream, 2> streams_;
 };
 

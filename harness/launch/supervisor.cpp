@@ -2,118 +2,165 @@
 
 #include <fmt/format.h>
 
-#include <span>
+#include <algorithm>
 
-#include "core/messages.hpp"
-#include "core/serialization.hpp"
-#include "launch/complaints.hpp"
 #include "launch/grouping.hpp"
+#include "launch/host_probe.hpp"
 
 namespace gpupath::launch {
-namespace {
 
-/// One start of the ranks, which works through `remaining` until it is empty or they fail.
-class Attempt {
- public:
-  Attempt(std::span<const Case>& remaining, const Plan& plan, const Listener& listener)
-      : remaining_(remaining), plan_(plan), listener_(listener), allowed_(plan.timeout) {}
-
-  /// Returns why the next case failed, or nothing if the launch was ended to be started afresh.
-  std::optional<std::string> run(const Command& command, const std::string& jobs) {
-    using Kind = Process::Event::Kind;
-    listener_.log("$ " + shell_command(command.arguments));
-    Process process(command, jobs);
-    deadline_ = after(allowed_);
-    for (;;) {
-      const auto event = process.next(deadline_);
-      if (event.kind == Kind::ended) {
-        const auto launcher = std::filesystem::path(command.arguments.front()).filename().string();
-        return complaints_.explain(
-            fmt::format("{} {}", launcher, event.text.empty() ? "ended early" : event.text));
-      }
-      if (event.kind == Kind::timed_out) {
-        return fmt::format("hung: no answer in {}", format_duration(allowed_));
-      }
-      if (event.kind == Kind::error || !accept(event.text)) {
-        listener_.log(event.text);
-        complaints_.add(event.text);
-      }
-      if (tainted_) return std::nullopt;
-    }
-  }
-
-  [[nodiscard]] bool started() const { return started_; }
-
- private:
-  /// Returns whether the line was a record.
-  bool accept(std::string_view line) {
-    if (line.starts_with(frame::ready)) {
-      started_ = true;
-    } else if (auto measurement = expected_measurement(line)) {
-      remaining_ = remaining_.subspan(1);
-      // Many CUDA errors last as long as the process, and would fail the healthy cases after it.
-      tainted_ = measurement->status == Status::failed;
-      listener_.finished(std::move(*measurement));
-    } else {
-      return false;
-    }
-    complaints_ = {};
-    allowed_ = remaining_.empty() ? plan_.timeout : remaining_.front().time_limit;
-    deadline_ = after(allowed_);
-    if (!remaining_.empty()) listener_.starting(remaining_.front());
-    return true;
-  }
-
-  [[nodiscard]] std::optional<Measurement> expected_measurement(std::string_view line) const {
-    if (remaining_.empty() || !line.starts_with(frame::measurement)) return std::nullopt;
-    try {
-      auto measurement = decode<Measurement>(line.substr(frame::measurement.size()));
-      if (case_id(measurement.subject) == case_id(remaining_.front())) return measurement;
-    } catch (const InputError&) {
-      // Torn by a crash: it is logged, and its case fails with the launch.
-    }
-    return std::nullopt;
-  }
-
-  std::span<const Case>& remaining_;
-  const Plan& plan_;
-  const Listener& listener_;
-  Complaints complaints_;
-  Seconds allowed_;
-  Clock::time_point deadline_;
-  bool started_ = false;
-  bool tainted_ = false;
-};
-
-}  // namespace
-
-Command command_for(const Launcher& launcher, const Launch& launch, const Cluster& cluster) {
-  return launch_command(launcher, hosts_of(launch, cluster), start_subcommand,
-                        {{setups_variable, encode(launch.setups)}});
+Supervisor::Supervisor(const Launcher& launcher, const Plan& plan, Health& health, Agenda& agenda,
+                       const Listener& listener)
+    : launcher_(launcher), plan_(plan), health_(health), agenda_(agenda), listener_(listener) {
+  listener_.finished = [&health, tell = listener.finished](Measurement measurement) {
+    if (measurement.status == Status::ok) health.succeeded(measurement.subject);
+    tell(std::move(measurement));
+  };
 }
 
-bool supervise(const Launcher& launcher, const Launch& launch, const Plan& plan,
-               const Listener& listener) {
-  const auto command = command_for(launcher, launch, plan.cluster);
-  std::span<const Case> remaining = launch.cases;
-  const auto fail_next = [&](const std::string& why) {
-    listener.finished({.subject = remaining.front(),
-                       .status = Status::failed,
-                       .reason = fmt::format("{} (see {})", why, listener.log_name)});
-    remaining = remaining.subspan(1);
+void Supervisor::fail(const Case& subject, std::string why, std::optional<Phase> phase) const {
+  listener_.finished(
+      {.subject = subject, .status = Status::failed, .reason = std::move(why), .lost_in = phase});
+}
+
+Batch Supervisor::next_batch() {
+  for (auto batch = agenda_.next(); !batch.empty(); batch = agenda_.next()) {
+    std::erase_if(batch, [&](const Case& subject) {
+      const auto why = health_.obstacle(subject);
+      if (!why.empty()) fail(subject, why);
+      return !why.empty();
+    });
+    if (!batch.empty()) return batch;
+  }
+  return {};
+}
+
+Launch Supervisor::remaining_ranks(const Launch& launch) const {
+  Launch kept;
+  for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
+    const auto& rank = plan_.cluster.ranks[launch.ranks[i]];
+    const auto& host = plan_.cluster.nodes[rank.node].name;
+    if (health_.is_out(host)) continue;
+    kept.ranks.push_back(launch.ranks[i]);
+    kept.setups.push_back(launch.setups[i]);
+    if (rank.gpu && health_.is_out(host, *rank.gpu)) kept.setups.back().gpu.reset();
+  }
+  return kept;
+}
+
+bool Supervisor::clean_up(const Launch& ranks, const Attempt& attempt) {
+  const auto& cluster = plan_.cluster;
+  const auto host_of = [&](std::size_t rank) {
+    return cluster.nodes[cluster.ranks[rank].node].name;
   };
-  while (!remaining.empty()) {
-    std::string jobs;
-    for (const auto& subject : remaining)
-      jobs += encode(make_job(subject, plan.cluster, launch.ranks)) + "\n";
-    listener.starting(remaining.front());
-    Attempt attempt(remaining, plan, listener);
-    const auto why = attempt.run(command, jobs + "\n");
-    if (!attempt.started()) {
-      while (!remaining.empty()) fail_next("the ranks did not start: " + why.value_or(""));
+  std::map<std::string, Words> processes;
+  for (const auto rank : ranks.ranks) processes[host_of(rank)];
+  for (const auto& [rank, identity] : attempt.processes())
+    processes[host_of(rank)].push_back(identity);
+  const auto answers = reap_hosts(launcher_, processes, std::max(plan_.timeout, Seconds{15}));
+
+  bool found = false;
+  std::set<std::pair<std::string, std::string>> survivors;
+  auto answer = answers.begin();
+  for (const auto& entry : processes) {
+    if (!answer->record) health_.leave_out(entry.first, "it stopped answering: " + answer->failure);
+    found = found || !answer->record;
+    for (const auto& identity : answer->record.value_or(Words{}))
+      survivors.emplace(entry.first, identity);
+    ++answer;
+  }
+  for (const auto& [rank, identity] : attempt.processes()) {
+    const auto host = host_of(rank);
+    if (!survivors.contains({host, identity})) continue;
+    listener_.warn(fmt::format("process {} on {} survived SIGKILL, and is left behind",
+                               identity.substr(0, identity.find(':')), host));
+    auto gpus = std::vector<unsigned>{};
+    const auto position = std::ranges::lower_bound(ranks.ranks, rank) - ranks.ranks.begin();
+    if (ranks.setups[static_cast<std::size_t>(position)].gpu)
+      gpus.push_back(*cluster.ranks[rank].gpu);
+    for (const auto& entry : attempt.pending()) {
+      const auto& subject = entry.second.subject;
+      if (subject.local && subject.local->one_process) gpus = gpus_of(subject);
+    }
+    for (const auto gpu : gpus) {
+      found = found || !health_.is_out(host, gpu);
+      health_.leave_out_gpu(host, gpu);
+    }
+  }
+  return found;
+}
+
+// Of cases that ran at once, those on a broken host are to blame; else those that had not finished.
+// If that leaves several, each half runs again on its own.
+void Supervisor::assign_blame(const Attempt& attempt, const std::string& why) {
+  std::vector<const Attempt::Pending*> suspects;
+  const auto collect = [&](auto test) {
+    if (!suspects.empty()) return;
+    for (const auto& entry : attempt.pending()) {
+      if (test(entry.second)) suspects.push_back(&entry.second);
+    }
+  };
+  collect([&](const auto& each) { return !health_.obstacle(each.subject).empty(); });
+  const bool proven = !suspects.empty();
+  collect([](const auto& each) { return each.phase != Phase::done; });
+  collect([](const auto& /*each*/) { return true; });
+
+  std::array<Batch, 3> again;
+  for (const auto& entry : attempt.pending()) {
+    const auto& [subject, leader, phase] = entry.second;
+    const auto position =
+        static_cast<std::size_t>(std::ranges::find(suspects, &entry.second) - suspects.begin());
+    if (position == suspects.size()) {
+      again[0].push_back(subject);
+    } else if (!proven && suspects.size() > 1) {
+      again.at(1 + position % 2).push_back(subject);
+    } else {
+      std::vector<unsigned> ranks;
+      for (const auto& who : subject.participants) ranks.push_back(static_cast<unsigned>(who.rank));
+      std::ranges::sort(ranks);
+      const auto hosts = hosts_of(subject);
+      fail(subject,
+           fmt::format("{} (phase {}, {} {} on {}; see {})", why, name_of(phase),
+                       ranks.size() > 1 ? "ranks" : "rank", format_ranges(ranks),
+                       hosts.size() > 8 ? counted(hosts.size(), "host") : join(hosts, ", "),
+                       listener_.log_name),
+           phase);
+      health_.lost(subject);
+    }
+  }
+  for (auto& batch : again) agenda_.put_back(std::move(batch));
+}
+
+bool Supervisor::run(const Launch& launch) {
+  int failed_starts = 0;
+  for (auto first = next_batch(); !first.empty(); first = next_batch()) {
+    listener_.starting(first);
+    agenda_.put_back(std::move(first));
+    const auto ranks = remaining_ranks(launch);
+    Attempt attempt(ranks, plan_, listener_);
+    was_suspended();
+    const auto why = attempt.run(launcher_, [&] { return next_batch(); });
+    if (attempt.started()) failed_starts = 0;
+    if (!why) continue;
+    listener_.log("Lost: " + *why);
+    // The deadlines ran on while this process stood still, which is no fault of the case.
+    const bool excused = was_suspended();
+    const bool explained = clean_up(ranks, attempt);
+    if (excused) {
+      Batch batch;
+      for (const auto& entry : attempt.pending()) batch.push_back(entry.second.subject);
+      agenda_.put_back(std::move(batch));
+    } else if (attempt.started()) {
+      assign_blame(attempt, *why);
+    } else if (!explained && ++failed_starts == 2) {
+      for (auto batch = next_batch(); !batch.empty(); batch = next_batch()) {
+        for (const auto& subject : batch)
+          fail(subject,
+               fmt::format("the ranks did not start: {} (see {})", *why, listener_.log_name),
+               Phase::start);
+      }
       return false;
     }
-    if (why && !remaining.empty()) fail_next(*why);
   }
   return true;
 }

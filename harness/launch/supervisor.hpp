@@ -1,35 +1,35 @@
-// Runs a launch and holds its watchdog. A case that crashes or hangs costs only itself.
+// Sees a launch through: a case that crashes or hangs costs only itself.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-
-#include "core/plan.hpp"
-#include "core/records.hpp"
-#include "launch/launcher.hpp"
+#include "launch/attempt.hpp"
+#include "launch/health.hpp"
 
 namespace gpupath::launch {
 
-/// The subcommand that sets a rank up from `setups_variable`, and turns into gpupath-rank.
-constexpr const char* start_subcommand = "_start";
-constexpr const char* setups_variable = "GPUPATH_SETUPS";
+class Supervisor {
+ public:
+  Supervisor(const Launcher& launcher, const Plan& plan, Health& health, Agenda& agenda,
+             const Listener& listener);
 
-struct Listener {
-  std::function<void(const Case&)> starting;
-  /// Called exactly once for each case.
-  std::function<void(Measurement)> finished;
-  /// Everything else that the launch prints.
-  std::function<void(std::string_view line)> log;
-  /// Added to the reason of a case that took its launch down.
-  std::string log_name;
+  /// Starts the ranks as often as it takes to finish the agenda. Returns false if they could not be
+  /// started, in which case the remaining cases have failed.
+  bool run(const Launch& launch);
+
+ private:
+  /// Fails the cases that Health rules out, on the way to the next that it does not.
+  Batch next_batch();
+  /// The ranks of `launch`, without the hosts and GPUs that are left out.
+  [[nodiscard]] Launch remaining_ranks(const Launch& launch) const;
+  /// Ends what is left of a lost attempt. Returns whether that showed a host or GPU to be broken.
+  bool clean_up(const Launch& ranks, const Attempt& attempt);
+  void assign_blame(const Attempt& attempt, const std::string& why);
+  void fail(const Case& subject, std::string why, std::optional<Phase> phase = {}) const;
+
+  const Launcher& launcher_;
+  const Plan& plan_;
+  Health& health_;
+  Agenda& agenda_;
+  Listener listener_;
 };
-
-Command command_for(const Launcher& launcher, const Launch& launch, const Cluster& cluster);
-
-/// Starts the ranks again for the cases that remain after one that took them down. Returns false
-/// if they could not be started, in which case the remaining cases have failed.
-bool supervise(const Launcher& launcher, const Launch& launch, const Plan& plan,
-               const Listener& listener);
 
 }  // namespace gpupath::launch

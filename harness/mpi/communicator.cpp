@@ -26,7 +26,7 @@ int Communicator::size() const {
 
 std::optional<Communicator> Communicator::subgroup(const std::vector<int>& members) const {
   const auto mine = std::ranges::find(members, rank());
-  const int colour = mine != members.end() ? 0 : MPI_UNDEFINED;
+  const int colour = mine != members.end() ? members.front() : MPI_UNDEFINED;
   MPI_Comm group = MPI_COMM_NULL;
   check(MPI_Comm_split(handle_, colour, static_cast<int>(mine - members.begin()), &group),
         "MPI_Comm_split");

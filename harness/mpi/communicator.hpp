@@ -28,7 +28,7 @@ class Communicator {
   [[nodiscard]] int rank() const;
   [[nodiscard]] int size() const;
 
-  /// The ranks in `members`, numbered in that order; nothing for the other ranks.
+  /// The ranks in `members`, numbered in that order. Other ranks may name other groups, or none.
   [[nodiscard]] std::optional<Communicator> subgroup(const std::vector<int>& members) const;
 
   void barrier() const;

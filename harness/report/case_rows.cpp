@@ -19,15 +19,23 @@ void append(Cells& cells, const Cells& more) {
 
 std::string section_title(const Case& subject) {
   const auto& ends = subject.participants;
-  if (subject.pair && subject.pair->scope == Scope::inter_node) {
-    return fmt::format("{} from {} to {}", subject.benchmark, ends.front().host, ends.back().host);
-  }
-  return fmt::format("{} on {}", subject.benchmark, ends.front().host);
+  const auto traffic = traffic_of(subject);
+  if (traffic == Traffic::ring || traffic == Traffic::bisection)
+    return fmt::format("{} in a {} of {}", subject.benchmark, name_of(traffic),
+                       counted(hosts_of(subject).size(), "host"));
+  if (traffic == Traffic::incast)
+    return fmt::format("{} incast into {}", subject.benchmark, ends.at(1).host);
+  if (traffic == Traffic::fan_out)
+    return fmt::format("{} fan-out from {}", subject.benchmark, ends.front().host);
+  const auto name = subject.benchmark + (traffic == Traffic::pair ? "" : " " + name_of(traffic));
+  if (subject.pair && subject.pair->scope == Scope::inter_node)
+    return fmt::format("{} from {} to {}", name, ends.front().host, ends.back().host);
+  return fmt::format("{} on {}", name, ends.front().host);
 }
 
 std::string gpu_cell(const Case& subject) {
   const auto gpus = gpus_of(subject);
-  if (gpus.empty()) return {};
+  if (gpus.empty() || is_concurrent(traffic_of(subject))) return {};
   if (const auto& local = subject.local) {
     if (!local->pattern || gpus.size() == 1) return format_ranges(gpus);
     const auto others = format_ranges(std::span(gpus).subspan(1));
@@ -49,13 +57,34 @@ Cells figure_cells(const Case& subject, const analysis::Figures& figures) {
           {"mean", rounded(figures.mean), right}};
 }
 
-Cells pair_row(const CaseResult& result) {
+Cells flow_cells(const CaseResult& result) {
+  auto shares = shares_of(result);
+  constexpr std::size_t most_listed = 8;
+  const auto [least, most] = std::ranges::minmax(shares);
+  return {
+      {"messages/s",
+       rounded(result.figures->median * 1e9 / static_cast<double>(result.subject.size.count)),
+       right},
+      {"fairness", fmt::format("{:.2f}", analysis::fairness(shares)), right},
+      {"GB/s of each flow",
+       shares.size() <= most_listed ? rounded(shares) : rounded(least) + " to " + rounded(most)}};
+}
+
+std::string cost_cell(const std::optional<analysis::CpuCost>& cost) {
+  return cost ? rounded(cost->user.count() * 1e3) + " + " + rounded(cost->system.count() * 1e3)
+              : "";
+}
+
+/// CPU cost is shown where some case sleeps: a rank that polls always costs a whole core.
+Cells pair_row(const CaseResult& result, bool with_cost) {
   const auto& subject = result.subject;
   const auto& figures = *result.figures;
   Cells row{{"memory", name_of(subject.pair->memory)}, {"transport", subject.pair->transport.name}};
-  for (const auto& [axis, value] : settings_of(subject)) {
-    if (axis != "window") row.push_back({axis, value});
+  for (const auto& [axis, value] : all_settings_of(subject)) {
+    if (axis != "window" && axis != "pattern" && (axis != "wait" || with_cost))
+      row.push_back({axis, value});
   }
+  if (!figures.flows.empty()) row.push_back({"flows", std::to_string(figures.flows.size()), right});
   constexpr unsigned usual_window = 64;
   const bool show_window =
       figures.window && (figures.window != usual_window || subject.parameters.contains("window"));
@@ -63,7 +92,13 @@ Cells pair_row(const CaseResult& result) {
                {"size", format_bytes(subject.size), right},
                {"window", show_window ? std::to_string(*figures.window) : "", right}});
   append(row, figure_cells(subject, figures));
-  row.push_back({"slow 1%", rounded(figures.p99), right});
+  if (figures.flows.empty()) row.push_back({"slow 1%", rounded(figures.p99), right});
+  row.push_back(
+      {"path", result.path() != nullptr ? analysis::describe(*result.path()) : "unknown"});
+  if (with_cost)
+    append(row, {{"sender ms/GB (user + system)", cost_cell(result.sender_cost), right},
+                 {"receiver", cost_cell(result.receiver_cost), right}});
+  if (!figures.flows.empty()) append(row, flow_cells(result));
   return row;
 }
 
@@ -113,7 +148,7 @@ Parameters common_settings(const Results& results) {
 
 void print_case_rows(std::ostream& out, const analysis::Summary& summary) {
   const auto section_of = [](const CaseResult& each) -> std::string {
-    if (!each.figures || is_in_matrix(each.subject)) return {};
+    if (!each.figures || is_in_matrix(each.subject) || is_retest(each.subject)) return {};
     return fmt::format("{} {} {}", section_title(each.subject), name_of(each.subject.metric),
                        each.simulated);
   };
@@ -125,9 +160,11 @@ void print_case_rows(std::ostream& out, const analysis::Summary& summary) {
     print_title(out,
                 section_title(first) + (stated.empty() ? "" : ": " + describe_settings(stated)),
                 results);
+    const bool sleeps = std::ranges::any_of(
+        results, [](auto* each) { return each->subject.parameters.contains("wait"); });
     TextTable table;
     for (const auto* each : results)
-      table.add_row(each->subject.pair ? pair_row(*each) : local_row(*each, common));
+      table.add_row(each->subject.pair ? pair_row(*each, sleeps) : local_row(*each, common));
     out << table.render();
   }
 }

@@ -1,133 +1,175 @@
 #include "report/columns.hpp"
 
+#include <algorithm>
+
 #include "analysis/contention.hpp"
 
 namespace gpupath::report {
 namespace {
 
 using analysis::CaseResult;
-using Content = Field::Content;
+using analysis::Figures;
 
-Content when(bool applies, Content content) {
-  return applies ? std::move(content) : Content{};
+Content when(bool applies, const Content& content) {
+  return applies ? content : Content{};
 }
-
-Content text(const std::string& value) {
+Content text(std::string_view value) {
   return when(!value.empty(), value);
 }
-
 Content number(std::optional<unsigned> value) {
   return when(value.has_value(), std::uint64_t{value.value_or(0)});
 }
 
+template <Named Enum>
+Content word(Enum value) {
+  return names(value).at(static_cast<std::size_t>(value));
+}
+
 template <typename Item>
 Content list(const std::vector<Item>& items) {
-  return when(!items.empty(), items);
+  return when(!items.empty(), std::span(items));
 }
 
-struct Ends {
-  Participant source;
-  Participant destination;
-  /// Whether their GPUs are the two ends of the transfer.
-  bool directed;
-};
-
-Ends ends_of(const Case& subject) {
+/// A side with several hosts has no name, and one with several GPUs no number.
+Participant side_of(const Case& subject, std::size_t Link::*end) {
   const auto& all = subject.participants;
-  if (all.empty()) return {};
-  if (subject.pair) return {all.front(), all.size() > 1 ? all[1] : Participant{}, true};
-  const auto pattern = subject.local.value_or(LocalSettings{}).pattern;
-  return {all.front(), all.back(), pattern == PeerPattern::matrix || pattern == PeerPattern::local};
+  const auto links = subject.pair ? subject.pair->links : std::vector<Link>{};
+  if (links.empty()) {
+    if (all.empty() || (subject.pair && end == &Link::to && all.size() == 1)) return {};
+    auto side = end == &Link::from ? all.front() : all.back();
+    const auto pattern = subject.local ? subject.local->pattern : PeerPattern::matrix;
+    if (pattern != PeerPattern::matrix && pattern != PeerPattern::local) side.gpu.reset();
+    return side;
+  }
+  auto side = all.at(links.front().*end);
+  for (const auto& link : links) {
+    if (all.at(link.*end).host != side.host) side.host.clear();
+    if (link.*end != links.front().*end) side.gpu.reset();
+  }
+  return side;
 }
 
-std::vector<Field> main_fields(const CaseResult& result, const analysis::Figures& figures) {
+void main_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
   const auto& subject = result.subject;
-  const bool paired = subject.pair.has_value();
-  const auto pair = subject.pair.value_or(PairSettings{});
-  const auto ends = ends_of(subject);
+  const auto& pair = subject.pair;
+  const auto source = side_of(subject, &Link::from);
+  const auto destination = side_of(subject, &Link::to);
   const bool ok = result.figures.has_value();
-  const auto interval = figures.interval.value_or(analysis::Figures::Range{});
-  return {
-      {"benchmark", subject.benchmark},
-      {"memory", when(paired, name_of(pair.memory))},
-      {"transport", when(paired, pair.transport.name)},
-      {"path", when(paired && ok, std::string("unknown"))},
-      {"src_host", text(ends.source.host)},
-      {"dst_host", text(ends.destination.host)},
-      {"size_bytes", subject.size.count},
-      {"status", name_of(result.status)},
-      {"reason", text(result.reason)},
-      {"bandwidth_gb_s", when(ok && subject.metric == Metric::bandwidth, figures.median)},
-      {"latency_us", when(ok && subject.metric == Metric::latency, figures.median)},
-      {"ci_low", when(figures.interval.has_value(), interval.low)},
-      {"ci_high", when(figures.interval.has_value(), interval.high)},
-      {"ceiling_gb_s", {}},
-      {"ci_covers", when(figures.interval.has_value(), name_of(figures.coverage))},
-      {"mean", when(ok, figures.mean)},
-      {"p99", when(ok, figures.p99)},
-      {"worst", when(ok, figures.worst)},
-      {"samples", when(ok, std::uint64_t{figures.samples})},
-      {"launches", when(ok, std::uint64_t{figures.launches})},
-      {"stopped_by", when(ok, name_of(figures.stopped_by))},
-      {"scope", when(paired, name_of(pair.scope))},
-      {"src_gpu", when(ends.directed, number(ends.source.gpu))},
-      {"dst_gpu", when(ends.directed, number(ends.destination.gpu))},
-      {"window", number(figures.window)},
-  };
+  const auto interval = figures.interval.value_or(Figures::Range{});
+  const auto* const path = result.path();
+  field("benchmark", subject.benchmark);
+  field("memory", text(pair ? name_of(pair->memory) : ""));
+  field("transport", pair ? text(pair->transport.name) : Content{});
+  field("path", path != nullptr ? word(path->overall()) : when(pair && ok, word(Path::unknown)));
+  field("src_host", text(source.host));
+  field("dst_host", text(destination.host));
+  field("size_bytes", subject.size.count);
+  field("status", word(result.status));
+  field("reason", text(result.reason));
+  field("bandwidth_gb_s", when(ok && subject.metric == Metric::bandwidth, figures.median));
+  field("latency_us", when(ok && subject.metric == Metric::latency, figures.median));
+  field("ci_low", when(figures.interval.has_value(), interval.low));
+  field("ci_high", when(figures.interval.has_value(), interval.high));
+  field("ceiling_gb_s", {});
+  field("ci_covers", when(figures.interval.has_value(), word(figures.coverage)));
+  field("mean", when(ok, figures.mean));
+  field("p99", when(ok, figures.p99));
+  field("worst", when(ok, figures.worst));
+  field("samples", when(ok, std::uint64_t{figures.samples}));
+  field("launches", when(ok, std::uint64_t{figures.launches}));
+  field("stopped_by", when(ok, word(figures.stopped_by)));
+  field("scope", pair ? word(pair->scope) : Content{});
+  field("src_gpu", number(source.gpu));
+  field("dst_gpu", number(destination.gpu));
+  field("window", number(figures.window));
 }
 
-std::vector<Field> setting_fields(const Case& subject) {
+void setting_fields(const Case& subject, const FieldSink& field) {
   const auto settings = all_settings_of(subject);
-  std::vector<Field> fields;
-  for (const auto* name : {"buffers", "pattern", "direction", "host_memory", "engine",
-                           "peer_access", "access", "kernel", "processes", "numa", "load"}) {
-    fields.push_back({name, text(lookup(settings, name).value_or(""))});
+  for (const std::string_view name :
+       {"buffers", "wait", "pattern", "retest", "direction", "host_memory", "engine", "peer_access",
+        "access", "kernel", "processes", "numa", "load"}) {
+    const auto found = settings.find(name);
+    field(name, found != settings.end() ? text(found->second) : Content{});
   }
-  for (const auto* name : {"streams", "threads", "cpu_node"}) {
+  for (const std::string_view name : {"streams", "threads", "cpu_node"}) {
     const auto value = lookup(settings, name);
-    fields.push_back({name, value ? number(parse_count(*value, 0, ~0U)) : Content{}});
+    field(name, value ? number(parse_count(*value, 0, ~0U)) : Content{});
   }
-  return fields;
+  field("rail", traffic_of(subject) == Traffic::all_pairs ? number(subject.pair->rail) : Content{});
 }
 
-std::vector<Field> flow_fields(const CaseResult& result, const analysis::Figures& figures) {
+void flow_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
   const auto& subject = result.subject;
   const bool ok = result.figures.has_value();
   const auto gpus = subject.local ? gpus_of(subject) : std::vector<unsigned>{};
   Words names;
   std::vector<double> flows;
-  for (const auto& flow :
-       subject.metric == Metric::bandwidth ? figures.flows : std::vector<analysis::FlowFigures>{}) {
+  for (const auto& flow : figures.flows) {
+    if (subject.metric != Metric::bandwidth) break;
     names.push_back(flow.name);
     flows.push_back(flow.figure);
   }
   const auto shares = shares_of(result);
   const auto load = result.load.value_or(LoadResult{});
-  return {
-      {"gpus", list(gpus)},
-      {"gpu_count", when(!gpus.empty(), std::uint64_t{gpus.size()})},
-      {"gpu_gb_s", when(analysis::is_gpu_set(result), shares)},
-      {"gpu_alone_gb_s", list(result.alone)},
-      {"gpu_slowdown", list(analysis::slowdowns(result))},
-      {"fairness", shares.size() > 1 ? analysis::fairness(shares) : Content{}},
-      {"flows", list(names)},
-      {"flow_gb_s", list(flows)},
-      {"operations", when(ok, figures.spread.count)},
-      {"op_median_us", when(ok, microseconds(figures.spread.median))},
-      {"op_p99_us", when(ok, microseconds(figures.spread.p99))},
-      {"op_worst_us", when(ok, microseconds(figures.spread.worst))},
-      {"stalls", when(ok, figures.spread.stalls)},
-      {"over_time", list(figures.over_time)},
-      {"load_threads", when(result.load.has_value(), number(load.workers))},
-      {"load_achieved", when(result.load.has_value(), load.per_second / 1e9)},
-      {"load_unit", when(result.load.has_value(), load_unit(subject))},
+  field("gpus", list(gpus));
+  field("gpu_count", when(!gpus.empty(), std::uint64_t{gpus.size()}));
+  field("gpu_gb_s", when(analysis::is_gpu_set(result), list(shares)));
+  field("gpu_alone_gb_s", list(result.alone));
+  field("gpu_slowdown", list(analysis::slowdowns(result)));
+  field("fairness", shares.size() > 1 ? analysis::fairness(shares) : Content{});
+  field("flows", list(names));
+  field("flow_gb_s", list(flows));
+  field("operations", when(ok, figures.spread.count));
+  field("op_median_us", when(ok, microseconds(figures.spread.median)));
+  field("op_p99_us", when(ok, microseconds(figures.spread.p99)));
+  field("op_worst_us", when(ok, microseconds(figures.spread.worst)));
+  field("stalls", when(ok, figures.spread.stalls));
+  field("over_time", list(figures.over_time));
+  field("unstable",
+        when(!figures.over_time.empty(), analysis::is_unstable(subject.metric, figures)));
+  field("load_threads", when(result.load.has_value(), number(load.workers)));
+  field("load_achieved", when(result.load.has_value(), load.per_second / 1e9));
+  field("load_unit", text(result.load ? load_unit(subject) : ""));
+}
+
+void network_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
+  static const ObservedPath unobserved;
+  const bool observed = result.path() != nullptr;
+  const auto& path = observed ? *result.path() : unobserved;
+  // The sides are those of the case's own direction.
+  const auto& forward = observed && result.subject.pair->two_way ? result.paths.front() : path;
+  field("src_path", when(observed, word(forward.sender)));
+  field("dst_path", when(observed, word(forward.receiver)));
+  field("carrier", when(observed, word(path.carrier)));
+  field("protocol", text(path.protocol));
+  field("devices", list(path.devices));
+  field("rails", when(path.rails > 0, number(path.rails)));
+  field("path_evidence", text(path.evidence));
+  field("messages_per_s",
+        when(result.figures && result.subject.pair && result.subject.metric == Metric::bandwidth,
+             figures.median * 1e9 / static_cast<double>(result.subject.size.count)));
+  const auto cost = [](const std::optional<analysis::CpuCost>& side,
+                       Seconds analysis::CpuCost::*part) {
+    return side ? Content((*side.*part).count() * 1e3) : Content{};
   };
+  field("src_user_ms_per_gb", cost(result.sender_cost, &analysis::CpuCost::user));
+  field("src_system_ms_per_gb", cost(result.sender_cost, &analysis::CpuCost::system));
+  field("dst_user_ms_per_gb", cost(result.receiver_cost, &analysis::CpuCost::user));
+  field("dst_system_ms_per_gb", cost(result.receiver_cost, &analysis::CpuCost::system));
+  static const auto counters = all_names<Counter>();
+  for (const auto& name : counters) {
+    const auto found = result.counts.find(name);
+    if (!name.starts_with("rx_"))
+      field(name, found != result.counts.end() ? Content(found->second) : Content{});
+  }
 }
 
 }  // namespace
 
 Parameters all_settings_of(const Case& subject) {
   auto settings = settings_of(subject);
+  if (subject.pair) settings.insert({{"wait", "poll"}, {"pattern", "pair"}});
   if (const auto& local = subject.local) {
     settings.emplace("load", "none");
     if (local->layout != Layout::host) settings.emplace("streams", "1");
@@ -151,18 +193,17 @@ std::string load_unit(const Case& subject) {
   return kind == LoadKind::cpu || kind == LoadKind::gpu ? "GFLOP/s" : "GB/s";
 }
 
-std::vector<Field> fields_of(const RunInfo& info, const CaseResult& result) {
-  const auto figures = result.figures.value_or(analysis::Figures{});
-  auto fields = main_fields(result, figures);
-  const auto append = [&](const std::vector<Field>& more) {
-    fields.insert(fields.end(), more.begin(), more.end());
-  };
-  append(setting_fields(result.subject));
-  append(flow_fields(result, figures));
-  append({{"simulated", result.simulated},
-          {"label", text(info.label)},
-          {"case_id", case_id(result.subject)}});
-  return fields;
+void for_each_field(const RunInfo& info, const CaseResult& result, const FieldSink& sink) {
+  static const Figures none;
+  const auto& figures = result.figures ? *result.figures : none;
+  main_fields(result, figures, sink);
+  setting_fields(result.subject, sink);
+  flow_fields(result, figures, sink);
+  network_fields(result, figures, sink);
+  sink("lost_in", result.lost_in ? word(*result.lost_in) : Content{});
+  sink("simulated", result.simulated);
+  sink("label", text(info.label));
+  sink("case_id", case_id(result.subject));
 }
 
 }  // namespace gpupath::report

@@ -1,27 +1,20 @@
 // The fields of a case that CSV and JSON share. Their names are a contract: add, but never change.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
 #include <variant>
-#include <vector>
 
 #include "analysis/summary.hpp"
 
 namespace gpupath::report {
 
-struct Field {
-  /// The first alternative is for what does not apply.
-  using Content = std::variant<std::monostate, std::string, std::uint64_t, double, bool,
-                               std::vector<double>, std::vector<unsigned>, Words>;
-
-  std::string_view name;
-  Content content;
-};
+/// The first alternative is for what does not apply. It may refer to what lasts only for the call.
+using Content =
+    std::variant<std::monostate, std::string_view, std::uint64_t, double, bool,
+                 std::span<const double>, std::span<const unsigned>, std::span<const std::string>>;
+using FieldSink = std::function<void(std::string_view name, const Content& content)>;
 
 /// The same names, in the same order, for every case.
-std::vector<Field> fields_of(const RunInfo& info, const analysis::CaseResult& result);
+void for_each_field(const RunInfo& info, const analysis::CaseResult& result, const FieldSink& sink);
 
 /// `settings_of`, with the defaults of those that apply.
 Parameters all_settings_of(const Case& subject);

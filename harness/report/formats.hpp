@@ -8,13 +8,14 @@
 
 namespace gpupath::report {
 
-using Printer = void (*)(std::ostream&, const analysis::Summary&);
+/// Returns the warnings about the run, unless it has printed them.
+using Printer = Words (*)(std::ostream&, const Run&);
 
 // Each is defined in the file of its name.
-void print_table(std::ostream& out, const analysis::Summary& summary);
-void print_csv(std::ostream& out, const analysis::Summary& summary);
-void print_json(std::ostream& out, const analysis::Summary& summary);
-void print_osu(std::ostream& out, const analysis::Summary& summary);
+Words print_table(std::ostream& out, const Run& run);
+Words print_csv(std::ostream& out, const Run& run);
+Words print_json(std::ostream& out, const Run& run);
+Words print_osu(std::ostream& out, const Run& run);
 
 struct Format {
   std::string_view name;

@@ -1,5 +1,9 @@
 // All the JSON that gpupath prints.
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <utility>
 
 #include "analysis/contention.hpp"
 #include "core/distance.hpp"
@@ -21,6 +25,10 @@ Json as_json(const Record& record) {
 struct ContentWriter {
   Json operator()(std::monostate /*nothing*/) const { return nullptr; }
   Json operator()(const auto& value) const { return value; }
+  template <typename Item>
+  Json operator()(std::span<const Item> items) const {
+    return std::vector(items.begin(), items.end());
+  }
 };
 
 void print(std::ostream& out, const Json& json) {
@@ -29,16 +37,23 @@ void print(std::ostream& out, const Json& json) {
 
 }  // namespace
 
-void print_json(std::ostream& out, const analysis::Summary& summary) {
-  Json cases = Json::array();
-  for (const auto& result : summary.cases) {
-    auto& row = cases.emplace_back();
-    for (const auto& field : fields_of(summary.info, result)) {
-      row[std::string(field.name)] = std::visit(ContentWriter{}, field.content);
-    }
-    auto& placements = row["placements"] = Json::array();
-    for (const auto& placement : result.placements) placements.push_back(as_json(placement));
-  }
+// The cases come first, a line each, since a large run must not be held whole.
+Words print_json(std::ostream& out, const Run& run) {
+  out << "{\n  \"cases\": [";
+  const char* separator = "\n    ";
+  const auto print_case = [&](const analysis::CaseResult& result) {
+    std::string row = "{";
+    for_each_field(run.info, result, [&](std::string_view name, const Content& content) {
+      row += fmt::format("\"{}\":{},", name,
+                         std::visit(ContentWriter{}, content)
+                             .dump(-1, ' ', false, Json::error_handler_t::replace));
+    });
+    out << std::exchange(separator, ",\n    ") << row << "\"paths\":" << encode(result.paths)
+        << ",\"placements\":" << encode(result.placements) << '}';
+  };
+  const auto summary = analysis::summarize(run, print_case);
+  std::ranges::for_each(summary.cases, print_case);
+
   Json sharing = Json::array();
   for (const auto& each : analysis::sharing_groups(summary)) {
     const auto& subject = each.example->subject;
@@ -50,10 +65,10 @@ void print_json(std::ostream& out, const analysis::Summary& summary) {
                        {"by_topology", each.by_topology ? Json(*each.by_topology) : Json()},
                        {"simulated", each.example->simulated}});
   }
-  print(out, {{"run", as_json(summary.info)},
-              {"warnings", summary.warnings},
-              {"cases", cases},
-              {"sharing", sharing}});
+  const Json rest{
+      {"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"sharing", sharing}};
+  out << "\n  ]," << rest.dump(2, ' ', false, Json::error_handler_t::replace).substr(1) << '\n';
+  return summary.warnings;
 }
 
 void print_topology_json(std::ostream& out, const Node& node) {

@@ -17,9 +17,37 @@ struct Position {
   /// Row and column, each by a number to sort on and a name.
   std::pair<std::size_t, std::string> from;
   std::pair<std::size_t, std::string> to;
+  /// A better name for the column, where the case ran.
+  std::string device = {};
 };
 
-std::optional<Position> position_of(const Case& subject) {
+/// The host under test is the sender, unless only the receiver has GPU memory.
+Position gpu_nic_position(const CaseResult& result) {
+  const auto& subject = result.subject;
+  const auto& pair = *subject.pair;
+  const std::size_t role =
+      !is_gpu_memory(pair.memory.sender) && is_gpu_memory(pair.memory.receiver) ? 1 : 0;
+  const auto& who = subject.participants[role];
+  const auto nic = pair.transport.options.nic.value_or("");
+  const auto devices = role < result.placements.size()
+                           ? lookup(result.placements[role].env, "UCX_NET_DEVICES").value_or("")
+                           : "";
+  auto name = pair.transport.name;
+  if (const auto at = name.rfind("+nic="); at != std::string::npos) name.erase(at, 5 + nic.size());
+  return {fmt::format("{} {} over {} from {} to {}, {} at {}: {}", subject.benchmark,
+                      name_of(pair.memory), name, subject.participants[0].host,
+                      subject.participants[1].host, unit_of(subject.metric),
+                      format_bytes(subject.size), describe_settings(settings_of(subject))),
+          who.host + " \\ NIC",
+          {who.rank, who.gpu ? fmt::format("GPU{}", *who.gpu) : fmt::format("rank {}", who.rank)},
+          {nic.size(), nic},
+          devices.substr(0, devices.find(','))};
+}
+
+std::optional<Position> position_of(const CaseResult& result) {
+  const auto& subject = result.subject;
+  if (traffic_of(subject) == Traffic::gpu_nic && subject.participants.size() == 2)
+    return gpu_nic_position(result);
   if (!subject.local) return std::nullopt;
   const auto& local = *subject.local;
   const auto gpus = gpus_of(subject);
@@ -48,19 +76,20 @@ std::optional<Position> position_of(const Case& subject) {
 
 std::string cell_text(const CaseResult& result) {
   if (!result.figures) return result.status == Status::failed ? "FAILED " : "skipped ";
-  return rounded(result.figures->median) +
+  const auto* const path = result.path();
+  return (path != nullptr ? name_of(path->overall()) + " " : "") + rounded(result.figures->median) +
          (result.figures->stopped_by == StopReason::max_time ? "*" : " ");
 }
 
 }  // namespace
 
 bool is_in_matrix(const Case& subject) {
-  return position_of(subject).has_value();
+  return position_of({subject}).has_value();
 }
 
 void print_matrices(std::ostream& out, const analysis::Summary& summary) {
   const auto title_of = [](const CaseResult& each) {
-    return position_of(each.subject).value_or(Position{}).title;
+    return position_of(each).value_or(Position{}).title;
   };
   for (const auto& results : group_by(summary, title_of)) {
     if (std::ranges::all_of(results, [](auto* each) { return each->status == Status::skipped; }))
@@ -68,29 +97,31 @@ void print_matrices(std::ostream& out, const analysis::Summary& summary) {
     using Label = decltype(Position::from);
     std::map<Label, std::map<Label, std::string>> rows;
     std::set<Label> columns;
+    std::map<Label, std::string> headings;
     analysis::Spread all;
     for (const auto* each : results) {
-      const auto position = position_of(each->subject).value();
+      const auto position = position_of(*each).value();
       rows[position.from][position.to] = cell_text(*each);
       columns.insert(position.to);
+      if (!position.device.empty()) headings[position.to] = position.device;
       const auto spread = each->figures ? each->figures->spread : analysis::Spread{};
       all = {.worst = std::max(all.worst, spread.worst),
              .count = all.count + spread.count,
              .stalls = all.stalls + spread.stalls};
     }
-    const auto first = position_of(results.front()->subject).value();
+    const auto first = position_of(*results.front()).value();
     TextTable table;
     for (auto& [from, cells] : rows) {
       std::vector<TextTable::Cell> row{{first.corner, from.second}};
       for (const auto& to : columns) {
-        row.push_back(
-            {to.second + " ", cells.contains(to) ? cells[to] : "- ", TextTable::Align::right});
+        row.push_back({headings.try_emplace(to, to.second).first->second + " ",
+                       cells.contains(to) ? cells[to] : "- ", TextTable::Align::right});
       }
       table.add_row(row);
     }
     print_title(out, first.title, results);
     out << table.render();
-    if (all.stalls > 0) {
+    if (all.stalls > 0 && results.front()->subject.local) {
       out << fmt::format("  {} of {} operations stalled; the slowest took {}.\n", all.stalls,
                          all.count, format_duration(all.worst));
     }

@@ -43,10 +43,13 @@ std::string osu_header(const Case& subject, bool simulated, const OsuColumns& co
     text += fmt::format("{:>20}",
                         fmt::format("P{} Tail {}", percentile, latency ? "Lat(us)" : "BW(MB/s)"));
   }
+  if (columns.path) text += fmt::format("{:>20}", "Path");
   return text + "\n";
 }
 
-std::string osu_row(const Case& subject, const Timing& timing, const OsuColumns& columns) {
+std::string osu_row(const Measurement& measurement, const OsuColumns& columns) {
+  const auto& subject = measurement.subject;
+  const auto& timing = measurement.timing.value();
   const auto figure = [&](Seconds time) {
     return analysis::in_metric(subject.metric, timing.bytes_per_operation, time);
   };
@@ -54,7 +57,11 @@ std::string osu_row(const Case& subject, const Timing& timing, const OsuColumns&
               figure_cell(subject.metric, figure(timing.total / timing.operations));
   // A size whose data is wrong has no timing, and so no row.
   if (columns.validation) text += fmt::format("{:>20}", "Pass");
-  if (columns.percentiles.empty()) return text + "\n";
+  const auto weakest = std::ranges::min_element(measurement.paths, {}, &ObservedPath::overall);
+  const auto end = columns.path && weakest != measurement.paths.end()
+                       ? fmt::format("{:>20}\n", name_of(weakest->overall()))
+                       : "\n";
+  if (columns.percentiles.empty()) return text + end;
 
   // OSU ranks the figures upwards, so its P99 of a bandwidth is the fast end.
   std::vector<double> figures(timing.samples.size());
@@ -64,16 +71,16 @@ std::string osu_row(const Case& subject, const Timing& timing, const OsuColumns&
     const auto rank = std::max<std::size_t>(1, figures.size() * percentile / 100);
     text += figure_cell(subject.metric, figures.at(rank - 1));
   }
-  return text + "\n";
+  return text + end;
 }
 
-void print_osu(std::ostream& out, const analysis::Summary& summary) {
-  for (auto& curve : group_by(summary, [](auto& each) { return series_id(each.subject); })) {
+Words print_osu(std::ostream& out, const Run& run) {
+  const auto print_curve = [&](Results curve) {
     if (std::ranges::all_of(curve, [](auto* each) { return each->status == Status::skipped; }))
-      continue;
+      return;
     std::ranges::sort(curve, {}, [](auto* each) { return each->subject.size; });
-    const bool simulated = std::ranges::any_of(curve, &analysis::CaseResult::simulated);
-    out << osu_header(curve.front()->subject, simulated, {});
+    out << osu_header(curve.front()->subject,
+                      std::ranges::any_of(curve, &analysis::CaseResult::simulated), {});
     for (const auto* each : curve) {
       const auto& subject = each->subject;
       out << (each->figures
@@ -82,7 +89,11 @@ void print_osu(std::ostream& out, const analysis::Summary& summary) {
                                 printable(each->reason)))
           << '\n';
     }
-  }
+  };
+  const auto summary = analysis::summarize(run, [&](const auto& pair) { print_curve({&pair}); });
+  std::ranges::for_each(group_by(summary, [](auto& each) { return series_id(each.subject); }),
+                        print_curve);
+  return summary.warnings;
 }
 
 }  // namespace gpupath::report

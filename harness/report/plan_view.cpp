@@ -43,8 +43,7 @@ void print_settings(std::ostream& out, const Launch& launch) {
   for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
     Words settings;
     for (const auto& [name, value] : launch.setups[i].env) {
-      if (!name.starts_with("OMPI_") && name != "UCX_LOG_FILE")
-        settings.push_back(fmt::format("{}={}", name, value));
+      if (!name.starts_with("OMPI_")) settings.push_back(fmt::format("{}={}", name, value));
     }
     const auto text = shell_command(settings);
     if (groups.empty() || groups.back().first != text)
@@ -75,29 +74,35 @@ void print_cases(std::ostream& out, const std::vector<Case>& cases) {
 }  // namespace
 
 void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
-                const Words& commands) {
+                const Words& commands, Seconds time) {
   print_placement(out, plan.cluster);
   for (std::size_t i = 0; i < std::min(launches.size(), most_launches_shown); ++i) {
     const auto& launch = launches[i];
-    out << fmt::format("\nLaunch {}: {}{}\n", i + 1, counted(launch.cases.size(), "case"),
+    out << fmt::format("\nLaunch {}: {}{}\n", i + 1, counted(case_count(launch), "case"),
                        launch.transport.empty() ? "" : " over " + launch.transport);
     if (i < commands.size()) out << "  $ " << printable(commands[i]) << '\n';
     print_settings(out, launch);
     print_cases(out, launch.cases);
+    for (const auto& each : launch.tournaments) {
+      const auto& all = each.all;
+      out << fmt::format("  {} {} over {}, all pairs of {} on rail {}: {}, {} at a time in {}\n",
+                         all.benchmark, name_of(all.pair->memory), all.pair->transport.name,
+                         counted(all.participants.size(), "host"), all.pair->rail,
+                         format_bytes(all.size), all.participants.size() / 2,
+                         counted(each.leg_count(), "step"));
+    }
   }
   if (launches.size() > most_launches_shown) {
     out << fmt::format("\nand {} more\n", launches.size() - most_launches_shown);
   }
-  Seconds sampling{};
-  for (const auto& subject : plan.cases) sampling += subject.sampling.max_time * plan.repeats;
+
   out << '\n'
       << describe_by_reason("Skips", plan.skipped)
-      << fmt::format("{} in {}, {}\n", counted(plan.cases.size(), "case"),
+      << fmt::format("{} in {}, {}\n", counted(case_count(plan), "case"),
                      counted(launches.size(), "launch"),
                      plan.repeats == 1 ? "run once" : fmt::format("run {} times", plan.repeats));
-  if (plan.cases.empty()) return;
-  out << fmt::format("Time: up to about {} of sampling, and the start of each launch\n",
-                     format_duration(sampling))
+  if (case_count(plan) == 0) return;
+  out << fmt::format("Time: up to about {}, and more on slow links\n", format_duration(time))
       << fmt::format("Memory: up to {} on a host, and {} on a GPU\n",
                      format_capacity(plan.host_footprint), format_capacity(plan.gpu_footprint));
 }

@@ -10,6 +10,6 @@ namespace gpupath::report {
 
 /// `commands` holds a command line for each launch, or nothing.
 void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
-                const Words& commands);
+                const Words& commands, Seconds time);
 
 }  // namespace gpupath::report

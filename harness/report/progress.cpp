@@ -10,7 +10,7 @@ namespace gpupath::report {
 
 void Progress::starting(const std::string& what, Seconds elapsed) {
   std::string left;
-  if (done_ > 0) {
+  if (done_ > 0 && done_ < total_) {
     const auto seconds = static_cast<long>(elapsed.count() * static_cast<double>(total_ - done_) /
                                            static_cast<double>(done_)) +
                          1;
@@ -25,7 +25,8 @@ void Progress::starting(const std::string& what, Seconds elapsed) {
     return;
   }
   constexpr std::size_t length = 24;
-  const std::string filled(length * done_ / std::max<std::size_t>(total_, 1), '#');
+  const std::string filled(length * std::min(done_, total_) / std::max<std::size_t>(total_, 1),
+                           '#');
   const auto line = fmt::format("[{:.<{}}] {}  {}", filled, length, status, printable(what));
   // A line that wraps cannot be redrawn.
   out_ << '\r' << line.substr(0, *width_ - 1) << "\x1b[K" << std::flush;

@@ -1,10 +1,12 @@
 // How far a run is: a bar with the time left on a terminal, and plain lines in a log.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <ostream>
 #include <string>
+#include <utility>
 
 #include "core/units.hpp"
 
@@ -22,6 +24,8 @@ class Progress {
   /// `elapsed` is the time since the run began.
   void starting(const std::string& what, Seconds elapsed);
   void finished() { ++done_; }
+  /// Leaves out what is done so far, which took no time.
+  void count_from_here() { total_ -= std::min(total_, std::exchange(done_, 0)); }
   /// A line that stays, above the bar.
   void say(const std::string& line);
   void clear();

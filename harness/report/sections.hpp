@@ -13,8 +13,14 @@ namespace gpupath::report {
 
 /// A row for each measured case that no matrix holds.
 void print_case_rows(std::ostream& out, const analysis::Summary& summary);
-/// GPU to GPU, and NUMA node to NUMA node.
+/// GPU to GPU, GPU to NIC, and NUMA node to NUMA node.
 void print_matrices(std::ostream& out, const analysis::Summary& summary);
+void print_all_pairs(std::ostream& out, const analysis::Summary& summary);
+/// Transports side by side.
+void print_contests(std::ostream& out, const analysis::Summary& summary);
+/// Both are in network.cpp.
+void print_over_time(std::ostream& out, const analysis::Summary& summary);
+void print_counters(std::ostream& out, const analysis::Summary& summary);
 /// Each GPU alone and in company, and the groups that share a bottleneck.
 void print_contention(std::ostream& out, const analysis::Summary& summary);
 void print_gpu_states(std::ostream& out, const analysis::Summary& summary);

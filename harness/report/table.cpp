@@ -43,16 +43,15 @@ void print_legend(std::ostream& out, const std::vector<CaseResult>& cases) {
     out << fmt::format("A stall takes over {} times the median of its flow.\n",
                        analysis::stall_factor);
   }
-  if (any([](auto& subject, auto&) { return subject.pair.has_value(); })) {
-    out << "The transport is what was asked of UCX; the path that it took is not observed.\n";
-  }
 }
 
 }  // namespace
 
-void print_table(std::ostream& out, const analysis::Summary& summary) {
+Words print_table(std::ostream& out, const Run& run) {
+  const auto summary = analysis::summarize(run);
   print_heading(out, summary.info);
-  for (const auto print : {print_case_rows, print_matrices, print_contention, print_gpu_states})
+  for (const auto print : {print_case_rows, print_matrices, print_all_pairs, print_contests,
+                           print_over_time, print_counters, print_contention, print_gpu_states})
     print(out, summary);
   std::map<Status, std::vector<SkippedCase>> without_figures;
   for (const auto& result : summary.cases) {
@@ -63,6 +62,7 @@ void print_table(std::ostream& out, const analysis::Summary& summary) {
   for (const auto& warning : summary.warnings) out << "Warning: " << printable(warning) << '\n';
   out << describe_by_reason("Skipped", without_figures[Status::skipped])
       << describe_by_reason("FAILED", without_figures[Status::failed]);
+  return {};
 }
 
 }  // namespace gpupath::report

@@ -3,8 +3,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include "core/files.hpp"
 #include "core/records.hpp"
@@ -14,25 +12,32 @@ namespace gpupath::store {
 /// Throws InputError if a run cannot be put in `directory`, which must be new or empty.
 void require_unused(const std::filesystem::path& directory);
 
+/// While it lives, no other can open its directory.
 class ResultsWriter {
  public:
   /// With no `directory`, makes a new one under results/ from the run's name and time.
   ResultsWriter(const std::optional<std::filesystem::path>& directory, const RunInfo& info);
+
+  /// To go on with a run, whose torn last line it removes. Nothing if no run has begun there.
+  static std::optional<ResultsWriter> reopen(const std::filesystem::path& directory);
 
   [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
 
   /// It is with the kernel when this returns, so a killed run keeps it.
   void append(const Measurement& measurement);
 
-  /// A new file, at `name` relative to the directory.
-  [[nodiscard]] FileDescriptor create(const std::filesystem::path& name) const;
+  /// To append to, at `name` relative to the directory.
+  [[nodiscard]] FileDescriptor open(const std::filesystem::path& name) const;
 
  private:
+  ResultsWriter() = default;
+  void lock(const std::filesystem::path& directory);
+
   std::filesystem::path directory_;
   FileDescriptor measurements_;
 };
 
-/// Throws InputError. A line that cannot be read is left out and listed in Run::damage.
+/// Throws InputError.
 Run read_run(const std::filesystem::path& directory);
 
 }  // namespace gpupath::store

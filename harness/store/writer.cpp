@@ -1,7 +1,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
+#include <algorithm>
 #include <cctype>
+#include <fstream>
 
 #include "core/serialization.hpp"
 #include "store/results_directory.hpp"
@@ -10,6 +13,38 @@ namespace gpupath::store {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* unfinished_info = "run.json.new";
+
+/// What a run leaves if it is killed before it has described itself.
+bool is_remnant(const fs::directory_entry& entry) {
+  std::error_code error;
+  const auto name = entry.path().filename();
+  return name == unfinished_info || (name == "measurements.jsonl" && entry.file_size(error) == 0);
+}
+
+/// Cuts off a torn last line. Returns the end of one that is whole but for that.
+std::string mend_last_line(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  auto start = fs::file_size(path);
+  std::string tail;
+  while (start > 0 && !contains(tail, "\n")) {
+    std::string block(std::min<std::size_t>(start, 1U << 20U), '\0');
+    start -= block.size();
+    if (!file.seekg(static_cast<std::streamoff>(start)).read(block.data(), std::ssize(block))) {
+      throw EnvironmentError(fmt::format("cannot read {}: {}", quote(path.string()), errno_text()));
+    }
+    tail.insert(0, block);
+  }
+  const auto whole = tail.rfind('\n') + 1;
+  try {
+    decode<Measurement>(tail.substr(whole));
+    return "\n";
+  } catch (const InputError&) {
+    fs::resize_file(path, start + whole);
+    return {};
+  }
+}
 
 /// Returns whether it is new.
 bool make_directory(const fs::path& directory) {
@@ -43,33 +78,59 @@ fs::path make_default_directory(const RunInfo& info) {
 void require_unused(const fs::path& directory) {
   std::error_code error;
   if (!fs::exists(directory, error)) return;
-  if (!fs::is_directory(directory, error) || !fs::is_empty(directory, error)) {
+  if (!fs::is_directory(directory, error) ||
+      !std::all_of(fs::directory_iterator(directory, error), {}, is_remnant)) {
     throw InputError(
         fmt::format("{} exists and is not an empty directory; a run never overwrites, so choose "
-                    "another with -o",
+                    "another with -o, or go on with --resume",
                     quote(directory.string())));
   }
 }
 
-ResultsWriter::ResultsWriter(const std::optional<fs::path>& directory, const RunInfo& info) {
-  if (directory) {
-    require_unused(*directory);
-    make_directory(*directory);
+void ResultsWriter::lock(const fs::path& directory) {
+  directory_ = directory;
+  measurements_ = open("measurements.jsonl");
+  // A file system without locks, as Lustre can be, fails in other ways; the run goes on there.
+  if (::flock(measurements_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw InputError(fmt::format("another gpupath is writing to {}; wait for it to end",
+                                 quote(directory.string())));
   }
-  directory_ = directory ? *directory : make_default_directory(info);
-  create("run.json").write(encode(info) + "\n", (directory_ / "run.json").string());
-  measurements_ = create("measurements.jsonl");
+}
+
+ResultsWriter::ResultsWriter(const std::optional<fs::path>& directory, const RunInfo& info) {
+  if (directory) make_directory(*directory);
+  const auto chosen = directory ? *directory : make_default_directory(info);
+  require_unused(chosen);
+  lock(chosen);
+  require_unused(chosen);
+  // Under its own name only once it is whole.
+  fs::remove(directory_ / unfinished_info);
+  open(unfinished_info).write(encode(info) + "\n", (directory_ / "run.json").string());
+  fs::rename(directory_ / unfinished_info, directory_ / "run.json");
   make_directory(directory_ / "logs");
 }
 
-void ResultsWriter::append(const Measurement& measurement) {
-  measurements_.write(encode(measurement) + "\n", (directory_ / "measurements.jsonl").string());
+std::optional<ResultsWriter> ResultsWriter::reopen(const fs::path& directory) {
+  if (std::error_code error; !fs::exists(directory / "run.json", error)) return std::nullopt;
+  ResultsWriter writer;
+  writer.lock(directory);
+  make_directory(directory / "logs");
+  writer.measurements_.write(mend_last_line(directory / "measurements.jsonl"), "the results");
+  return writer;
 }
 
-FileDescriptor ResultsWriter::create(const fs::path& name) const {
+void ResultsWriter::append(const Measurement& measurement) {
+  try {
+    measurements_.write(encode(measurement) + "\n", (directory_ / "measurements.jsonl").string());
+  } catch (const EnvironmentError& error) {
+    throw EnvironmentError(
+        fmt::format("{}; what was stored is kept, and --resume goes on from there", error.what()));
+  }
+}
+
+FileDescriptor ResultsWriter::open(const fs::path& name) const {
   const auto path = directory_ / name;
-  FileDescriptor file(
-      ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+  FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (!file.is_open()) {
     throw EnvironmentError(fmt::format("cannot create {}: {}", quote(path.string()), errno_text()));
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +16,16 @@
 
 namespace gpupath::topology {
 namespace {
+
+/// Where UCX looks.
+bool has_peer_memory(const std::filesystem::path& sysfs) {
+  return std::ranges::any_of(in_order("kernel/mm/memory_peers/nv_mem", "module/nvidia_peermem",
+                                      "module/nv_peer_mem", "module/efa_nv_peermem"),
+                             [&](std::string_view path) {
+                               std::error_code absent;
+                               return std::filesystem::exists(sysfs / path / "version", absent);
+                             });
+}
 
 std::vector<std::string> running_interfaces() {
   ifaddrs* list = nullptr;
@@ -53,6 +64,8 @@ void add_cuda_view(Node& node, const cuda::Inventory& inventory, const Environme
     }
     gpu->name = device.name;
     gpu->memory = device.memory;
+    gpu->gdr = device.gdr;
+    gpu->dmabuf = device.dmabuf;
     gpu->unusable.clear();
   }
   sort_by_bus_id(node.gpus);
@@ -98,6 +111,11 @@ Node probe_this_machine(CpuLimit limit) {
   node.interfaces = running_interfaces();
   node.available_memory = available_memory("/");
   add_software_nics(node, "/sys");
+  node.peer_memory = has_peer_memory("/sys");
+  // The limit does not bind root.
+  if (rlimit locked{}; ::getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
+                       locked.rlim_cur != RLIM_INFINITY && ::geteuid() != 0)
+    node.memlock = Bytes{locked.rlim_cur};
   add_cuda_view(node, cuda::take_inventory(), process_environment());
   return node;
 }

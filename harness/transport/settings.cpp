@@ -4,33 +4,13 @@
 
 #include <algorithm>
 
+#include "transport/nics.hpp"
+
 namespace gpupath::transport {
 namespace {
 
-bool can_carry(const Nic& nic) {
-  return nic.verbs && nic.state != PortState::down;
-}
-
-bool needs_rdma(RequestedPath path) {
-  return path == RequestedPath::gdr || path == RequestedPath::rdma;
-}
-
 void overlay(Environment& base, const Environment& top) {
   for (const auto& [name, value] : top) base[name] = value;
-}
-
-/// The rank's own NIC and, where TCP is allowed, the IP interfaces too: a peer may have no RDMA.
-std::optional<std::string> net_devices(RequestedPath path, const Endpoint& endpoint) {
-  if (!endpoint.rank.nic || path == RequestedPath::tcp || is_intra_node_only(path)) {
-    return std::nullopt;
-  }
-  const auto& nic = endpoint.node.nics.at(*endpoint.rank.nic);
-  if (!can_carry(nic)) return std::nullopt;
-  Words devices{fmt::format("{}:{}", nic.name, nic.port)};
-  if (!needs_rdma(path)) {
-    devices.insert(devices.end(), endpoint.node.interfaces.begin(), endpoint.node.interfaces.end());
-  }
-  return join(devices, ",");
 }
 
 Environment path_settings(RequestedPath path, const Endpoint& endpoint) {
@@ -68,9 +48,10 @@ Environment path_settings(RequestedPath path, const Endpoint& endpoint) {
 
 Environment settings(const Transport& transport, const Endpoint& endpoint,
                      const Environment& ambient) {
-  // UCX logs to standard output, which carries results.
-  Environment env{{"UCX_LOG_FILE", "stderr"}};
-  if (const auto devices = net_devices(transport.path, endpoint)) env["UCX_NET_DEVICES"] = *devices;
+  Environment env;
+  const auto options = options_on(transport, endpoint.node.name);
+  const auto devices = choose_devices(transport, endpoint.node, endpoint.rank).names;
+  if (!devices.empty()) env["UCX_NET_DEVICES"] = join(devices, ",");
   for (const auto& [name, value] : ambient) {
     if (name.starts_with("UCX_")) env[name] = value;
   }
@@ -84,15 +65,36 @@ Environment settings(const Transport& transport, const Endpoint& endpoint,
   if (endpoint.rank.shares_cpus) env["OMPI_MCA_mpi_yield_when_idle"] = "1";
   if (endpoint.sends_eagerly) env["UCX_RNDV_THRESH"] = "inf";
   overlay(env, path_settings(transport.path, endpoint));
-  overlay(env, transport.env);
+  if (!devices.empty() && (options.nic || options.rails))
+    env["UCX_NET_DEVICES"] = join(devices, ",");
+  if (options.rails) env["UCX_MAX_RNDV_RAILS"] = std::to_string(*options.rails);
+  overlay(env, options.env);
   return env;
 }
 
 bool must_send_eagerly(RequestedPath path, const Node& sender, const Node& receiver) {
   if (std::ranges::any_of(receiver.gpus, &std::string::empty, &Gpu::unusable)) return false;
   return path == RequestedPath::tcp || path == RequestedPath::staged ||
-         std::ranges::none_of(sender.nics, can_carry) ||
-         std::ranges::none_of(receiver.nics, can_carry);
+         working_nics(sender).empty() || working_nics(receiver).empty() ||
+         std::ranges::none_of(sender.gpus,
+                              [&](const Gpu& gpu) { return gdr_obstacle(sender, gpu).empty(); });
+}
+
+bool needs_rdma(RequestedPath path) {
+  return path == RequestedPath::gdr || path == RequestedPath::rdma;
+}
+
+std::string gdr_obstacle(const Node& node, const Gpu& gpu) {
+  if (gpu.dmabuf == true) return {};
+  if (gpu.gdr == false || (!gpu.gdr && contains(gpu.name, "GeForce"))) {
+    return fmt::format("the {} in {} cannot do GPUDirect RDMA", gpu.name, node.name);
+  }
+  if (node.peer_memory == false) {
+    return fmt::format(
+        "{} has neither a peer-memory module nor dmabuf; run 'modprobe nvidia_peermem' there",
+        node.name);
+  }
+  return {};
 }
 
 bool is_intra_node_only(RequestedPath path) {
@@ -103,7 +105,7 @@ std::optional<std::string> obstacle(RequestedPath path, Scope scope, const Node&
   if (is_intra_node_only(path) && scope == Scope::inter_node) {
     return fmt::format("{} works only inside a node", name_of(path));
   }
-  if (!needs_rdma(path) || std::ranges::any_of(node.nics, can_carry)) return std::nullopt;
+  if (!needs_rdma(path) || !working_nics(node).empty()) return std::nullopt;
   const bool all_down = std::ranges::any_of(node.nics, &Nic::verbs);
   return fmt::format("{} needs an RDMA NIC, and {} has {}", name_of(path), node.name,
                      all_down ? "none whose port is up" : "no verbs device");

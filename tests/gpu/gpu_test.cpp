@@ -67,11 +67,17 @@ TEST_P(PointToPoint, MovesVerifiedDataOrSaysThatMpiCannot) {
           GetParam());
   EXPECT_THAT(cases, SizeIs(3 * 6 * 3));
   for (const auto& result : cases) {
-    if (lookup(process_environment(), "MPI_IS_CUDA_AWARE") == "0") {
+    const auto memory = name_of(result.subject.pair->memory);
+    if (std::string_view(GetParam()) == "ipc" && memory != "D-D") {
+      EXPECT_THAT(result.reason, HasSubstr("only D-D"));
+    } else if (lookup(process_environment(), "MPI_IS_CUDA_AWARE") == "0") {
       EXPECT_EQ(result.status, Status::skipped);
       EXPECT_THAT(result.reason, HasSubstr("not CUDA-aware"));
     } else {
       expect_measured_on_the_planned_gpus(result);
+      if (memory.find('M') == std::string::npos && result.path() != nullptr) {
+        EXPECT_NE(result.path()->overall(), Path::unknown) << result.path()->evidence;
+      }
     }
   }
 }
@@ -149,7 +155,7 @@ int main(int count, char** words) try {
   setting.simulated = std::string_view(words[2]) == "simulated";
   const gpupath::launch::Launcher launcher{
       .mpirun = {}, .program = setting.program, .environment = gpupath::process_environment()};
-  setting.node = gpupath::launch::probe_hosts(launcher, {}, gpupath::Seconds{60}).front();
+  setting.node = gpupath::launch::probe_here(launcher, gpupath::Seconds{60});
   for (unsigned gpu = 0; gpu < setting.node.gpus.size(); ++gpu) {
     if (setting.node.gpus[gpu].unusable.empty()) setting.gpus.push_back(gpu);
   }

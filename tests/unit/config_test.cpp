@@ -81,7 +81,7 @@ TEST(Config, ATestWithoutTransportsTakesAllThatAreDefined) {
           .transports;
   ASSERT_THAT(transports, SizeIs(2));
   EXPECT_EQ(transports[0].path, RequestedPath::tcp);
-  EXPECT_THAT(transports[1].env, ElementsAre(Pair("UCX_MAX_RNDV_RAILS", "1")));
+  EXPECT_THAT(transports[1].options.env, ElementsAre(Pair("UCX_MAX_RNDV_RAILS", "1")));
 }
 
 TEST(Set, ReachesTopKeysOneTestOrEveryTestThatTakesTheKey) {

@@ -1,4 +1,5 @@
 #include "analysis/contention.hpp"
+
 #include "support.hpp"
 
 namespace gpupath::analysis {
@@ -9,7 +10,7 @@ using GbPerSecond = std::function<double(const std::vector<unsigned>& gpus, unsi
 /// One second of copies of 1 GB on the fixture, where GPUs 2 and 3 share a switch.
 Summary measured(const std::string& sets, const GbPerSecond& rate) {
   const auto plan = plan_of("benchmark: memcpy, direction: h2d, size: 1GB, gpus: " + sets);
-  gpupath::Run run;
+  HeldRun run;
   run.info.cluster = plan.cluster;
   for (const auto& subject : plan.cases) {
     Timing timing;

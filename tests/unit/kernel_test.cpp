@@ -1,8 +1,8 @@
 // The bodies of the GPU kernels, with their threads run one after another on the host.
+#include <numeric>
+
 #include "cuda/kernel_bodies.hpp"
 #include "support.hpp"
-
-#include <numeric>
 
 namespace gpupath::cuda::bodies {
 namespace {

@@ -9,7 +9,7 @@ namespace {
 Environment settings_for(RequestedPath path, bool gpu_memory, const Environment& ambient = {},
                          const Environment& own = {}) {
   const auto node = two_socket();
-  return transport::settings({"t", path, own},
+  return transport::settings({"t", path, {.env = own}},
                              {node, topology::place_ranks(node, 4)[2], gpu_memory}, ambient);
 }
 

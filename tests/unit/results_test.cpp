@@ -11,13 +11,22 @@
 namespace gpupath {
 namespace {
 
-gpupath::Run stored() {
-  return store::read_run(FIXTURES "/format-1");
+HeldRun held(const gpupath::Run& run, Words* damage = nullptr) {
+  HeldRun whole{run.info, {}};
+  const auto left_out = run.read([&](auto repeats) {
+    whole.measurements.insert(whole.measurements.end(), repeats.begin(), repeats.end());
+  });
+  if (damage != nullptr) *damage = left_out;
+  return whole;
+}
+
+HeldRun stored() {
+  return held(store::read_run(FIXTURES "/format-1"));
 }
 
 std::string printed(report::Printer print, const gpupath::Run& run = stored()) {
   std::ostringstream out;
-  print(out, analysis::summarize(run));
+  print(out, run);
   return out.str();
 }
 
@@ -78,14 +87,14 @@ TEST(EveryFormat, LabelsSimulatedFigures) {
   EXPECT_THAT(printed(report::print_table),
               testing::ContainsRegex("memcpy on a[^\n]*SIMULATED GPU"));
   EXPECT_THAT(printed(report::print_osu), HasSubstr("SIMULATED GPU"));
-  EXPECT_THAT(printed(report::print_json), HasSubstr(R"("simulated": true)"));
+  EXPECT_THAT(printed(report::print_json), HasSubstr(R"("simulated":true)"));
 }
 
 TEST(OsuText, HasOsusColumnsAndStatistic) {
   EXPECT_THAT(printed(report::print_osu),
               HasSubstr("# Size        Bandwidth (MB/s)\n1000000                2000.00\n"));
   const auto latency = stored().measurements.at(3);
-  EXPECT_EQ(report::osu_row(latency.subject, *latency.timing, {true, {50}}),
+  EXPECT_EQ(report::osu_row(latency, {true, {50}}),
             "8                         3.00                Pass                2.00\n");
 }
 
@@ -105,9 +114,10 @@ TEST(Store, ATornLastLineCostsOnlyItself) {
   std::filesystem::copy(FIXTURES "/format-1", directory / "r");
   const auto path = directory / "r/measurements.jsonl";
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 20);
-  const auto run = store::read_run(directory / "r");
+  Words damage;
+  const auto run = held(store::read_run(directory / "r"), &damage);
   EXPECT_THAT(run.measurements, SizeIs(7));
-  EXPECT_THAT(run.damage, ElementsAre("line 8 of measurements.jsonl is left out: it is cut short"));
+  EXPECT_THAT(damage, ElementsAre("line 8 of measurements.jsonl is left out: it is cut short"));
 }
 
 TEST(Store, ANewerFormatIsRefusedByName) {

@@ -11,6 +11,7 @@
 #include "benchmarks/registry.hpp"
 #include "config/config.hpp"
 #include "config/planner.hpp"
+#include "core/records.hpp"
 #include "topology/placement.hpp"
 #include "topology/snapshot.hpp"
 
@@ -69,6 +70,39 @@ inline Words series_of(const Plan& plan) {
   Words words;
   for (const auto& subject : plan.cases) words.push_back(describe_series(subject));
   return words;
+}
+
+/// A run whose measurements are in memory.
+struct HeldRun {
+  RunInfo info;
+  std::vector<Measurement> measurements;
+
+  operator gpupath::Run() const {
+    return {info, [all = measurements](const gpupath::Run::Visitor& visit) {
+              Words ids;
+              std::map<std::string, std::vector<Measurement>> by_id;
+              for (const auto& each : all) {
+                add_once(ids, case_id(each.subject));
+                by_id[case_id(each.subject)].push_back(each);
+              }
+              for (const auto& id : ids) visit(by_id[id]);
+              return Words{};
+            }};
+  }
+};
+
+/// Samples that all give `figure`, in GB/s or microseconds, for one message each.
+inline Measurement measured_at(const Case& subject, double figure, unsigned repeat = 0) {
+  const Seconds time{subject.metric == Metric::latency
+                         ? figure / 1e6
+                         : static_cast<double>(subject.size.count) / 1e9 / figure};
+  Timing timing;
+  timing.bytes_per_operation = subject.size;
+  timing.samples.assign(12, time);
+  timing.operations = 12;
+  timing.total = 12 * time;
+  timing.single_operations.add(time);
+  return {.subject = subject, .repeat = repeat, .timing = timing};
 }
 
 class TemporaryDirectory {

@@ -1,0 +1,138 @@
+#include "analysis/contests.hpp"
+
+#include <algorithm>
+
+namespace gpupath::analysis {
+namespace {
+
+using Row = std::vector<const CaseResult*>;
+
+bool is_plain_auto(const Transport& transport) {
+  const auto& options = transport.options;
+  return transport.path == RequestedPath::automatic && !options.nic && !options.rails &&
+         options.env.empty() && transport.overrides.empty();
+}
+
+std::size_t best_of(const Row& row) {
+  return static_cast<std::size_t>(
+      std::ranges::max_element(row, {},
+                               [&](auto* each) { return advantage(*each, *row.front()); }) -
+      row.begin());
+}
+
+Contest make_contest(Row results) {
+  std::ranges::stable_partition(
+      results, [](auto* each) { return is_plain_auto(each->subject.pair->transport); });
+  Contest contest;
+  contest.has_auto = is_plain_auto(results.front()->subject.pair->transport);
+  std::map<Bytes, Row> by_size;
+  for (const auto* each : results) add_once(contest.transports, each->subject.pair->transport.name);
+  for (const auto* each : results) {
+    auto& row = by_size.try_emplace(each->subject.size, contest.transports.size()).first->second;
+    row[static_cast<std::size_t>(
+        std::ranges::find(contest.transports, each->subject.pair->transport.name) -
+        contest.transports.begin())] = each;
+  }
+  for (auto& entry : by_size) {
+    if (std::ranges::count(entry.second, nullptr) == 0)
+      contest.rows.push_back(std::move(entry.second));
+  }
+  return contest;
+}
+
+void add_settings(const CaseResult& winner, const CaseResult& usual, Contest::Advice& advice) {
+  for (std::size_t role = 0; role < std::min(winner.placements.size(), usual.placements.size());
+       ++role) {
+    auto& settings = advice.settings[winner.subject.participants[role].host];
+    const auto& own = winner.placements[role].env;
+    for (const auto& variable : usual.placements[role].env) {
+      if (!own.contains(variable.first)) settings[variable.first] = std::nullopt;
+    }
+    for (const auto& [name, value] : own) {
+      if (lookup(usual.placements[role].env, name) != value) settings[name] = value;
+    }
+  }
+  if (advice.settings.empty()) return;
+  const auto first = advice.settings.begin()->second;
+  if (std::ranges::all_of(advice.settings,
+                          [&](const auto& entry) { return entry.second == first; }))
+    advice.settings = {{"", first}};
+}
+
+}  // namespace
+
+double advantage(const CaseResult& first, const CaseResult& second) {
+  const double ratio = first.figures->median / second.figures->median;
+  return first.subject.metric == Metric::latency ? 1 / ratio : ratio;
+}
+
+bool beats(const CaseResult& first, const CaseResult& second) {
+  const auto& ours = first.figures->interval;
+  const auto& theirs = second.figures->interval;
+  return advantage(first, second) >= 1.03 && ours && theirs &&
+         (ours->low > theirs->high || ours->high < theirs->low);
+}
+
+std::vector<Contest::Lead> Contest::leads() const {
+  std::vector<Lead> found;
+  // Until some transport beats another, none leads.
+  for (const auto& row : rows) {
+    const auto best = best_of(row);
+    const auto is_beaten = [&](const CaseResult* each) { return beats(*row[best], *each); };
+    if (found.empty() ? std::ranges::any_of(row, is_beaten)
+                      : is_beaten(row[found.back().transport]))
+      found.push_back({row.front()->subject.size, best});
+  }
+  return found;
+}
+
+Contest::Shortfall Contest::shortfall() const {
+  const auto share = [](const Row& row) { return advantage(*row.front(), *row[best_of(row)]); };
+  const auto& worst = *std::ranges::min_element(rows, {}, share);
+  return {worst.front()->subject.size, share(worst)};
+}
+
+std::optional<Contest::Advice> Contest::advice() const {
+  std::optional<Advice> best;
+  for (std::size_t transport = 1; has_auto && transport < transports.size(); ++transport) {
+    Advice each{transport};
+    for (const auto& row : rows) {
+      const auto& ours = *row[transport];
+      if (beats(*row.front(), ours)) each.losses.push_back(ours.subject.size);
+      if (!beats(ours, *row.front())) continue;
+      each.wins.push_back(ours.subject.size);
+      each.greatest_gain = std::max(each.greatest_gain, advantage(ours, *row.front()));
+      each.sure = each.sure && ours.figures->launches > 1 && row.front()->figures->launches > 1;
+    }
+    const auto merit = [](const Advice& advice) {
+      return std::pair(advice.wins.size(), advice.greatest_gain);
+    };
+    if (!each.wins.empty() && (!best || merit(each) > merit(*best))) best = each;
+  }
+  if (best) add_settings(*rows.front()[best->transport], *rows.front().front(), *best);
+  return best;
+}
+
+std::vector<Contest> contests_in(const std::vector<CaseResult>& cases) {
+  std::vector<Row> groups;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& each : cases) {
+    const auto traffic = traffic_of(each.subject);
+    if (!each.figures || !each.subject.pair || traffic == Traffic::gpu_nic ||
+        traffic == Traffic::all_pairs)
+      continue;
+    auto bare = each.subject;
+    bare.pair->transport = {};
+    const auto position = positions.try_emplace(series_id(bare), groups.size()).first->second;
+    (position == groups.size() ? groups.emplace_back() : groups[position]).push_back(&each);
+  }
+  std::vector<Contest> contests;
+  for (auto& group : groups) {
+    if (auto contest = make_contest(std::move(group));
+        contest.transports.size() > 1 && !contest.rows.empty())
+      contests.push_back(std::move(contest));
+  }
+  return contests;
+}
+
+}  // namespace gpupath::analysis

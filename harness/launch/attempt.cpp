@@ -1,0 +1,115 @@
+#include "launch/attempt.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/serialization.hpp"
+#include "launch/grouping.hpp"
+
+namespace gpupath::launch {
+
+Command command_for(const Launcher& launcher, const Launch& launch, const Plan& plan) {
+  const auto hosts = hosts_of(launch, plan.cluster);
+  StartOrders orders{{}, {}, plan.timeout};
+  std::vector<std::size_t> of_host;
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    const auto known = std::ranges::find(orders.setups, launch.setups[i]);
+    of_host.push_back(static_cast<std::size_t>(known - orders.setups.begin()));
+    if (known == orders.setups.end()) orders.setups.push_back(launch.setups[i]);
+    if (i + 1 < hosts.size() && hosts[i + 1] == hosts[i]) continue;
+    if (!orders.stretches.empty() && orders.stretches.back().setups == of_host) {
+      ++orders.stretches.back().hosts;
+    } else {
+      orders.stretches.push_back({of_host});
+    }
+    of_host.clear();
+  }
+  return launch_command(launcher, hosts, start_subcommand,
+                        {{StartOrders::variable, encode(orders)}});
+}
+
+std::optional<std::string> Attempt::run(const Launcher& launcher,
+                                        const std::function<Batch()>& next) {
+  using Kind = Process::Event::Kind;
+  const auto command = command_for(launcher, launch_, plan_);
+  listener_.log("$ " + shell_command(command.arguments));
+  Process process(command, "", true);
+  auto allowed = plan_.timeout;
+  auto deadline = after(allowed);
+  for (bool dismissed = false;;) {
+    if (started_ && pending_.empty() && !dismissed) {
+      allowed = send(process, tainted_ ? Batch{} : next());
+      deadline = after(allowed);
+      dismissed = pending_.empty();
+    }
+    const auto event = process.next(deadline);
+    if (event.kind == Kind::timed_out)
+      return fmt::format("hung: no answer in {}", format_duration(allowed));
+    if (event.kind == Kind::ended) {
+      if (dismissed && event.text.empty()) return std::nullopt;
+      const auto program = std::filesystem::path(command.arguments.front()).filename().string();
+      return complaints_.explain(
+          fmt::format("{} {}", program, event.text.empty() ? "ended early" : event.text));
+    }
+    if (!(event.kind == Kind::output && take_record(event.text)) && !take_note(event.text)) {
+      listener_.log(event.text);
+      complaints_.add(event.text);
+    }
+  }
+}
+
+Seconds Attempt::send(Process& process, Batch batch) {
+  if (!batch.empty()) listener_.starting(batch);
+  auto allowed = plan_.timeout;
+  std::vector<Job> jobs;
+  for (auto& subject : batch) {
+    allowed = std::max(allowed, subject.time_limit);
+    const auto leader =
+        jobs.emplace_back(make_job(subject, plan_.cluster, launch_.ranks)).members.front();
+    auto id = case_id(subject);
+    pending_[std::move(id)] = {std::move(subject), leader};
+  }
+  complaints_ = {};
+  process.send(encode(jobs) + "\n");
+  return allowed;
+}
+
+bool Attempt::take_record(std::string_view line) {
+  if (line.starts_with(frame::ready)) return started_ = true;
+  if (!line.starts_with(frame::measurement)) return false;
+  std::optional<Measurement> measurement;
+  try {
+    measurement = decode<Measurement>(line.substr(frame::measurement.size()));
+  } catch (const InputError&) {
+    return false;  // Torn by a crash: it is logged, and its case is lost with the launch.
+  }
+  if (pending_.erase(case_id(measurement->subject)) == 0) return false;
+  // Many CUDA errors last as long as the process, and would fail the healthy cases after it.
+  tainted_ =
+      tainted_ || (measurement->status == Status::failed && !gpus_of(measurement->subject).empty());
+  listener_.finished(std::move(*measurement));
+  return true;
+}
+
+bool Attempt::take_note(std::string_view line) {
+  if (!line.starts_with(frame::process) && !line.starts_with(frame::phase)) return false;
+  const auto words = split(line, ' ');
+  int rank = -1;
+  if (words.size() == 4) std::from_chars(words[2].data(), words[2].data() + words[2].size(), rank);
+  if (rank < 0 || rank >= std::ssize(launch_.ranks)) return false;
+  if (line.starts_with(frame::process)) {
+    processes_[launch_.ranks[static_cast<std::size_t>(rank)]] = words[3];
+    return true;
+  }
+  constexpr auto phases = names(Phase{});
+  const auto* const phase = std::ranges::find(phases, words[3]);
+  for (auto& entry : pending_) {
+    if (entry.second.leader == rank && phase != phases.end())
+      entry.second.phase = static_cast<Phase>(phase - phases.begin());
+  }
+  return true;
+}
+
+}  // namespace gpupath::launch

@@ -1,0 +1,92 @@
+#include "launch/slurm.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <ctime>
+
+#include "core/errors.hpp"
+#include "launch/process.hpp"
+
+namespace gpupath::launch {
+namespace {
+
+/// Slurm may send its signal up to a minute early, but not late.
+constexpr long warning_seconds = 60;
+
+std::string run_tool(const Words& arguments, const Environment& environment,
+                     const std::string& input = {}) {
+  using Kind = Process::Event::Kind;
+  Process process({arguments, environment}, input);
+  const auto deadline = after(std::chrono::hours{24 * 365});  // As long as sbatch --wait may take.
+  std::string output;
+  std::string errors;
+  auto event = process.next(deadline);
+  for (; event.kind == Kind::output || event.kind == Kind::error; event = process.next(deadline)) {
+    (event.kind == Kind::output ? output : errors) += event.text + "\n";
+  }
+  if (!event.text.empty())
+    throw EnvironmentError(
+        fmt::format("{} {}: {}", arguments.front(), event.text, trim(errors + output)));
+  return output;
+}
+
+}  // namespace
+
+std::string job_script(const JobRequest& request) {
+  // A directive is no shell word, so it takes only what needs no quoting.
+  auto name = request.name.substr(0, 64);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  const auto minutes = static_cast<long>(std::ceil(request.time_limit.count() / 60));
+  auto script = fmt::format(
+      "#!/usr/bin/env bash\n"
+      "#SBATCH --job-name=gpupath-{}\n#SBATCH --nodes={}\n#SBATCH --exclusive\n#SBATCH "
+      "--time={}:{:02}:00\n"
+      "#SBATCH --signal=B:USR1@{}\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",
+      name, request.nodes, minutes / 60, minutes % 60, warning_seconds);
+  if (request.gpus_per_node > 0)
+    script += fmt::format("#SBATCH --gpus-per-node={}\n", request.gpus_per_node);
+  if (!request.sbatch_options.empty())
+    script += fmt::format("# Submitted with: sbatch {}\n",
+                          printable(shell_command(request.sbatch_options)));
+  const auto output = request.output ? shell_command(Words{"--output=" + *request.output})
+                                     : fmt::format("\"--output=results/{}-$SLURM_JOB_ID\"", name);
+  return script + fmt::format(
+                      "\n# Near the time limit the run stops and requeues this job, which then "
+                      "resumes it.\nexec {} --resume --requeue {}\n",
+                      shell_command(request.command), output);
+}
+
+std::string submit_job(const JobRequest& request, const Environment& environment) {
+  auto arguments = request.sbatch_options;
+  arguments.insert(arguments.begin(), "sbatch");
+  return run_tool(arguments, environment, job_script(request));
+}
+
+void warn_before_time_limit(const Environment& environment) {
+  const long end =
+      std::strtol(lookup(environment, "SLURM_JOB_END_TIME").value_or("0").c_str(), nullptr, 10);
+  const long left = end - std::time(nullptr) - warning_seconds / 2;
+  if (left <= 0 || left > 1L << 30U) return;
+  (void)std::signal(SIGALRM, [](int /*number*/) { (void)std::raise(SIGUSR1); });
+  ::alarm(static_cast<unsigned>(left));
+}
+
+void requeue_job(const Environment& environment) {
+  const auto job = lookup(environment, "SLURM_JOB_ID");
+  if (!job) throw EnvironmentError("stopped by SIGUSR1, but --requeue needs a Slurm job");
+  // Requeueing ends this job, with SIGTERM first; the steps after it must outlast that.
+  const Words steps{
+      "sh", "-c",
+      R"(trap '' TERM; scontrol requeuehold "$0" && { scontrol update "JobId=$0" "ReqNodeList=$1"; scontrol release "$0"; })",
+      *job, lookup(environment, "SLURM_JOB_NODELIST").value_or("")};
+  (void)std::signal(SIGTERM, SIG_IGN);
+  forget_interrupt();
+  run_tool(steps, environment);
+}
+
+}  // namespace gpupath::launch

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/tournament.hpp"
+#include "report/formats.hpp"
+#include "report/sections.hpp"
+
+namespace gpupath::report {
+namespace {
+
+using analysis::PairCell;
+using analysis::PairMatrix;
+constexpr auto right = TextTable::Align::right;
+
+std::string shown(double figure) {
+  return std::isnan(figure) ? "-" : rounded(figure);
+}
+
+void print_grid(std::ostream& out, const Cluster& cluster, const PairMatrix& matrix,
+                const std::set<std::uint32_t>& hosts) {
+  TextTable table;
+  for (const auto from : hosts) {
+    std::vector<TextTable::Cell> row{{"from \\ to", cluster.nodes[from].name}};
+    for (const auto to : hosts) {
+      const auto cell = std::ranges::find_if(
+          matrix.cells, [&](const PairCell& each) { return each.from == from && each.to == to; });
+      const auto text = cell == matrix.cells.end() ? "- "
+                        : cell->failed
+                            ? "FAILED "
+                            : shown(cell->figure()) + (std::isnan(cell->alone) ? " " : "'");
+      row.push_back({cluster.nodes[to].name + " ", text, right});
+    }
+    table.add_row(row);
+  }
+  out << table.render();
+}
+
+void print_slowest_hosts(std::ostream& out, const Cluster& cluster,
+                         const analysis::Standings& standings) {
+  TextTable table;
+  for (const auto& each :
+       std::span(standings.hosts).first(std::min<std::size_t>(10, standings.hosts.size()))) {
+    table.add_row({{"slowest hosts", cluster.nodes[each.host].name},
+                   {"sending", shown(each.sending), right},
+                   {"receiving", shown(each.receiving), right},
+                   {"of typical", fmt::format("{:.0f}%", 100 * each.share), right}});
+  }
+  out << table.render();
+}
+
+void print_notes(std::ostream& out, const PairMatrix& matrix, double typical) {
+  std::map<Path, std::size_t> paths;
+  std::size_t retested = 0;
+  std::size_t recovered = 0;
+  for (const auto& cell : matrix.cells) {
+    if (!std::isnan(cell.figure())) ++paths[cell.path];
+    if (std::isnan(cell.alone)) continue;
+    ++retested;
+    if (matrix.advantage(cell.alone, typical) >= slow_pair_threshold) ++recovered;
+  }
+  Words taken;
+  for (const auto& [path, count] : paths)
+    taken.push_back(fmt::format("{} for {}", name_of(path), counted(count, "pair")));
+  out << fmt::format("  Typical: {} {}. Path: {}.\n", rounded(typical),
+                     unit_of(matrix.example.metric), join(taken, ", "));
+  if (retested > 0) {
+    out << fmt::format(
+        "  ' Slow in its round, so measured again alone: {}, of which {} were then normal.\n",
+        counted(retested, "pair"), recovered);
+  }
+}
+
+}  // namespace
+
+void print_all_pairs(std::ostream& out, const analysis::Summary& summary) {
+  constexpr std::size_t widest_grid = 16;
+  const auto& cluster = summary.info.cluster;
+  for (const auto& matrix : summary.matrices) {
+    const auto standings = analysis::standings_of(matrix);
+    if (!standings) continue;
+    std::set<std::uint32_t> hosts;
+    for (const auto& cell : matrix.cells) hosts.insert({cell.from, cell.to});
+    const auto& subject = matrix.example;
+    const analysis::CaseResult labelled{.subject = {}, .simulated = matrix.simulated};
+    print_title(out,
+                fmt::format("{} {} over {}, {} at {} among {} on rail {}: {}", subject.benchmark,
+                            name_of(subject.pair->memory), subject.pair->transport.name,
+                            unit_of(subject.metric), format_bytes(subject.size),
+                            counted(hosts.size(), "host"), subject.pair->rail,
+                            describe_settings(settings_of(subject))),
+                {&labelled});
+    if (hosts.size() <= widest_grid) {
+      print_grid(out, cluster, matrix, hosts);
+    } else {
+      print_slowest_hosts(out, cluster, *standings);
+    }
+    print_notes(out, matrix, standings->typical);
+  }
+}
+
+}  // namespace gpupath::report

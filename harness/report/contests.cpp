@@ -1,0 +1,83 @@
+#include "analysis/contests.hpp"
+
+#include <fmt/format.h>
+
+#include "report/sections.hpp"
+
+namespace gpupath::report {
+namespace {
+
+using analysis::Contest;
+
+std::string describe_sizes(const std::vector<Bytes>& sizes) {
+  if (sizes.size() == 1) return format_bytes(sizes.front());
+  return fmt::format("{} sizes from {} to {}", sizes.size(), format_bytes(sizes.front()),
+                     format_bytes(sizes.back()));
+}
+
+void print_ratios(std::ostream& out, const Contest& contest) {
+  constexpr auto right = TextTable::Align::right;
+  TextTable table;
+  for (const auto& row : contest.rows) {
+    std::vector<TextTable::Cell> cells{{"size", format_bytes(row.front()->subject.size), right}};
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const auto ratio =
+          i == 0 ? "" : fmt::format(" {:>5}x", rounded(analysis::advantage(*row[i], *row.front())));
+      cells.push_back({contest.transports[i], rounded(row[i]->figures->median) + ratio, right});
+    }
+    table.add_row(cells);
+  }
+  out << table.render();
+}
+
+void print_advice(std::ostream& out, const Contest& contest, const Contest::Advice& advice) {
+  out << printable(
+      fmt::format("  {} {} {} at {}, by up to {}x{}", contest.transports[advice.transport],
+                  advice.sure ? "beats" : "may beat", contest.transports.front(),
+                  describe_sizes(advice.wins), rounded(advice.greatest_gain),
+                  advice.losses.empty() ? "" : ", but loses at " + describe_sizes(advice.losses)));
+  if (!advice.sure) {
+    out << "; to be sure, add --set repeats=5\n";
+    return;
+  }
+  out << ":\n";
+  for (const auto& [host, settings] : advice.settings) {
+    if (!host.empty()) out << "    # on " << printable(host) << '\n';
+    for (const auto& [name, value] : settings) {
+      out << "    "
+          << printable(value ? fmt::format("export {}={}", name, shell_command(Words{*value}))
+                             : "unset " + name)
+          << '\n';
+    }
+  }
+}
+
+}  // namespace
+
+void print_contests(std::ostream& out, const analysis::Summary& summary) {
+  for (const auto& contest : analysis::contests_in(summary.cases)) {
+    auto subject = contest.rows.front().front()->subject;
+    subject.pair->transport.name = "each transport";
+    print_title(out,
+                fmt::format("{}: {}, and times as fast as {}", describe_series(subject),
+                            unit_of(subject.metric), contest.transports.front()),
+                contest.rows.front());
+    print_ratios(out, contest);
+    Words leads;
+    for (const auto& lead : contest.leads())
+      leads.push_back(
+          fmt::format("{} from {}", contest.transports[lead.transport], format_bytes(lead.from)));
+    out << "  Fastest: "
+        << printable(leads.empty() ? "none, beyond the noise" : join(leads, ", then ")) << ".\n";
+    if (contest.has_auto) {
+      const auto worst = contest.shortfall();
+      out << printable(fmt::format("  {} reached at least {:.0f}% of the best (at {}).",
+                                   contest.transports.front(), 100 * worst.share,
+                                   format_bytes(worst.size)))
+          << '\n';
+    }
+    if (const auto advice = contest.advice()) print_advice(out, contest, *advice);
+  }
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,24 @@
+// Where the lines of each case are in measurements.jsonl, found without decoding them.
+#pragma once
+
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace gpupath::store {
+
+struct Line {
+  std::uint64_t offset = 0;
+  std::uint32_t length = 0;
+  /// Counted from 1: its own, and that of its case's first line.
+  std::uint32_t number = 0;
+  std::uint32_t first = 0;
+  bool ended = true;
+  Fingerprint id = {};
+};
+
+/// Those of one case together, and the cases in the order of their first lines.
+std::vector<Line> index_by_case(const FileDescriptor& file);
+
+}  // namespace gpupath::store

@@ -1,0 +1,21 @@
+// Small reads from /sys and /proc, where any file may be absent or refuse.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpupath::topology {
+
+/// Trimmed; nothing if it cannot be read or is empty.
+std::optional<std::string> read_line(const std::filesystem::path& path);
+
+/// The decimal number at the start of the file.
+std::optional<std::uint64_t> read_number(const std::filesystem::path& path);
+
+/// Sorted.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& directory);
+
+}  // namespace gpupath::topology

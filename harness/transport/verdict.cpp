@@ -1,0 +1,102 @@
+#include "transport/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include "transport/nics.hpp"
+#include "transport/settings.hpp"
+
+namespace gpupath::transport {
+namespace {
+
+/// The path that a side with GPU memory must take, and the carrier; unknown for any.
+std::pair<Path, Path> demands_of(RequestedPath path) {
+  switch (path) {
+    case RequestedPath::gdr: return {Path::gdr, Path::rdma};
+    case RequestedPath::staged: return {Path::staged, Path::unknown};
+    case RequestedPath::ipc: return {Path::ipc, Path::unknown};
+    case RequestedPath::rdma: return {Path::unknown, Path::rdma};
+    case RequestedPath::shm: return {Path::unknown, Path::shm};
+    case RequestedPath::tcp: return {Path::unknown, Path::tcp};
+    case RequestedPath::automatic: break;
+  }
+  return {};
+}
+
+bool differs(Path taken, Path wanted) {
+  return wanted != Path::unknown && taken != Path::unknown && taken != Path::eager &&
+         taken != wanted;
+}
+
+std::string missing_precondition(const Cluster& cluster, const Case& subject, std::size_t role) {
+  const auto& transport = subject.pair->transport;
+  const auto& who = subject.participants[role];
+  const auto& node = cluster.nodes[cluster.ranks[who.rank].node];
+  Words own;
+  for (const auto& [name, value] : options_on(transport, node.name).env)
+    own.push_back(fmt::format("{}={}", name, value));
+  if (!own.empty()) return "the transport's own settings may rule it out: " + join(own, " ");
+  if (transport.path == RequestedPath::ipc) {
+    return "ipc needs peer access between the two GPUs, and each rank to see both; "
+           "configs/peer-matrix.yaml tests that";
+  }
+  if (transport.path != RequestedPath::gdr || !who.gpu)
+    return "check what 'ucx_info -d' lists on " + node.name;
+  if (node.peer_memory == false) {
+    return fmt::format(
+        "{} has no peer-memory module, and UCX did not use dmabuf; run 'modprobe nvidia_peermem' "
+        "there",
+        node.name);
+  }
+  return fmt::format(
+      "the GPU and the driver on {} allow it, so its UCX could not register GPU memory with the "
+      "NIC; see whether 'ucx_info -d' lists cuda under that NIC",
+      node.name);
+}
+
+}  // namespace
+
+std::string case_obstacle(const Cluster& cluster, const Case& subject) {
+  const auto& pair = *subject.pair;
+  const auto path = pair.transport.path;
+  const bool any_gpu = is_gpu_memory(pair.memory.sender) || is_gpu_memory(pair.memory.receiver);
+  if (path == RequestedPath::ipc && any_gpu &&
+      (pair.memory.sender != MemoryKind::device || pair.memory.receiver != MemoryKind::device)) {
+    return "ipc joins device memory to device memory, so it takes only D-D";
+  }
+  for (const auto& who : subject.participants) {
+    const auto& rank = cluster.ranks[who.rank];
+    const auto& node = cluster.nodes[rank.node];
+    auto why = obstacle(path, pair.scope, node)
+                   .value_or(choose_devices(pair.transport, node, rank).obstacle);
+    if (why.empty() && path == RequestedPath::gdr && who.gpu)
+      why = gdr_obstacle(node, node.gpus[*who.gpu]);
+    if (!why.empty()) return why;
+  }
+  return {};
+}
+
+void enforce_path(const Cluster& cluster, Measurement& measurement) {
+  const auto& subject = measurement.subject;
+  if (measurement.status != Status::ok || measurement.paths.empty()) return;
+  const auto asked = subject.pair->transport.path;
+  const auto [for_gpu_memory, carrier] = demands_of(asked);
+  const auto links = links_of(subject);
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    const auto& path = measurement.paths.at(i);
+    for (const auto& [role, taken] :
+         {std::pair{links[i].from, path.sender}, {links[i].to, path.receiver}}) {
+      const bool on_gpu = is_gpu_memory(memory_at(*subject.pair, links[i], role));
+      if (!differs(path.carrier, carrier) && !(on_gpu && differs(taken, for_gpu_memory))) continue;
+      measurement.status = Status::failed;
+      measurement.timing.reset();
+      measurement.reason =
+          fmt::format("asked for {}, but the path of {} was {}{}; {}", name_of(asked),
+                      describe(subject.participants[role]), name_of(taken),
+                      taken == path.carrier ? "" : " over " + name_of(path.carrier),
+                      missing_precondition(cluster, subject, role));
+      return;
+    }
+  }
+}
+
+}  // namespace gpupath::transport

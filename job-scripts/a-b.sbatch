@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Two settings of one config on the same nodes, in turns, so that drift falls on both alike:
+#   A=UCX_MAX_RNDV_RAILS=1 B=UCX_MAX_RNDV_RAILS=2 sbatch job-scripts/a-b.sbatch configs/osu-sweep.yaml
+# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
+#
+#SBATCH --job-name=gpupath-a-b
+#SBATCH --nodes=2
+#SBATCH --time=01:00:00
+#SBATCH --exclusive
+set -euo pipefail
+gpupath=${GPUPATH:-${GPUPATH_HOME:-.}/build/gpupath}
+out=results/a-b-$SLURM_JOB_ID
+
+# A and B each hold variables, with blanks between them. Edit this to load a module, or to choose
+# another build, for one side.
+measure() {
+  local side=$1 turn=$2 variables
+  shift 2
+  read -ra variables <<<"${!side:-}"
+  env "${variables[@]}" "$gpupath" run --launcher srun --resume -o "$out/$side/$turn" \
+    --label "$side ${!side:-}" "$@" || (($? == 1)) # A failed case is a result too.
+}
+
+for ((turn = 1; turn <= ${TURNS:-5}; turn++)); do
+  measure A "$turn" "$@"
+  measure B "$turn" "$@"
+done

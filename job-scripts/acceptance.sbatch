@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Accepts a cluster; an hour holds 64 nodes of 8 GPUs.
+#   sbatch --nodes=64 job-scripts/acceptance.sbatch
+# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
+#
+#SBATCH --job-name=gpupath-acceptance
+#SBATCH --nodes=2
+#SBATCH --time=01:00:00
+#SBATCH --exclusive
+#SBATCH --signal=B:USR1@60
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+home=${GPUPATH_HOME:-.}
+
+# gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
+# add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
+exec "${GPUPATH:-$home/build/gpupath}" run "$home/configs/acceptance.yaml" \
+  --launcher srun --resume --requeue -o "results/acceptance-$SLURM_JOB_ID" "$@"

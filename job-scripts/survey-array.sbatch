@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Surveys every node of a partition, each in a task of its own as it comes free:
+#   sbatch --partition=gpu job-scripts/survey-array.sbatch
+# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
+#
+#SBATCH --job-name=gpupath-survey-array
+#SBATCH --nodes=1
+#SBATCH --time=00:15:00
+#SBATCH --exclusive
+#SBATCH --signal=B:USR1@60
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+home=${GPUPATH_HOME:-.}
+
+# An array cannot name a node for each task. So this job submits the array held, ties each task to
+# its node, and lets it go.
+if [[ -z ${SLURM_ARRAY_TASK_ID:-} ]]; then
+  mapfile -t nodes < <(sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --responding \
+    --states=idle,mixed,allocated,completing --format=%N | sort -u)
+  array=$(sbatch --parsable --hold --array="0-$((${#nodes[@]} - 1))" \
+    --partition="$SLURM_JOB_PARTITION" ${SLURM_JOB_ACCOUNT:+"--account=$SLURM_JOB_ACCOUNT"} \
+    ${SLURM_GPUS_PER_NODE:+"--gpus-per-node=$SLURM_GPUS_PER_NODE"} "$0" "$@")
+  for task in "${!nodes[@]}"; do
+    scontrol update "JobId=${array%;*}_$task" "ReqNodeList=${nodes[task]}"
+  done
+  exec scontrol release "${array%;*}"
+fi
+
+# gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
+# add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
+exec "${GPUPATH:-$home/build/gpupath}" run --launcher srun --resume --requeue \
+  -o "results/survey-$SLURM_ARRAY_JOB_ID/$SLURMD_NODENAME" "$@"

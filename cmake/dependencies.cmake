@@ -24,6 +24,12 @@ get_filename_component(mpi_bin "${MPI_CXX_COMPILER}" DIRECTORY)
 find_program(GPUPATH_MPIRUN NAMES mpirun.openmpi mpirun PATHS "${mpi_bin}" NO_DEFAULT_PATH REQUIRED
              DOC "The mpirun of the MPI that gpupath is built with")
 
+execute_process(COMMAND ${GPUPATH_MPIRUN} --version OUTPUT_VARIABLE mpirun_version ERROR_QUIET)
+if(NOT mpirun_version MATCHES "(Open MPI|OpenRTE)\\) ([0-9]+)")
+  message(FATAL_ERROR "gpupath needs Open MPI, and ${GPUPATH_MPIRUN} says: ${mpirun_version}")
+endif()
+set(GPUPATH_OPEN_MPI_MAJOR ${CMAKE_MATCH_2})
+
 # Only the headers: the library is whichever one MPI loads.
 find_path(GPUPATH_UCX_INCLUDE ucp/api/ucp.h HINTS ${MPI_CXX_INCLUDE_DIRS} ENV CPATH
           ENV UCX_HOME ENV UCX_DIR ENV HPCX_UCX_DIR PATH_SUFFIXES include REQUIRED

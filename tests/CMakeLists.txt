@@ -19,7 +19,8 @@ set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_K
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gpupath_cli gpupath_engine GTest::gmock_main rapidcheck)
-target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}")
+target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}"
+                           SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 # Quicker to compile, and no test is timed.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)

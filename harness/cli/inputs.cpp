@@ -31,7 +31,8 @@ launch::Launcher local_launcher() {
   return {.mpirun = mpirun_program(),
           .program = gpupath_program(),
           .environment = process_environment(),
-          .as_root = ::geteuid() == 0};
+          .as_root = ::geteuid() == 0,
+          .open_mpi_major = build::open_mpi_major};
 }
 
 Node load_node(const std::optional<std::string>& topology_file) {

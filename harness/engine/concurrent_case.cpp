@@ -11,8 +11,9 @@ namespace {
 
 /// A window is the finest step in which a link's progress is known, so it must be short against a
 /// round, yet long against its acknowledgement. Three tries, so that a stall decides nothing.
-unsigned choose_window(const mpi::Communicator& group, LinkTraffic& traffic, Window window) {
-  constexpr Seconds long_enough{0.02};
+unsigned choose_window(const mpi::Communicator& group, LinkTraffic& traffic, Window window,
+                       Seconds max_time) {
+  const auto long_enough = std::clamp(max_time / 40, Seconds{0.02}, Seconds{1});
   for (unsigned messages = 1; window.may_shrink && messages < window.messages; messages *= 2) {
     int slow = 0;
     for (bool again = true; again && slow < 3; slow += again ? 1 : 0) {
@@ -44,7 +45,7 @@ void run_concurrent_case(const Site& site, const Benchmark& benchmark, const Job
   });
 
   site.enter(Phase::timing);
-  const auto messages = choose_window(group, *traffic, stream.window);
+  const auto messages = choose_window(group, *traffic, stream.window, subject.sampling.max_time);
   Meter meter(subject);
   meter.start(traffic->sent, traffic->received);
   const auto start = Clock::now();

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 #include <iostream>
 
 #include "core/messages.hpp"
@@ -28,6 +29,7 @@ UcxLog::UcxLog(std::optional<int> pipe, bool relay_all) : relay_all_(relay_all) 
 
 UcxLog::~UcxLog() {
   if (!reader_.joinable()) return;
+  (void)std::fflush(nullptr);
   ::eventfd_write(stop_.number(), 1);
   reader_.join();
   // UCX logs on as it unloads, and must find neither a full pipe nor a closed one.
@@ -36,6 +38,7 @@ UcxLog::~UcxLog() {
 }
 
 std::string UcxLog::evidence() {
+  (void)std::fflush(nullptr);  // UCX leaves its tables in the stream's buffer.
   drain();
   const std::scoped_lock lock(mutex_);
   return kept_;

@@ -29,6 +29,8 @@ Words mpirun_arguments(const Launcher& launcher, const Words& hosts, const std::
   // gpupath binds the ranks itself, and may need more of them than mpirun counts cores.
   Words arguments{launcher.mpirun, "--bind-to", "none", "--oversubscribe"};
   if (launcher.as_root) arguments.emplace_back("--allow-run-as-root");
+  // Open MPI 5 holds back the start of a long line, and may then put it before another stream's.
+  if (launcher.open_mpi_major >= 5) append(arguments, {"--output", ":raw"});
   // A context for each host, since that alone fixes the order of ranks in Open MPI 4 and 5 alike.
   for (auto first = hosts.begin(); first != hosts.end();) {
     const auto last = std::find_if(first, hosts.end(), [&](auto& host) { return host != *first; });

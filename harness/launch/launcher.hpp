@@ -25,6 +25,7 @@ struct Launcher {
   bool as_root = false;
   /// Whether the run is on this machine alone, which then needs no name that resolves.
   bool local = true;
+  int open_mpi_major = 4;
 };
 
 /// Starts `program subcommand` once for each entry of `hosts`, with MPI ranks in that order, and

@@ -145,12 +145,12 @@ std::optional<ObservedPath> from_tables(const Message& message, const UcxReport&
             "UCX reaches this rank's peers in different ways, and does not say which is which"};
   }
   if (!second) {
-    auto guessed = describe(message, *first, sends.front().protocol,
-                            "UCX's table on the sender, which guesses at the receiver");
-    // The guess assumes memory like the sender's own.
-    if (message.memory.receiver != message.memory.sender && is_gpu_memory(message.memory.receiver))
-      guessed.receiver = Path::unknown;
-    return guessed;
+    // UCX prints no table that it had already worked out as a guess of its own, which it does for
+    // memory like the receiver's.
+    if (message.memory.receiver != message.memory.sender)
+      return ObservedPath{.evidence = "the receiver logged no table"};
+    return describe(message, *first, sends.front().protocol,
+                    "UCX's table on the sender, which guesses at the receiver");
   }
   const auto& fetch = fetches.front();
   // A pipeline loses the mark of a guess.

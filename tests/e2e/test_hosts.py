@@ -10,7 +10,8 @@ def hosts_of(case):
 def test_bytes_cross_the_link_between_two_hosts(user):
     user.env["RIG_RATE"] = "200mbit"
     rows = user.run(
-        "sampling: {max_time: 500ms}\ntests: [{benchmark: bw, transport: [auto, tcp], size: 1MiB}]",
+        "sampling: {max_time: 500ms}\n"
+        "tests: [{benchmark: bw, transport: [auto, tcp], size: 1MiB}]",
         "--hosts",
         "node1,node2",
         under=rig_hosts(),
@@ -20,6 +21,8 @@ def test_bytes_cross_the_link_between_two_hosts(user):
         # Only an upper bound: a busy machine can slow the flow, but never speed up the link.
         assert 0 < float(row["bandwidth_gb_s"]) <= 0.025
         assert int(row["window"]) < 64
+        assert (row["path"], row["devices"]) == ("tcp", "tcp/eth0")
+        assert "the byte counters agree" in row["path_evidence"]
 
 
 def test_a_hostfile_may_leave_out_the_drivers_host_and_list_any_order(user):

@@ -15,7 +15,8 @@ def data_rows(text):
 
 
 def test_another_transport_is_skipped_with_a_command_that_runs_it(user):
-    rows = user.run("tests: [{benchmark: bw, transport: [shm, tcp], size: 8}]", under=[*MPIRUN, "-n", 3])
+    config = "tests: [{benchmark: bw, transport: [shm, tcp], size: 8}]"
+    rows = user.run(config, under=[*MPIRUN, "-n", 3])
     assert {row["transport"]: row["status"] for row in rows} == {"shm": "ok", "tcp": "skipped"}
     advice = shlex.split(rows[0]["reason"].split("run: ")[1])
     assert advice[:4] == ["mpirun", "-n", "3", "gpupath"]
@@ -71,7 +72,8 @@ def test_a_drop_in_prints_osus_text_and_stores_nothing(user, benchmark, title, h
 def test_a_drop_in_takes_osus_flags(user):
     flags = "-m 8:32 -W 4 -b multiple -c -z H H".split()
     rows = [row.split() for row in data_rows(user.gpupath("bw", *flags, under=TWO).stdout)]
-    assert [(row[0], row[2], len(row)) for row in rows] == [(s, "Pass", 6) for s in ("8", "16", "32")]
+    expected = [(size, "Pass", 6) for size in (8, 16, 32)]
+    assert [(int(row[0]), row[2], len(row)) for row in rows] == expected
 
 
 def test_host_memory_never_stands_in_for_a_missing_gpu(user):

@@ -2,10 +2,9 @@
 
 import json
 import signal
-import time
 
 import pytest
-from conftest import GPUPATH, column, needs_driver
+from conftest import GPUPATH, column, needs_driver, wait_until
 
 
 @needs_driver
@@ -75,13 +74,6 @@ def test_host_memory_needs_no_gpu_and_each_load_reports_its_work(user):
     assert column(rows, "load_unit")[:4] == ["", "GFLOP/s", "GB/s", "GB/s"]
     assert all(row["load_threads"] == "3" and float(row["load_achieved"]) > 0 for row in rows[1:4])
     assert not user.processes()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def loads_of(user):

@@ -18,8 +18,8 @@ def test_pages_lie_where_each_case_put_them(user):
     found = {"host-memory": [], "memcpy": []}
     for case in user.cases():
         if case["status"] == "ok":
-            (placement,) = case["placements"]
-            found[case["benchmark"]].append((case["numa"], placement["cpus"], placement["page_numa"]))
+            (where,) = case["placements"]
+            found[case["benchmark"]].append((case["numa"], where["cpus"], where["page_numa"]))
     assert found["host-memory"] == [
         ("local", [0, 1], [0]),
         ("local", [2, 3], [1]),

@@ -29,7 +29,9 @@ def test_the_survey_measures_host_memory_and_has_one_line_on_what_it_skipped(use
 
 
 def test_each_transport_and_repeat_is_a_launch_of_its_own(user):
-    rows = user.run("repeats: 2\ntests: [{benchmark: [bw, latency], transport: [shm, tcp], size: 8}]")
+    rows = user.run(
+        "repeats: 2\ntests: [{benchmark: [bw, latency], transport: [shm, tcp], size: 8}]"
+    )
     assert column(rows, "launches") == ["2"] * 4
     assert column(rows, "ci_covers") == ["launches"] * 4
     lines = (user.directory / "out/measurements.jsonl").read_text().splitlines()

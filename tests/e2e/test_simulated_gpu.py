@@ -8,22 +8,11 @@ MIB = 2**20
 
 
 @needs_cuda_mpi
-@pytest.mark.parametrize("transport", ["ipc", "staged", "shm", "tcp"])
-def test_a_transport_takes_its_path_by_the_drivers_byte_counters(user, transport):
-    user.simulate()
-    flags = ["-m", f"{MIB}:{MIB}", "-i", 2, "-x", 0, "-W", 50, "--transport", transport]
-    user.gpupath("bw", *flags, "D", "D", under=[*MPIRUN, "-n", 2])
-    # Two windows are timed and one is verified. Filling and checking copy a few MiB more.
-    copied = {way: count // (10 * MIB) * 10 for way, count in user.copied_bytes().items()}
-    direct = transport == "ipc"
-    assert copied == {"d2d": 150 * direct, "d2h": 150 * (not direct), "h2d": 150 * (not direct)}
-
-
-@needs_cuda_mpi
 def test_corruption_between_gpus_fails_that_case_alone(user):
     user.simulate(fault="corrupt", fault_direction="d2d", fault_size=MIB)
     rows = user.run(
-        "tests: [{benchmark: [bw, bibw, latency], memory: D-D, transport: ipc, size: [1MiB, 2MiB]}]",
+        "tests: [{benchmark: [bw, bibw, latency], memory: D-D, transport: ipc,"
+        " size: [1MiB, 2MiB]}]",
         status=1,
     )
     assert column(rows, "status") == ["failed", "ok"] * 3

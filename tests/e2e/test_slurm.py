@@ -1,5 +1,6 @@
 """Under a real two-node Slurm."""
 
+import json
 import os
 import shutil
 
@@ -7,6 +8,8 @@ import pytest
 from conftest import GPUPATH, QUICK, ROOT, column, rig_hosts
 
 CONFIG = QUICK + "tests: [{benchmark: bw, transport: [tcp, shm], size: 8}]"
+SCRIPTS = ROOT / "job-scripts"
+DRAIN = 'while [ -n "$(squeue --noheader)" ]; do sleep 0.3; done'
 
 
 @pytest.fixture
@@ -14,23 +17,109 @@ def slurm(user):
     if not shutil.which("slurmctld", path=user.env["PATH"]):
         assert not os.environ.get("CI"), "CI must run every rig"
         pytest.skip("needs slurmctld, slurmd, slurm-client and munge")
+    user.env |= {"GPUPATH": GPUPATH, "GPUPATH_HOME": str(ROOT)}
+    user.write(CONFIG)
     return [*rig_hosts(), ROOT / "tests/rigs/slurm"]
 
 
+def submit(user, slurm, script, *arguments):
+    """Waits for the job, and for any that it submits."""
+    user.shell(*slurm, "sh", "-c", f'sbatch "$@" && {DRAIN}', "sh", SCRIPTS / script, *arguments)
+
+
+def runs(user):
+    found = sorted(path.parent for path in user.directory.glob("results/**/run.json"))
+    assert found, [path.read_text() for path in user.directory.glob("slurm-*.out")]
+    return found
+
+
+def statuses(user, run):
+    return column(user.rows(run), "status")
+
+
 @pytest.mark.parametrize("extra", [[], ["--launcher", "mpirun"]], ids=["srun", "mpirun"])
-def test_the_job_script_runs_as_it_is(user, slurm, extra):
-    user.env["GPUPATH"] = GPUPATH
-    script = ROOT / "job-scripts/pair.sbatch"
-    user.shell(*slurm, "sbatch", "--wait", script, user.write(CONFIG), "-o", "out", *extra)
-    assert column(user.rows(), "status") == ["ok"] * 3
+def test_pair(user, slurm, extra):
+    submit(user, slurm, "pair.sbatch", "c.yaml", "-o", "out", *extra)
     assert [[each["hostname"] for each in case["placements"]] for case in user.cases()] == [
         ["node1", "node2"],
         ["node1", "node1"],
         ["node2", "node2"],
     ]
+    run = json.loads((user.directory / "out/run.json").read_text())
+    assert run["environment"]["SLURM_JOB_ID"] == "1"
+
+
+def test_node(user, slurm):
+    submit(user, slurm, "node.sbatch", "c.yaml")
+    assert [statuses(user, run) for run in runs(user)] == [["ok", "ok"]]
+
+
+def test_all_pairs(user, slurm):
+    submit(user, slurm, "all-pairs.sbatch", "--set", "size=4kB")
+    assert [statuses(user, run) for run in runs(user)] == [["ok"] * 4]
+
+
+def test_survey_array(user, slurm):
+    submit(user, slurm, "survey-array.sbatch", "c.yaml")
+    hosts = [(run.name, column(user.rows(run), "src_host")) for run in runs(user)]
+    assert hosts == [("node1", ["node1"] * 2), ("node2", ["node2"] * 2)]
+
+
+def test_a_b(user, slurm):
+    user.env |= {"TURNS": "2", "B": "UCX_RNDV_THRESH=4"}
+    submit(user, slurm, "a-b.sbatch", "c.yaml", "--transport", "tcp")
+    labels = [user.rows(run)[0]["label"] for run in runs(user)]
+    assert labels == ["A "] * 2 + ["B UCX_RNDV_THRESH=4"] * 2
+
+
+def test_acceptance(user, slurm):
+    short = ["--set", "duration=50ms", "--set", "size=64kB"]
+    submit(user, slurm, "acceptance.sbatch", *short)
+    rows = [row for row in user.rows(runs(user)[0]) if row["status"] != "skipped"]
+    assert {(row["pattern"], row["status"]) for row in rows} == {
+        (pattern, "ok") for pattern in ("", "bisection", "all-pairs", "ring")
+    }
+
+
+def test_a_submitted_job_stops_at_the_signal_is_requeued_and_resumes(user, slurm):
+    user.write("tests: [{benchmark: latency, size: [1, 2, 3, 4, 5, 6], duration: 500ms}]")
+    label = "it's $(touch owned) \"x\"\n#SBATCH --nodes=9"
+    script = f"""
+        "$GPUPATH" submit c.yaml --nodes 2 --label "$0" '--output=-odd name' -- --partition=all
+        until [ -s './-odd name/measurements.jsonl' ]; do sleep 0.1; done
+        scancel --batch --signal=USR1 1
+        until squeue -ho %T | grep -q PENDING; do sleep 0.2; done
+        until squeue -ho %T | grep -q RUNNING; do
+          scontrol update JobId=1 StartTime=now; sleep 0.5
+        done
+        {DRAIN}
+    """
+    user.shell(*slurm, "sh", "-c", script, label)
+    assert "the job is requeued" in (user.directory / "slurm-1.out").read_text()
+    rows = user.rows("./-odd name")
+    assert [(row["status"], row["label"]) for row in rows] == [("ok", label)] * 6
+    assert not (user.directory / "owned").exists()
+
+
+def test_the_wrong_pmi_is_named(user, slurm):
+    srun = ["srun", "--mpi=none", "--nodes=2", "--ntasks=2"]
+    process = user.start(*slurm, *srun, GPUPATH, "run", "c.yaml")
+    _, error = process.communicate(timeout=120)
+    # Open MPI 4 refuses by itself.
+    assert process.returncode != 0 and ("--mpi=pmix" in error or "PMI" in error)
 
 
 def test_a_run_in_place_under_srun(user, slurm):
     rows = user.run(CONFIG, under=[*slurm, "srun", "--mpi=pmix", "--nodes=2", "--ntasks=2"])
     measured = [(row["src_host"], row["dst_host"]) for row in rows if row["status"] == "ok"]
     assert measured == [("node1", "node2")]
+
+
+def test_a_dry_run_prints_a_script_whose_time_grows_with_the_plan(user):
+    def limit(nodes):
+        command = ["submit", ROOT / "configs/all-pairs.yaml", "--nodes", nodes, "--dry-run"]
+        hours, minutes, _ = user.gpupath(*command).stdout.split("--time=")[1].split()[0].split(":")
+        return 60 * int(hours) + int(minutes)
+
+    # 8 rails, 510 steps and a quarter of a second for each.
+    assert limit(2) < 8 * 510 / 4 / 60 < limit(256)

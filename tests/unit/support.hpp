@@ -66,6 +66,13 @@ inline Plan plan_of(const std::string& test, std::vector<Node> nodes = {two_sock
                            topology::place_cluster(std::move(nodes)));
 }
 
+/// Named a, b, c and so on.
+inline std::vector<Node> hosts(int count) {
+  std::vector<Node> nodes(static_cast<std::size_t>(count), two_socket());
+  for (char name = 'a'; auto& node : nodes) node.name = name++;
+  return nodes;
+}
+
 inline Words series_of(const Plan& plan) {
   Words words;
   for (const auto& subject : plan.cases) words.push_back(describe_series(subject));

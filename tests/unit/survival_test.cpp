@@ -1,0 +1,113 @@
+#include "config/plan_changes.hpp"
+#include "core/serialization.hpp"
+#include "launch/attempt.hpp"
+#include "launch/grouping.hpp"
+#include "launch/health.hpp"
+#include "launch/preflight.hpp"
+#include "store/results_directory.hpp"
+#include "support.hpp"
+
+namespace gpupath::launch {
+namespace {
+
+Case between(const std::string& from, const std::string& to) {
+  return plan_of("benchmark: bw, from: " + from + ", to: " + to, hosts(5)).cases.at(0);
+}
+
+TEST(Health, AHostIsLeftOutOnlyOnTheWordOfPartnersThatWork) {
+  Health health;
+  for (const auto* partner : {"b", "c", "d"}) health.lost(between("a", partner));
+  EXPECT_EQ(health.obstacle(between("a", "e")), "");
+  health.succeeded(between("b", "c"));
+  health.succeeded(between("d", "e"));
+  health.lost(between("e", "a"));
+  EXPECT_THAT(health.obstacle(between("b", "a")),
+              StartsWith("a is left out: it hung or crashed with b, c, d, e"));
+  EXPECT_EQ(health.obstacle(between("b", "e")), "");
+}
+
+TEST(Health, ACurveIsGivenUpAfterThreeLossesInARow) {
+  Health health;
+  const auto subject = between("a", "b");
+  for (const bool lost : {true, true, false, true, true})
+    (health.*(lost ? &Health::lost : &Health::succeeded))(subject);
+  EXPECT_EQ(health.obstacle(subject), "");
+  health.lost(subject);
+  EXPECT_THAT(health.obstacle(subject), HasSubstr("3 times in a row"));
+}
+
+TEST(Preflight, NamesEachHostThatDiffersOrCannotRun) {
+  std::vector<Answer<Node>> answers;
+  for (auto& node : hosts(5)) {
+    node.software = {{"build", "1"}, {"mpi", "5.0"}, {"ucx", "1.20"}};
+    answers.push_back({node, "", ""});
+  }
+  answers[0].record->software["ucx"] = "1.13";
+  answers[1].record->software["build"] = "2";
+  answers[2].record->memlock = Bytes{65536};
+  answers[3].record->software[rank_problem] = "libmpi.so.40: cannot open";
+  answers[4] = {std::nullopt, "No route to host", "ssh e"};
+  const auto result = check_hosts({"a", "b", "c", "d", "e"}, answers);
+  EXPECT_THAT(result.unusable, ElementsAre(Key("d"), Key("e")));
+  EXPECT_THAT(
+      result.findings,
+      ElementsAre("cannot start gpupath-rank on d: libmpi.so.40: cannot open",
+                  "cannot probe e: No route to host", StartsWith("b: a different gpupath binary"),
+                  "a: a different UCX (1.13) from that of b, c (1.20)",
+                  StartsWith("c: the memlock limit is 64 KiB")));
+}
+
+TEST(Resume, NamesWhatChanged) {
+  const auto before = plan_of("benchmark: bw, size: [1, 2]");
+  const auto change = [&](const std::string& test) {
+    return config::plan_change(before, plan_of(test));
+  };
+  EXPECT_EQ(change("benchmark: bw, size: [2, 1B]"), "");
+  EXPECT_THAT(change("benchmark: bw, size: [1, 2, 3]"),
+              AllOf(StartsWith("it now has"), HasSubstr("3 B")));
+  EXPECT_THAT(change("benchmark: bw, size: 1"), StartsWith("it no longer has"));
+  EXPECT_THAT(change("benchmark: bw, size: [1, 2], duration: 1s"), StartsWith("the sampling of"));
+  auto other = before.cluster;
+  other.ranks[1].gpu.reset();
+  EXPECT_THAT(config::cluster_change(before.cluster, other),
+              HasSubstr("the GPU of its rank 1 changed from 0000:21:00.0 to none"));
+}
+
+TEST(Resume, MendsTheLastLineAndAdmitsOneWriter) {
+  const TemporaryDirectory directory;
+  for (const auto& [cut, lines] : {std::pair{1U, 8U}, {20U, 7U}}) {
+    const auto run = directory / std::to_string(cut);
+    std::filesystem::copy(FIXTURES "/format-1", run);
+    std::filesystem::resize_file(run / "measurements.jsonl",
+                                 std::filesystem::file_size(run / "measurements.jsonl") - cut);
+    auto writer = store::ResultsWriter::reopen(run);
+    EXPECT_THAT(refusal([&] { store::ResultsWriter::reopen(run); }),
+                HasSubstr("another gpupath is writing"));
+    writer->append(measured_at(between("d", "e"), 1));
+    std::size_t count = 0;
+    EXPECT_THAT(store::read_run(run).read([&](auto repeats) { count += repeats.size(); }),
+                IsEmpty());
+    EXPECT_EQ(count, lines + 1);
+  }
+}
+
+TEST(Scale, LikeHostsShareOneTopologyAndOneSetOfOrders) {
+  auto nodes = hosts(26);
+  nodes[7].gpus.pop_back();
+  const auto plan = plan_of("benchmark: bw, pattern: ring", nodes);
+  RunInfo info;
+  info.cluster = plan.cluster;
+  const auto text = encode(info);
+  EXPECT_EQ(std::ranges::count(split(text, '"'), "cpu_model"), 2);
+  EXPECT_THAT(decode<RunInfo>(text).cluster.nodes[7].gpus, SizeIs(3));
+
+  const auto launch = group_launches(plan, {}).at(0);
+  const auto orders =
+      decode<StartOrders>(command_for({}, launch, plan).env.at(StartOrders::variable));
+  EXPECT_THAT(orders.stretches, SizeIs(3));
+  for (std::size_t rank = 0; rank < launch.ranks.size(); ++rank)
+    EXPECT_EQ(orders.setup_of(rank), launch.setups[rank]);
+}
+
+}  // namespace
+}  // namespace gpupath::launch

@@ -35,7 +35,7 @@ def test_ranks_move_to_their_own_cores_unless_told_to_inherit(user, bind, distin
 
 def test_one_launch_is_not_passed_off_as_several(user):
     rows = user.run("repeats: 3\ntests: [{benchmark: bw, size: 8}]", under=TWO)
-    assert column(rows, "ci_covers") == ["samples"]
+    assert column(rows, "launches") == ["1"]
     assert "one launch" in user.last.stderr
 
 

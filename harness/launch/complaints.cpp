@@ -24,9 +24,10 @@ void Complaints::add(std::string_view line) {
   // Open MPI 5 wraps this sentence just before the signal.
   if (best_.ends_with("exited on") && line.starts_with("signal")) best_ += " " + printable(line);
   // Both versions of Open MPI say this over several lines.
-  if (contains(line, "could not access") ||
+  if (contains(line, "unable to launch the specified application") ||
       contains(line, "unable to find the specified executable"))
-    line = "gpupath: error: gpupath is missing there, at the path that it has here";
+    line =
+        "gpupath: error: gpupath is missing there, or cannot be run, at the path that it has here";
   if (const int weight = weight_of(line); weight > best_weight_) {
     best_weight_ = weight;
     if (line.starts_with(frame::error)) line.remove_prefix(frame::error.size());

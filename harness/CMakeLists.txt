@@ -1,11 +1,12 @@
 # A target for each folder. Each may use only those above it, so they form no cycle.
 function(gpupath_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   gpupath_library(${name} SOURCES ${sources} USES ${ARGN})
 endfunction()
 
 gpupath_folder(core fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(gpupath_core PRIVATE simdjson::simdjson)
+set_source_files_properties(core/decode.cpp core/encode.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(GPUPATH_HAS_CUDA)
   gpupath_library(cuda SOURCES cuda/context.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel_image.cpp
@@ -31,6 +32,7 @@ target_include_directories(gpupath_mpi SYSTEM PRIVATE ${GPUPATH_UCX_INCLUDE})
 gpupath_folder(engine gpupath_mpi gpupath_topology gpupath_transport Threads::Threads)
 gpupath_folder(launch gpupath_transport)
 gpupath_folder(store gpupath_core Threads::Threads)
-gpupath_folder(analysis gpupath_core)
+gpupath_folder(import gpupath_core)
+gpupath_folder(analysis gpupath_transport)
 gpupath_folder(report gpupath_analysis)
 add_subdirectory(cli)

@@ -1,6 +1,7 @@
 // One case, with its repeats combined.
 #pragma once
 
+#include "analysis/ceiling.hpp"
 #include "analysis/figures.hpp"
 
 namespace gpupath::analysis {
@@ -33,6 +34,7 @@ struct CaseResult {
   std::optional<CpuCost> receiver_cost = {};
   /// Over all repeats, hosts and devices. Bytes and packets are those of the senders' hosts.
   Counts counts = {};
+  std::optional<Ceiling> ceiling = {};
 
   /// The one that stands for all links; null if none was observed.
   [[nodiscard]] const ObservedPath* path() const;

@@ -63,6 +63,11 @@ bool MatrixBuilder::add(const CaseResult& result) {
   }
   auto& matrix = matrices_[last_];
   matrix.simulated = matrix.simulated || result.simulated;
+  if (const auto& ceiling = result.ceiling; ceiling && !is_retest(subject)) {
+    if (!matrix.ceiling || ceiling->rates.high > matrix.ceiling->rates.high)
+      matrix.ceiling = ceiling;
+    if (ceiling->verdict) ++matrix.verdicts[*ceiling->verdict];
+  }
   auto& cell = matrix.cells.emplace_back();
   cell.from = static_cast<std::uint32_t>(cluster_.ranks[ends[0].rank].node);
   cell.to = static_cast<std::uint32_t>(cluster_.ranks[ends[1].rank].node);

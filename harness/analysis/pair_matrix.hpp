@@ -33,6 +33,9 @@ struct PairMatrix {
   bool simulated = false;
   /// By `from`, then `to`.
   std::vector<PairCell> cells = {};
+  /// The highest of any pair, and how many pairs had each verdict in their rounds.
+  std::optional<Ceiling> ceiling = {};
+  std::map<Verdict, std::size_t> verdicts = {};
 
   /// How many times better `figure` is than `base`.
   [[nodiscard]] double advantage(double figure, double base) const {

@@ -9,10 +9,14 @@ namespace gpupath::analysis {
 Summary summarize(const Run& run, const std::function<void(const CaseResult&)>& each_pair) {
   Summary summary{run.info, {}, {}, {}};
   Warnings warnings(run.info);
+  Ceilings ceilings(run.info.cluster);
   MatrixBuilder matrices(run.info.cluster);
   summary.warnings = run.read([&](std::span<const Measurement> repeats) {
     warnings.add(repeats);
     auto result = combine(repeats);
+    if (result.figures)
+      result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
+                                   Bandwidth{result.figures->median * 1e9});
     const bool in_matrix = matrices.add(result);
     if (!in_matrix || !result.figures || is_retest(result.subject)) {
       summary.cases.push_back(std::move(result));

@@ -107,7 +107,8 @@ void Warnings::add(std::span<const Measurement> repeats) {
     find_misplaced_ranks(info_.cluster, measurement, found_);
     find_shared_gpu(measurement.subject, found_);
   }
-  if (repeats.front().subject.pair) find_doubtful_paths(repeats, found_);
+  if (repeats.front().subject.pair && !is_imported(repeats.front().subject))
+    find_doubtful_paths(repeats, found_);
 }
 
 Words Warnings::all() const {

@@ -10,6 +10,8 @@ ExitStatus execute(const RunOptions& options);
 ExitStatus execute(const SubmitOptions& options);
 ExitStatus execute(const PlanOptions& options);
 ExitStatus execute(const TopoOptions& options);
+ExitStatus execute(const DoctorOptions& options);
+ExitStatus execute(const ImportOptions& options);
 ExitStatus execute(const ShowOptions& options);
 ExitStatus execute(const ProbeOptions& options);
 ExitStatus execute(const ReapOptions& options);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <ctime>
+
 #include "benchmarks/registry.hpp"
 #include "build_settings.hpp"
 #include "cli/installation.hpp"
@@ -38,6 +40,28 @@ launch::Launcher local_launcher() {
 Node load_node(const std::optional<std::string>& topology_file) {
   if (topology_file) return topology::read_topology_file(*topology_file);
   return launch::probe_here(local_launcher(), config::Config{}.timeout);
+}
+
+import::Harvest read_files(const Words& files,
+                           const std::optional<std::string>& topology_file){import::Harvest harvest;
+if (topology_file) harvest.nodes.push_back(load_node(topology_file));
+for (const auto& file : files) {
+  const auto text = read_text_file(file, "file", Bytes{64U << 20U});
+  if (contains(text, "<topology")) {
+    harvest.nodes.push_back(load_node(file));
+  } else {
+    import::read_any({file, text}, harvest);
+  }
+}
+return harvest;
+}  // namespace gpupath::cli
+
+std::string utc_now() {
+  const auto now = std::time(nullptr);
+  std::tm parts{};
+  ::gmtime_r(&now, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
 Cluster imagine_cluster(const Node& node, std::size_t count, const config::Config& config) {

@@ -3,6 +3,7 @@
 
 #include "cli/options.hpp"
 #include "config/config.hpp"
+#include "import/readers.hpp"
 
 namespace gpupath::cli {
 
@@ -20,6 +21,12 @@ launch::Launcher local_launcher();
 
 /// From a topology file, or else this machine.
 Node load_node(const std::optional<std::string>& topology_file);
+
+/// Each file is known by its content.
+import::Harvest read_files(const Words& files, const std::optional<std::string>& topology_file);
+
+/// In UTC, as RunInfo::started.
+std::string utc_now();
 
 /// Copies of `node`, which take the names that the config gives to hosts, then numbers.
 Cluster imagine_cluster(const Node& node, std::size_t count, const config::Config& config);

@@ -109,6 +109,27 @@ void add_plan(CLI::App& app, PlanOptions& plan) {
   add_nodes(app, "Plan for this many such nodes", plan.nodes);
 }
 
+void add_doctor(CLI::App& app, DoctorOptions& doctor) {
+  app.add_option("inputs", doctor.inputs,
+                 "A results directory, or files of pasted output (default: this machine)")
+      ->type_name("DIR|FILE");
+  add_topology(app, doctor.topology);
+  app.add_flag("--json", doctor.json, "For programs");
+}
+
+void add_import(CLI::App& app, ImportOptions& options) {
+  app.add_option("files", options.files,
+                 "Output of OSU, perftest or nvbandwidth, and of lspci -vv on that machine")
+      ->type_name("FILE")
+      ->required();
+  add_option(app, "-o,--output", "DIR", "A new results directory", store_in(options.output))
+      ->required();
+  add_topology(app, options.topology);
+  add_option(app, "--memory", "D-H", "For figures that do not name their memory",
+             [&](const std::string& text) { options.memory = parse_memory_pair(text); });
+  app.add_option("--label", options.label, "A note to store with the results");
+}
+
 void add_show(CLI::App& app, ShowOptions& show) {
   Words names;
   for (const auto& format : report::formats) names.emplace_back(format.name);
@@ -186,6 +207,9 @@ Options parse_command_line(const Words& command) {
   RunOptions run;
   PlanOptions plan;
   TopoOptions topo;
+  DoctorOptions doctor;
+  ImportOptions imported;
+  imported.command = command;
   ShowOptions show;
   DropInOptions drop_in;
   Words buffers;
@@ -202,6 +226,9 @@ Options parse_command_line(const Words& command) {
   auto& topo_command = add_command("topo", "Show GPUs, NICs, NUMA nodes and their distances", topo);
   add_topology(topo_command, topo.topology);
   topo_command.add_flag("--json", topo.json, "For programs");
+  add_doctor(add_command("doctor", "Say what is wrong, why, and how to fix it", doctor), doctor);
+  add_import(add_command("import", "Store the output of other benchmarks as a run", imported),
+             imported);
   add_show(add_command("show", "Print a stored run", show), show);
   for (const std::string name : {"bw", "bibw", "latency"}) {
     const auto help = fmt::format("Drop-in for osu_{0}: mpirun -n 2 gpupath {0} D H", name);

@@ -54,6 +54,21 @@ struct TopoOptions {
   bool json = false;
 };
 
+struct DoctorOptions {
+  Words inputs;
+  std::optional<std::string> topology;
+  bool json = false;
+};
+
+struct ImportOptions {
+  Words files;
+  std::filesystem::path output;
+  std::optional<std::string> topology;
+  std::optional<MemoryPair> memory;
+  std::string label;
+  Words command;
+};
+
 struct ShowOptions {
   std::string directory;
   report::Format format = report::formats.front();
@@ -87,9 +102,9 @@ struct PrintOptions {
   std::string text;
 };
 
-using Options =
-    std::variant<PrintOptions, RunOptions, SubmitOptions, PlanOptions, TopoOptions, ShowOptions,
-                 DropInOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+using Options = std::variant<PrintOptions, RunOptions, SubmitOptions, PlanOptions, TopoOptions,
+                             DoctorOptions, ImportOptions, ShowOptions, DropInOptions, ProbeOptions,
+                             ReapOptions, StartOptions, LoadOptions>;
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

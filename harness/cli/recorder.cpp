@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <ctime>
 #include <iostream>
 
 #include "cli/installation.hpp"
@@ -13,14 +12,6 @@
 
 namespace gpupath::cli {
 namespace {
-
-std::string utc_now() {
-  const auto now = std::time(nullptr);
-  std::tm parts{};
-  ::gmtime_r(&now, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
-}
 
 std::optional<std::size_t> terminal_width() {
   if (::isatty(STDERR_FILENO) == 0 || lookup(process_environment(), "TERM") == "dumb")

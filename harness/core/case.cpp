@@ -99,6 +99,10 @@ std::string name_of(const Case& subject, Link link) {
   return end(link.from) + "->" + end(link.to);
 }
 
+std::string memory_name(const Case& subject) {
+  return lookup(subject.parameters, "memory").value_or(name_of(subject.pair->memory));
+}
+
 std::vector<Link> links_of(const Case& subject) {
   if (!subject.pair->links.empty()) return subject.pair->links;
   if (!subject.pair->two_way) return {{0, 1}};
@@ -129,7 +133,8 @@ std::string describe(const Participant& participant) {
 
 std::string describe_series(const Case& subject) {
   Words parts{subject.benchmark};
-  if (subject.pair) parts.push_back(name_of(subject.pair->memory));
+  if (subject.pair && !subject.parameters.contains("memory"))
+    parts.push_back(name_of(subject.pair->memory));
   for (const auto& [axis, value] : settings_of(subject)) {
     parts.push_back(fmt::format("{}={}", axis, value));
   }

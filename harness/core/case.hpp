@@ -110,6 +110,10 @@ Parameters settings_of(const Case& subject);
 inline Traffic traffic_of(const Case& subject) {
   return subject.pair ? subject.pair->traffic : Traffic::pair;
 }
+/// Another tool measured it, and gave only the figure.
+inline bool is_imported(const Case& subject) {
+  return subject.parameters.contains("tool");
+}
 inline bool is_retest(const Case& subject) {
   return subject.pair && subject.pair->retest;
 }
@@ -136,6 +140,9 @@ std::string describe(const Participant& participant);
 
 /// "a:0->b:8" by host and rank, or "a:GPU0->b:GPU0" where GPUs are used.
 std::string name_of(const Case& subject, Link link);
+
+/// "D-H", or "unknown" for an import that does not say.
+std::string memory_name(const Case& subject);
 
 /// The ways in which the data of a case of Layout::pair goes. The first is from its sender.
 std::vector<Link> links_of(const Case& subject);

@@ -1,6 +1,7 @@
 // A snapshot of one machine: its cores, memory, GPUs and NICs, and where each one sits.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "core/environment.hpp"
 #include "core/names.hpp"
+#include "core/pcie.hpp"
 #include "core/units.hpp"
 
 namespace gpupath {
@@ -49,6 +51,14 @@ struct PciLocation {
   std::optional<Bandwidth> link;
 };
 
+/// The NVLinks from a GPU to one other end, together.
+struct NvLinks {
+  /// A GPU's bus id, "switch" or "host".
+  std::string peer;
+  /// In each direction.
+  std::optional<Bandwidth> rate;
+};
+
 struct Gpu {
   std::string name;
   PciLocation pci;
@@ -58,12 +68,27 @@ struct Gpu {
   /// What its driver offers a NIC: GPUDirect RDMA, and dmabuf as a way to it.
   std::optional<bool> gdr = {};
   std::optional<bool> dmabuf = {};
+  /// Those that are up; nothing if that is not known.
+  std::optional<std::vector<NvLinks>> nvlinks = {};
 };
 
 enum class PortState { active, unknown, down };
 constexpr auto names(PortState /*tag*/) {
   return in_order("active", "unknown", "down");
 }
+
+enum class LinkLayer { unknown, infiniband, ethernet };
+constexpr auto names(LinkLayer /*tag*/) {
+  return in_order("unknown", "infiniband", "ethernet");
+}
+
+/// An IP interface with hardware of its own.
+struct Interface {
+  std::string name;
+  PciLocation pci;
+  std::optional<Bandwidth> line_rate = {};
+  std::optional<unsigned> mtu = {};
+};
 
 /// A NIC that can do RDMA.
 struct Nic {
@@ -73,6 +98,17 @@ struct Nic {
   bool verbs = false;
   unsigned port = 1;
   PortState state = PortState::unknown;
+  /// Its PCI vendor and device.
+  std::string model = {};
+  LinkLayer layer = LinkLayer::unknown;
+  std::optional<Bandwidth> line_rate = {};
+  /// The payload of one RDMA packet.
+  std::optional<unsigned> mtu = {};
+  /// The GID indexes that are RoCE v1, and v2.
+  std::vector<unsigned> roce_v1_gids = {};
+  std::vector<unsigned> roce_v2_gids = {};
+  /// What the driver shows of PFC and of DSCP trust.
+  std::string qos = {};
 };
 
 struct Node {
@@ -98,6 +134,22 @@ struct Node {
   std::optional<Bytes> memlock;
   /// The versions of gpupath, MPI and UCX, and a checksum of gpupath's programs as "build".
   Environment software;
+  /// The GPUs, the NICs, and the bridges above them.
+  std::vector<PciFunction> pci;
+  std::vector<Interface> ports;
+  /// BIOS, governor, C-states, drivers and firmware, as far as they can be read.
+  Environment system;
+  /// What each memory controller has fitted.
+  std::vector<Bytes> memory_controllers;
+  /// Its leaf switch, where Slurm knows the topology.
+  std::string leaf_switch;
+
+  /// One with nothing known if it is not listed.
+  [[nodiscard]] const PciFunction& function(std::string_view bus_id) const {
+    static const PciFunction unknown;
+    const auto found = std::ranges::find(pci, bus_id, &PciFunction::bus_id);
+    return found != pci.end() ? *found : unknown;
+  }
 };
 
 /// Where one rank runs.

@@ -19,6 +19,37 @@ void fields(auto& field, PciLocation& it) {
   field("package", it.package);
   field("link_bytes_per_second", it.link);
 }
+void fields(auto& field, PcieLink& it) {
+  field("generation", it.generation);
+  field("width", it.width);
+}
+
+void fields(auto& field, PciFunction& it) {
+  field("bus_id", it.bus_id);
+  field.sparse("trained", it.trained);
+  field.sparse("capable", it.capable);
+  field.sparse("link_bytes_per_second", it.rate);
+  field.sparse("max_payload", it.max_payload);
+  field.sparse("max_read_request", it.max_read_request);
+  field.sparse("relaxed_ordering", it.relaxed_ordering);
+  field.sparse("acs_redirect", it.acs_redirect);
+  field.sparse("iommu_translates", it.iommu_translates);
+  field.sparse("aer_errors", it.aer_errors);
+  field.sparse("bar1_bytes", it.bar1);
+}
+
+void fields(auto& field, NvLinks& it) {
+  field("peer", it.peer);
+  field("bytes_per_second", it.rate);
+}
+
+void fields(auto& field, Interface& it) {
+  field("name", it.name);
+  fields(field, it.pci);
+  field.sparse("line_bytes_per_second", it.line_rate);
+  field.sparse("mtu", it.mtu);
+}
+
 void fields(auto& field, Gpu& it) {
   field("name", it.name);
   fields(field, it.pci);
@@ -26,6 +57,7 @@ void fields(auto& field, Gpu& it) {
   field("unusable", it.unusable);
   field.sparse("gdr", it.gdr);
   field.sparse("dmabuf", it.dmabuf);
+  field.sparse("nvlinks", it.nvlinks);
 }
 void fields(auto& field, Nic& it) {
   field("name", it.name);
@@ -33,6 +65,13 @@ void fields(auto& field, Nic& it) {
   field("verbs", it.verbs);
   field("port", it.port);
   field("state", it.state);
+  field.sparse("model", it.model);
+  field.sparse("link_layer", it.layer);
+  field.sparse("line_bytes_per_second", it.line_rate);
+  field.sparse("mtu", it.mtu);
+  field.sparse("roce_v1_gids", it.roce_v1_gids);
+  field.sparse("roce_v2_gids", it.roce_v2_gids);
+  field.sparse("qos", it.qos);
 }
 void fields(auto& field, Node& it) {
   field("name", it.name);
@@ -48,6 +87,11 @@ void fields(auto& field, Node& it) {
   field.sparse("peer_memory", it.peer_memory);
   field.sparse("memlock_bytes", it.memlock);
   field.sparse("software", it.software);
+  field.sparse("pci", it.pci);
+  field.sparse("ports", it.ports);
+  field.sparse("system", it.system);
+  field.sparse("memory_controller_bytes", it.memory_controllers);
+  field.sparse("leaf_switch", it.leaf_switch);
 }
 void fields(auto& field, Rank& it) {
   field("node", it.node);

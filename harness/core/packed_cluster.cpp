@@ -12,7 +12,8 @@ PackedCluster pack(const Cluster& cluster) {
   std::map<std::string, std::size_t> known;
   for (auto node : cluster.nodes) {
     auto& host = packed.hosts.emplace_back(PackedCluster::Host{
-        std::exchange(node.name, {}), 0, std::exchange(node.available_memory, {})});
+        std::exchange(node.name, {}), 0, std::exchange(node.available_memory, {}),
+        std::exchange(node.leaf_switch, {})});
     // Like machines differ by what firmware happened to reserve.
     for (auto& domain : node.numa) domain.memory.count &= ~((std::uint64_t{1} << 26U) - 1);
     host.topology = known.try_emplace(encode(node), known.size()).first->second;
@@ -28,6 +29,7 @@ Cluster unpack(const PackedCluster& packed) {
     auto& node = cluster.nodes.emplace_back(packed.topologies[host.topology]);
     node.name = host.name;
     node.available_memory = host.available_memory;
+    node.leaf_switch = host.leaf_switch;
   }
   for (const auto& rank : cluster.ranks) {
     const auto within = [](std::optional<unsigned> position, const auto& list) {

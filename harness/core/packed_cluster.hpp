@@ -10,6 +10,7 @@ struct PackedCluster {
     std::string name;
     std::size_t topology = 0;
     std::optional<Bytes> available_memory;
+    std::string leaf_switch;
   };
   std::vector<Node> topologies;
   std::vector<Host> hosts;

@@ -174,6 +174,7 @@ void fields(auto& field, PackedCluster::Host& it) {
   field("name", it.name);
   field("topology", it.topology);
   field.sparse("available_memory_bytes", it.available_memory);
+  field.sparse("leaf_switch", it.leaf_switch);
 }
 
 void fields(auto& field, PackedCluster& it) {

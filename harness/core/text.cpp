@@ -93,6 +93,13 @@ std::string shell_command(std::span<const std::string> words) {
   return join(quoted, " ");
 }
 
+std::string some_of(const Words& words) {
+  constexpr std::size_t most = 8;
+  if (words.size() <= most) return join(words, ", ");
+  return fmt::format("{} and {} more", join(std::span(words).first(most), ", "),
+                     words.size() - most);
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   const auto* plural = noun.ends_with("ch") ? "es" : "s";
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);

@@ -44,6 +44,9 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+/// "a, b, c and 5 more".
+std::string some_of(const Words& words);
+
 /// "1 case", "2 cases".
 std::string counted(std::size_t count, std::string_view noun);
 /// Ascending numbers as "0-3,8".

@@ -2,7 +2,9 @@
 #include "cuda/nvml.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace gpupath::cuda {
@@ -10,6 +12,7 @@ namespace {
 
 using Handle = void*;
 
+constexpr unsigned most_links = 36;
 constexpr int success = 0;
 constexpr int not_supported = 3;
 constexpr int insufficient_size = 7;
@@ -44,7 +47,6 @@ std::optional<Words> throttle_reasons(Handle gpu) {
 }
 
 void add_nvlinks(Handle gpu, GpuState& state) {
-  constexpr unsigned most_links = 36;
   for (unsigned link = 0; link < most_links; ++link) {
     unsigned up = 0;
     const int result = call("nvmlDeviceGetNvLinkState", gpu, link, &up);
@@ -65,15 +67,58 @@ std::optional<unsigned> count_processes(const std::string& kind, Handle gpu) {
   return std::nullopt;
 }
 
+/// Null without NVML.
+Handle find_gpu(const std::string& bus_id) {
+  static const bool ready = call("nvmlInit_v2") == success;
+  Handle gpu = nullptr;
+  return ready && call("nvmlDeviceGetHandleByPciBusId_v2", bus_id.c_str(), &gpu) == success
+             ? gpu
+             : nullptr;
+}
+
+/// Drivers number the versions in two ways, which both give 5 a meaning, and not the same.
+std::optional<Bandwidth> link_rate(Handle gpu, unsigned link) {
+  constexpr std::array gb_per_second{0, 20, 25, 25, 25, 0, 25, 50};
+  const auto version = query("NvLinkVersion", gpu, link).value_or(0);
+  if (version >= gb_per_second.size() || gb_per_second.at(version) == 0) return std::nullopt;
+  return Bandwidth{1e9 * gb_per_second.at(version)};
+}
+
+std::string far_end(Handle gpu, unsigned link) {
+  struct {
+    std::array<char, 16> short_id;
+    unsigned domain, bus, device, ids, subsystem;
+    std::array<char, 32> long_id;
+  } pci{};
+  if (call("nvmlDeviceGetNvLinkRemotePciInfo_v2", gpu, link, &pci) != success) return "switch";
+  const auto id = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
+  constexpr unsigned ibm = 0x1014;
+  return find_gpu(id) != nullptr ? id : (pci.ids & 0xffffU) == ibm ? "host" : "switch";
+}
+
 }  // namespace
 
-GpuState read_gpu_state(const std::string& bus_id) {
-  static const bool ready = call("nvmlInit_v2") == success;
-  GpuState state;
-  Handle gpu = nullptr;
-  if (!ready || call("nvmlDeviceGetHandleByPciBusId_v2", bus_id.c_str(), &gpu) != success) {
-    return state;
+std::optional<std::vector<NvLinks>> read_nvlinks(const std::string& bus_id) {
+  auto* const gpu = find_gpu(bus_id);
+  if (gpu == nullptr) return std::nullopt;
+  std::vector<NvLinks> all;
+  for (unsigned link = 0; link < most_links; ++link) {
+    if (query("NvLinkState", gpu, link).value_or(0) == 0) continue;
+    const NvLinks one{far_end(gpu, link), link_rate(gpu, link)};
+    const auto known = std::ranges::find(all, one.peer, &NvLinks::peer);
+    if (known == all.end()) {
+      all.push_back(one);
+    } else if (known->rate && one.rate) {
+      known->rate->bytes_per_second += one.rate->bytes_per_second;
+    }
   }
+  return all;
+}
+
+GpuState read_gpu_state(const std::string& bus_id) {
+  GpuState state;
+  auto* const gpu = find_gpu(bus_id);
+  if (gpu == nullptr) return state;
   state.pcie_generation = query("CurrPcieLinkGeneration", gpu);
   state.pcie_width = query("CurrPcieLinkWidth", gpu);
   state.pcie_max_generation = query("MaxPcieLinkGeneration", gpu);

@@ -7,13 +7,6 @@
 namespace gpupath::launch {
 namespace {
 
-std::string list_hosts(const Words& hosts) {
-  constexpr std::size_t most = 8;
-  if (hosts.size() <= most) return join(hosts, ", ");
-  return fmt::format("{} and {} more", join(std::span(hosts).first(most), ", "),
-                     hosts.size() - most);
-}
-
 void compare_software(const std::vector<Node>& nodes, const std::string& key, std::string_view what,
                       Words& findings) {
   std::map<std::string, Words> hosts_with;
@@ -26,9 +19,8 @@ void compare_software(const std::vector<Node>& nodes, const std::string& key, st
   });
   for (const auto& [version, hosts] : hosts_with) {
     if (version == usual->first) continue;
-    findings.push_back(fmt::format("{}: a different {} ({}) from that of {} ({})",
-                                   list_hosts(hosts), what, version, list_hosts(usual->second),
-                                   usual->first));
+    findings.push_back(fmt::format("{}: a different {} ({}) from that of {} ({})", some_of(hosts),
+                                   what, version, some_of(usual->second), usual->first));
   }
 }
 
@@ -43,7 +35,7 @@ void check_memlock(const std::vector<Node>& nodes, Words& findings) {
     findings.push_back(
         fmt::format("{}: the memlock limit is {}, too low for RDMA; run 'ulimit -l unlimited' "
                     "before you launch or submit",
-                    list_hosts(hosts), format_bytes(limit)));
+                    some_of(hosts), format_bytes(limit)));
   }
 }
 

@@ -12,7 +12,6 @@ namespace {
 
 using analysis::PairCell;
 using analysis::PairMatrix;
-constexpr auto right = TextTable::Align::right;
 
 std::string shown(double figure) {
   return std::isnan(figure) ? "-" : rounded(figure);
@@ -65,6 +64,13 @@ void print_notes(std::ostream& out, const PairMatrix& matrix, double typical) {
     taken.push_back(fmt::format("{} for {}", name_of(path), counted(count, "pair")));
   out << fmt::format("  Typical: {} {}. Path: {}.\n", rounded(typical),
                      unit_of(matrix.example.metric), join(taken, ", "));
+  if (!matrix.verdicts.empty()) {
+    Words verdicts;
+    for (const auto& [verdict, count] : matrix.verdicts)
+      verdicts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+    out << fmt::format("  Highest ceiling {}. Pairs: {}.\n", describe_ceiling(*matrix.ceiling),
+                       join(verdicts, ", "));
+  }
   if (retested > 0) {
     out << fmt::format(
         "  ' Slow in its round, so measured again alone: {}, of which {} were then normal.\n",

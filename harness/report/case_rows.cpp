@@ -11,7 +11,6 @@ namespace {
 
 using analysis::CaseResult;
 using Cells = std::vector<TextTable::Cell>;
-constexpr auto right = TextTable::Align::right;
 
 void append(Cells& cells, const Cells& more) {
   cells.insert(cells.end(), more.begin(), more.end());
@@ -49,12 +48,19 @@ std::string gpu_cell(const Case& subject) {
 }
 
 Cells figure_cells(const Case& subject, const analysis::Figures& figures) {
+  if (is_imported(subject)) return {{unit_of(subject.metric), rounded(figures.median), right}};
   const auto& interval = figures.interval;
   const auto range =
       interval ? rounded(interval->low) + " to " + rounded(interval->high) : "unknown";
   return {{unit_of(subject.metric), rounded(figures.median), right},
           {"95% interval", range + (figures.stopped_by == StopReason::max_time ? "*" : " "), right},
           {"mean", rounded(figures.mean), right}};
+}
+
+Cells ceiling_cells(const CaseResult& result) {
+  if (!result.ceiling || !result.ceiling->verdict) return {};
+  return {{"ceiling", analysis::describe_range(result.ceiling->rates), right},
+          {"verdict", describe_verdict(result)}};
 }
 
 Cells flow_cells(const CaseResult& result) {
@@ -79,9 +85,9 @@ std::string cost_cell(const std::optional<analysis::CpuCost>& cost) {
 Cells pair_row(const CaseResult& result, bool with_cost) {
   const auto& subject = result.subject;
   const auto& figures = *result.figures;
-  Cells row{{"memory", name_of(subject.pair->memory)}, {"transport", subject.pair->transport.name}};
+  Cells row{{"memory", memory_name(subject)}, {"transport", subject.pair->transport.name}};
   for (const auto& [axis, value] : all_settings_of(subject)) {
-    if (axis != "window" && axis != "pattern" && (axis != "wait" || with_cost))
+    if (axis != "window" && axis != "pattern" && axis != "memory" && (axis != "wait" || with_cost))
       row.push_back({axis, value});
   }
   if (!figures.flows.empty()) row.push_back({"flows", std::to_string(figures.flows.size()), right});
@@ -92,7 +98,9 @@ Cells pair_row(const CaseResult& result, bool with_cost) {
                {"size", format_bytes(subject.size), right},
                {"window", show_window ? std::to_string(*figures.window) : "", right}});
   append(row, figure_cells(subject, figures));
-  if (figures.flows.empty()) row.push_back({"slow 1%", rounded(figures.p99), right});
+  append(row, ceiling_cells(result));
+  if (figures.flows.empty() && figures.spread.count > 0)
+    row.push_back({"slow 1%", rounded(figures.p99), right});
   row.push_back(
       {"path", result.path() != nullptr ? analysis::describe(*result.path()) : "unknown"});
   if (with_cost)
@@ -111,7 +119,9 @@ Cells local_row(const CaseResult& result, const Parameters& common) {
   }
   append(row, {{"GPUs", gpu_cell(subject)}, {"size", format_bytes(subject.size), right}});
   append(row, figure_cells(subject, *result.figures));
-  if (subject.local->layout != Layout::host && subject.metric == Metric::bandwidth) {
+  append(row, ceiling_cells(result));
+  if (subject.local->layout != Layout::host && subject.metric == Metric::bandwidth &&
+      !is_imported(subject)) {
     append(row, spread_cells(result.figures->spread));
   }
   if (const auto& load = result.load) {
@@ -166,6 +176,7 @@ void print_case_rows(std::ostream& out, const analysis::Summary& summary) {
     for (const auto* each : results)
       table.add_row(each->subject.pair ? pair_row(*each, sleeps) : local_row(*each, common));
     out << table.render();
+    print_ceiling_notes(out, results);
   }
 }
 

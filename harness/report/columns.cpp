@@ -58,7 +58,7 @@ void main_fields(const CaseResult& result, const Figures& figures, const FieldSi
   const auto interval = figures.interval.value_or(Figures::Range{});
   const auto* const path = result.path();
   field("benchmark", subject.benchmark);
-  field("memory", text(pair ? name_of(pair->memory) : ""));
+  field("memory", text(pair ? memory_name(subject) : ""));
   field("transport", pair ? text(pair->transport.name) : Content{});
   field("path", path != nullptr ? word(path->overall()) : when(pair && ok, word(Path::unknown)));
   field("src_host", text(source.host));
@@ -70,15 +70,15 @@ void main_fields(const CaseResult& result, const Figures& figures, const FieldSi
   field("latency_us", when(ok && subject.metric == Metric::latency, figures.median));
   field("ci_low", when(figures.interval.has_value(), interval.low));
   field("ci_high", when(figures.interval.has_value(), interval.high));
-  field("ceiling_gb_s", {});
+  field("ceiling_gb_s", result.ceiling ? Content(result.ceiling->rates.high / 1e9) : Content{});
   field("ci_covers", when(figures.interval.has_value(), word(figures.coverage)));
   field("mean", when(ok, figures.mean));
-  field("p99", when(ok, figures.p99));
-  field("worst", when(ok, figures.worst));
+  field("p99", when(figures.spread.count > 0, figures.p99));
+  field("worst", when(figures.spread.count > 0, figures.worst));
   field("samples", when(ok, std::uint64_t{figures.samples}));
   field("launches", when(ok, std::uint64_t{figures.launches}));
-  field("stopped_by", when(ok, word(figures.stopped_by)));
-  field("scope", pair ? word(pair->scope) : Content{});
+  field("stopped_by", when(ok && !is_imported(subject), word(figures.stopped_by)));
+  field("scope", pair && !is_imported(subject) ? word(pair->scope) : Content{});
   field("src_gpu", number(source.gpu));
   field("dst_gpu", number(destination.gpu));
   field("window", number(figures.window));
@@ -88,7 +88,7 @@ void setting_fields(const Case& subject, const FieldSink& field) {
   const auto settings = all_settings_of(subject);
   for (const std::string_view name :
        {"buffers", "wait", "pattern", "retest", "direction", "host_memory", "engine", "peer_access",
-        "access", "kernel", "processes", "numa", "load"}) {
+        "access", "kernel", "processes", "numa", "load", "tool", "source", "against"}) {
     const auto found = settings.find(name);
     field(name, found != settings.end() ? text(found->second) : Content{});
   }
@@ -101,7 +101,7 @@ void setting_fields(const Case& subject, const FieldSink& field) {
 
 void flow_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
   const auto& subject = result.subject;
-  const bool ok = result.figures.has_value();
+  const bool ok = figures.spread.count > 0;
   const auto gpus = subject.local ? gpus_of(subject) : std::vector<unsigned>{};
   Words names;
   std::vector<double> flows;
@@ -165,6 +165,18 @@ void network_fields(const CaseResult& result, const Figures& figures, const Fiel
   }
 }
 
+void ceiling_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
+  static const analysis::Ceiling none;
+  const auto& ceiling = result.ceiling ? *result.ceiling : none;
+  field("ceiling_low_gb_s", when(result.ceiling.has_value(), ceiling.rates.low / 1e9));
+  field("ceiling_capable_gb_s", when(result.ceiling.has_value(), ceiling.rates.capable / 1e9));
+  field("ceiling_hop", text(ceiling.hop));
+  field("unknown_hop", text(ceiling.unknown_hop));
+  field("share_of_ceiling",
+        ceiling.verdict ? Content(figures.median * 1e9 / ceiling.rates.high) : Content{});
+  field("verdict", ceiling.verdict ? word(*ceiling.verdict) : Content{});
+}
+
 }  // namespace
 
 Parameters all_settings_of(const Case& subject) {
@@ -200,6 +212,7 @@ void for_each_field(const RunInfo& info, const CaseResult& result, const FieldSi
   setting_fields(result.subject, sink);
   flow_fields(result, figures, sink);
   network_fields(result, figures, sink);
+  ceiling_fields(result, figures, sink);
   sink("lost_in", result.lost_in ? word(*result.lost_in) : Content{});
   sink("simulated", result.simulated);
   sink("label", text(info.label));

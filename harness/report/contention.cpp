@@ -10,7 +10,6 @@ namespace gpupath::report {
 namespace {
 
 using analysis::CaseResult;
-constexpr auto right = TextTable::Align::right;
 
 std::string describe_experiment(const Case& subject) {
   return fmt::format("{} on {} at {}: {}", subject.benchmark, subject.participants.front().host,

@@ -16,7 +16,6 @@ std::string describe_sizes(const std::vector<Bytes>& sizes) {
 }
 
 void print_ratios(std::ostream& out, const Contest& contest) {
-  constexpr auto right = TextTable::Align::right;
   TextTable table;
   for (const auto& row : contest.rows) {
     std::vector<TextTable::Cell> cells{{"size", format_bytes(row.front()->subject.size), right}};

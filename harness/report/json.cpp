@@ -9,6 +9,7 @@
 #include "core/distance.hpp"
 #include "core/serialization.hpp"
 #include "report/columns.hpp"
+#include "report/findings.hpp"
 #include "report/formats.hpp"
 #include "report/topology_view.hpp"
 
@@ -69,6 +70,23 @@ Words print_json(std::ostream& out, const Run& run) {
       {"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"sharing", sharing}};
   out << "\n  ]," << rest.dump(2, ' ', false, Json::error_handler_t::replace).substr(1) << '\n';
   return summary.warnings;
+}
+
+void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis) {
+  Json json{{"findings", Json::array()},
+            {"unchecked", Json::array()},
+            {"simulated", diagnosis.simulated}};
+  for (const auto& each : diagnosis.findings) {
+    json["findings"].push_back({{"rule", each.rule},
+                                {"severity", name_of(each.severity)},
+                                {"subject", each.subject},
+                                {"evidence", each.evidence},
+                                {"fix", each.fix},
+                                {"gain", each.gain ? Json(*each.gain) : Json()}});
+  }
+  for (const auto& each : diagnosis.unchecked)
+    json["unchecked"].push_back({{"what", each.what}, {"why", each.why}});
+  print(out, json);
 }
 
 void print_topology_json(std::ostream& out, const Node& node) {

@@ -77,7 +77,9 @@ std::optional<Position> position_of(const CaseResult& result) {
 std::string cell_text(const CaseResult& result) {
   if (!result.figures) return result.status == Status::failed ? "FAILED " : "skipped ";
   const auto* const path = result.path();
-  return (path != nullptr ? name_of(path->overall()) + " " : "") + rounded(result.figures->median) +
+  const bool judged = result.ceiling && result.ceiling->verdict;
+  return (judged ? "(" + describe_verdict(result) + ") " : "") +
+         (path != nullptr ? name_of(path->overall()) + " " : "") + rounded(result.figures->median) +
          (result.figures->stopped_by == StopReason::max_time ? "*" : " ");
 }
 
@@ -115,12 +117,13 @@ void print_matrices(std::ostream& out, const analysis::Summary& summary) {
       std::vector<TextTable::Cell> row{{first.corner, from.second}};
       for (const auto& to : columns) {
         row.push_back({headings.try_emplace(to, to.second).first->second + " ",
-                       cells.contains(to) ? cells[to] : "- ", TextTable::Align::right});
+                       cells.contains(to) ? cells[to] : "- ", right});
       }
       table.add_row(row);
     }
     print_title(out, first.title, results);
     out << table.render();
+    print_ceiling_notes(out, results);
     if (all.stalls > 0 && results.front()->subject.local) {
       out << fmt::format("  {} of {} operations stalled; the slowest took {}.\n", all.stalls,
                          all.count, format_duration(all.worst));

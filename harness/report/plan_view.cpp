@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/sections.hpp"
 #include "report/skips.hpp"
 #include "report/text_table.hpp"
 
@@ -23,7 +24,7 @@ void print_placement(std::ostream& out, const Cluster& cluster) {
     const auto& rank = cluster.ranks[i];
     const auto& node = cluster.nodes[rank.node];
     table.add_row(
-        {{"rank", std::to_string(i), TextTable::Align::right},
+        {{"rank", std::to_string(i), right},
          {"host", node.name},
          {"GPU",
           rank.gpu ? fmt::format("GPU{} {}", *rank.gpu, node.gpus[*rank.gpu].pci.bus_id) : ""},
@@ -56,8 +57,13 @@ void print_settings(std::ostream& out, const Launch& launch) {
   }
 }
 
+void print_ceiling(std::ostream& out, const Case& subject, analysis::Ceilings& ceilings) {
+  if (const auto ceiling = ceilings.of({subject}))
+    out << "    ceiling " << describe_ceiling(*ceiling) << '\n';
+}
+
 /// A line for each curve.
-void print_cases(std::ostream& out, const std::vector<Case>& cases) {
+void print_cases(std::ostream& out, const std::vector<Case>& cases, analysis::Ceilings& ceilings) {
   for (auto first = cases.begin(); first != cases.end();) {
     const auto series = series_id(*first);
     const auto last =
@@ -67,6 +73,7 @@ void print_cases(std::ostream& out, const std::vector<Case>& cases) {
                            : fmt::format("{} sizes, {} to {}", last - first,
                                          format_bytes(first->size), format_bytes(last[-1].size));
     out << fmt::format("  {}: {}\n", printable(describe_series(*first)), sizes);
+    print_ceiling(out, *first, ceilings);
     first = last;
   }
 }
@@ -76,13 +83,14 @@ void print_cases(std::ostream& out, const std::vector<Case>& cases) {
 void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
                 const Words& commands, Seconds time) {
   print_placement(out, plan.cluster);
+  analysis::Ceilings ceilings(plan.cluster);
   for (std::size_t i = 0; i < std::min(launches.size(), most_launches_shown); ++i) {
     const auto& launch = launches[i];
     out << fmt::format("\nLaunch {}: {}{}\n", i + 1, counted(case_count(launch), "case"),
                        launch.transport.empty() ? "" : " over " + launch.transport);
     if (i < commands.size()) out << "  $ " << printable(commands[i]) << '\n';
     print_settings(out, launch);
-    print_cases(out, launch.cases);
+    print_cases(out, launch.cases, ceilings);
     for (const auto& each : launch.tournaments) {
       const auto& all = each.all;
       out << fmt::format("  {} {} over {}, all pairs of {} on rail {}: {}, {} at a time in {}\n",
@@ -90,6 +98,7 @@ void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& 
                          counted(all.participants.size(), "host"), all.pair->rail,
                          format_bytes(all.size), all.participants.size() / 2,
                          counted(each.leg_count(), "step"));
+      print_ceiling(out, each.between({0, 1}), ceilings);
     }
   }
   if (launches.size() > most_launches_shown) {

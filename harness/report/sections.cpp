@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "report/formats.hpp"
 
@@ -48,8 +49,36 @@ std::string unit_of(Metric metric) {
   return metric == Metric::latency ? "us" : "GB/s";
 }
 
+std::string describe_verdict(const analysis::CaseResult& result) {
+  return fmt::format("{:.0f}% {}", 100 * result.figures->median * 1e9 / result.ceiling->rates.high,
+                     name_of(result.ceiling->verdict.value()));
+}
+
+std::string describe_ceiling(const analysis::Ceiling& ceiling) {
+  auto text =
+      fmt::format("{} GB/s, set by {}", analysis::describe_range(ceiling.rates), ceiling.hop);
+  if (ceiling.rates.capable > 1.01 * ceiling.rates.high)
+    text += fmt::format("; the hardware could do {}", rounded(ceiling.rates.capable / 1e9));
+  if (!ceiling.unknown_hop.empty()) text += "; not known: " + ceiling.unknown_hop;
+  return printable(text);
+}
+
+void print_ceiling_notes(std::ostream& out, const Results& results) {
+  constexpr std::size_t most = 4;
+  Words lines;
+  std::set<std::pair<double, std::string>> told;
+  for (const auto* each : results) {
+    const auto& ceiling = each->ceiling;
+    if (ceiling && ceiling->verdict &&
+        told.emplace(ceiling->rates.high, ceiling->unknown_hop).second)
+      lines.push_back(describe_ceiling(*ceiling));
+  }
+  for (std::size_t i = 0; i < std::min(lines.size(), most); ++i)
+    out << "  Ceiling " << lines[i] << ".\n";
+  if (lines.size() > most) out << "  The other ceilings' hops are in --format csv.\n";
+}
+
 std::vector<TextTable::Cell> spread_cells(const analysis::Spread& spread) {
-  constexpr auto right = TextTable::Align::right;
   return {{"one copy", format_duration(spread.median), right},
           {"p99", format_duration(spread.p99), right},
           {"worst", format_duration(spread.worst), right},

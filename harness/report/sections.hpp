@@ -25,6 +25,9 @@ void print_counters(std::ostream& out, const analysis::Summary& summary);
 void print_contention(std::ostream& out, const analysis::Summary& summary);
 void print_gpu_states(std::ostream& out, const analysis::Summary& summary);
 
+/// In findings.cpp.
+void print_top_findings(std::ostream& out, const analysis::Summary& summary);
+
 bool is_in_matrix(const Case& subject);
 
 using Results = std::vector<const analysis::CaseResult*>;
@@ -43,6 +46,13 @@ std::string rounded(double figure);
 /// Separated by blanks.
 std::string rounded(const std::vector<double>& figures);
 std::string unit_of(Metric metric);
+/// "91% normal". The case must have a verdict.
+std::string describe_verdict(const analysis::CaseResult& result);
+/// What sets a ceiling, what the hardware could do, and what is not known.
+std::string describe_ceiling(const analysis::Ceiling& ceiling);
+/// A line for each distinct ceiling among the judged cases, up to a few.
+void print_ceiling_notes(std::ostream& out, const Results& results);
+
 /// Median, p99 and worst time, and the stalls.
 std::vector<TextTable::Cell> spread_cells(const analysis::Spread& spread);
 

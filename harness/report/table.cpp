@@ -29,11 +29,17 @@ void print_legend(std::ostream& out, const std::vector<CaseResult>& cases) {
   };
   const bool within = any([](auto&, auto& figures) { return figures.launches == 1; });
   const bool across = any([](auto&, auto& figures) { return figures.launches > 1; });
-  if (!within && !across) return;
+  if ((!within && !across) || any([](auto& subject, auto&) { return is_imported(subject); }))
+    return;
   out << "Figures are medians. "
       << (!across  ? "Intervals cover one launch; launches differ more (--set repeats=5).\n"
           : within ? "Intervals cover the variation between launches, where several finished.\n"
                    : "Intervals cover the variation between launches.\n");
+  if (std::ranges::any_of(cases, [](auto& each) {
+        return each.figures && each.subject.metric == Metric::bandwidth && !each.ceiling;
+      })) {
+    out << "A bandwidth has no ceiling where no hop's rate is known, as in host memory.\n";
+  }
   if (any([](auto&, auto& figures) { return figures.stopped_by == StopReason::max_time; })) {
     out << "* Sampling stopped at max_time, short of the precision asked for.\n";
   }
@@ -50,8 +56,9 @@ void print_legend(std::ostream& out, const std::vector<CaseResult>& cases) {
 Words print_table(std::ostream& out, const Run& run) {
   const auto summary = analysis::summarize(run);
   print_heading(out, summary.info);
-  for (const auto print : {print_case_rows, print_matrices, print_all_pairs, print_contests,
-                           print_over_time, print_counters, print_contention, print_gpu_states})
+  for (const auto print :
+       {print_case_rows, print_matrices, print_all_pairs, print_contests, print_over_time,
+        print_counters, print_contention, print_gpu_states, print_top_findings})
     print(out, summary);
   std::map<Status, std::vector<SkippedCase>> without_figures;
   for (const auto& result : summary.cases) {

@@ -35,4 +35,6 @@ class TextTable {
   std::size_t rows_ = 0;
 };
 
+constexpr auto right = TextTable::Align::right;
+
 }  // namespace gpupath::report

@@ -11,8 +11,10 @@
 #include <fstream>
 #include <set>
 
+#include "cuda/nvml.hpp"
 #include "topology/available_memory.hpp"
 #include "topology/snapshot.hpp"
+#include "topology/system_details.hpp"
 
 namespace gpupath::topology {
 namespace {
@@ -116,7 +118,16 @@ Node probe_this_machine(CpuLimit limit) {
   if (rlimit locked{}; ::getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
                        locked.rlim_cur != RLIM_INFINITY && ::geteuid() != 0)
     node.memlock = Bytes{locked.rlim_cur};
-  add_cuda_view(node, cuda::take_inventory(), process_environment());
+  add_system_details(node, "/");
+  const auto environment = process_environment();
+  add_cuda_view(node, cuda::take_inventory(), environment);
+  for (auto& gpu : node.gpus) {
+    if (gpu.unusable.empty()) gpu.nvlinks = cuda::read_nvlinks(gpu.pci.bus_id);
+  }
+  // Slurm gives a task its address as "spine.leaf.host".
+  const auto address = split(lookup(environment, "SLURM_TOPOLOGY_ADDR").value_or(""), '.');
+  if (address.size() > 1 && address.back() == lookup(environment, "SLURMD_NODENAME"))
+    node.leaf_switch = address[address.size() - 2];
   return node;
 }
 

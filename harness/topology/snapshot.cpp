@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "core/files.hpp"
 
@@ -156,6 +157,8 @@ Nic describe_nic(hwloc_topology_t topology, hwloc_obj_t device) {
   auto* named = verbs != nullptr ? verbs : os_device(device, HWLOC_OBJ_OSDEV_NETWORK);
   nic.name = named != nullptr && named->name != nullptr ? named->name : nic.pci.bus_id;
   nic.verbs = verbs != nullptr;
+  nic.model =
+      fmt::format("{:04x}:{:04x}", device->attr->pcidev.vendor_id, device->attr->pcidev.device_id);
   for (unsigned port = 1; nic.state != PortState::active; ++port) {
     const auto state = info(verbs, fmt::format("Port{}State", port));
     if (state.empty()) break;
@@ -163,6 +166,49 @@ Nic describe_nic(hwloc_topology_t topology, hwloc_obj_t device) {
     if (nic.state == PortState::active) nic.port = port;
   }
   return nic;
+}
+
+/// The device and the bridges above it.
+void add_functions(hwloc_obj_t device, Node& node) {
+  for (auto* each = device;
+       each == device ||
+       (each->type == HWLOC_OBJ_BRIDGE && each->attr->bridge.upstream_type == HWLOC_OBJ_BRIDGE_PCI);
+       each = each->parent) {
+    const auto& pci = each == device ? each->attr->pcidev : each->attr->bridge.upstream.pci;
+    if (!node.function(bus_id(pci)).bus_id.empty()) return;
+    auto& function = node.pci.emplace_back(PciFunction{bus_id(pci)});
+    if (pci.linkspeed > 0) function.rate = Bandwidth{pci.linkspeed * 1e9};
+  }
+}
+
+std::string nvlink_end(hwloc_obj_t object) {
+  if (object->type == HWLOC_OBJ_OS_DEVICE && object->parent->type == HWLOC_OBJ_PCI_DEVICE)
+    return bus_id(object->parent->attr->pcidev);
+  return object->type == HWLOC_OBJ_PCI_DEVICE ? "switch" : "host";
+}
+
+/// Only a file from an hwloc with NVML has them.
+void add_nvlinks(hwloc_topology_t topology, Node& node) {
+  unsigned count = 1;
+  hwloc_distances_s* matrix = nullptr;
+  if (hwloc_distances_get_by_name(topology, "NVLinkBandwidth", &count, &matrix, 0) != 0 ||
+      count == 0)
+    return;
+  const std::span ends(matrix->objs, matrix->nbobjs);
+  for (std::size_t from = 0; from < ends.size(); ++from) {
+    const auto gpu = std::ranges::find(node.gpus, nvlink_end(ends[from]),
+                                       [](const Gpu& each) { return each.pci.bus_id; });
+    if (gpu == node.gpus.end()) continue;
+    std::map<std::string, double> rates;
+    for (std::size_t to = 0; to < ends.size(); ++to) {
+      const auto mb_per_second = matrix->values[from * ends.size() + to];
+      if (to != from && mb_per_second > 0)
+        rates[nvlink_end(ends[to])] += 1e6 * static_cast<double>(mb_per_second);
+    }
+    gpu->nvlinks.emplace();
+    for (const auto& [peer, rate] : rates) gpu->nvlinks->push_back({peer, Bandwidth{rate}});
+  }
+  hwloc_distances_release(topology, matrix);
 }
 
 }  // namespace
@@ -178,9 +224,15 @@ Node snapshot(const Topology& topology, hwloc_const_cpuset_t allowed) {
   for (auto* device : objects(raw, HWLOC_OBJ_PCI_DEVICE)) {
     if (is_gpu(device)) node.gpus.push_back(describe_gpu(raw, device));
     if (is_rdma_nic(device)) node.nics.push_back(describe_nic(raw, device));
+    const auto* const network = os_device(device, HWLOC_OBJ_OSDEV_NETWORK);
+    if (network != nullptr && network->name != nullptr)
+      node.ports.push_back({network->name, locate(raw, device)});
+    if (is_gpu(device) || is_rdma_nic(device) || network != nullptr) add_functions(device, node);
   }
   sort_by_bus_id(node.gpus);
   sort_by_bus_id(node.nics);
+  add_nvlinks(raw, node);
+  if (const auto bios = info(root, "DMIBIOSVersion"); !bios.empty()) node.system["BIOS"] = bios;
   return node;
 }
 

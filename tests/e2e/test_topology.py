@@ -45,7 +45,8 @@ def test_text_has_a_tree_and_a_matrix(user):
 
 
 def test_this_machine_has_cores(user):
-    assert any(domain["cores"] for domain in json.loads(user.gpupath("topo", "--json").stdout)["numa"])
+    domains = json.loads(user.gpupath("topo", "--json").stdout)["numa"]
+    assert any(domain["cores"] for domain in domains)
 
 
 @pytest.mark.parametrize("name", expected_machines())

@@ -1,0 +1,132 @@
+#include "analysis/ceiling.hpp"
+
+#include <algorithm>
+#include <queue>
+
+namespace gpupath::analysis {
+namespace {
+
+using Flow = std::vector<const Hop*>;
+
+struct Cut {
+  double rate = 0;
+  const Hop* narrowest = nullptr;
+};
+
+/// Hops that every flow crosses one of carry at least what all flows do together. They are chosen
+/// by the least rate for each flow not yet accounted for. Every flow must have a known hop.
+Cut cut_through(const std::vector<Flow>& flows, double Rates::*part) {
+  const auto rate_of = [&](const Hop* hop) { return *hop->rates.*part; };
+  if (flows.size() == 1) {
+    const auto* const narrowest = std::ranges::min(flows.front(), {}, rate_of);
+    return {rate_of(narrowest), narrowest};
+  }
+  struct Shared {
+    const Hop* hop;
+    std::vector<std::size_t> flows;
+  };
+  std::map<std::string_view, Shared> hops;
+  for (std::size_t flow = 0; flow < flows.size(); ++flow) {
+    for (const auto* hop : flows[flow])
+      hops.try_emplace(hop->key, Shared{hop, {}}).first->second.flows.push_back(flow);
+  }
+  using Offer = std::pair<double, std::string_view>;
+  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+  for (const auto& entry : hops) offers.emplace(0, entry.first);
+  std::vector<bool> covered(flows.size());
+  Cut cut;
+  while (!offers.empty()) {
+    const auto [offered, key] = offers.top();
+    offers.pop();
+    auto& shared = hops.at(key);
+    std::erase_if(shared.flows, [&](std::size_t flow) { return covered[flow]; });
+    if (shared.flows.empty()) continue;
+    if (const double each = rate_of(shared.hop) / static_cast<double>(shared.flows.size());
+        each > offered) {
+      offers.emplace(each, key);
+      continue;
+    }
+    cut = {cut.rate + rate_of(shared.hop), cut.narrowest != nullptr ? cut.narrowest : shared.hop};
+    for (const auto flow : shared.flows) covered[flow] = true;
+  }
+  return cut;
+}
+
+bool is_in_cluster(const Cluster& cluster, const Case& subject) {
+  return std::ranges::all_of(subject.participants, [&](const Participant& who) {
+    return who.rank < cluster.ranks.size() &&
+           (!who.gpu || *who.gpu < cluster.nodes[cluster.ranks[who.rank].node].gpus.size());
+  });
+}
+
+/// Below this, the fixed cost of a copy or of a window of messages is over 3% of its time.
+bool is_bound_by_bandwidth(const Observed& observed, const Rates& rates, std::size_t flows) {
+  const auto& subject = observed.subject;
+  const auto window = lookup(subject.parameters, "window");
+  const auto in_flight = !subject.pair ? 1 : window ? parse_count(*window, 1, ~0U) : 64;
+  const bool eager = std::ranges::count(observed.paths, Path::eager, &ObservedPath::overall) > 0;
+  // An imported figure may be one direction's, or one GPU's, while others ran against it.
+  return !eager && !subject.parameters.contains("against") && subject.size.count >= 256U << 10U &&
+         static_cast<double>(subject.size.count * in_flight * flows) / rates.high >= 300e-6;
+}
+
+Verdict judge(const Ceiling& ceiling, double figure, bool both_ways) {
+  if (figure > 1.03 * ceiling.rates.high) return Verdict::above;
+  // Each direction then also carries the other's requests and acknowledgements.
+  if (figure >= ceiling.rates.normal * (both_ways ? 0.8 : 1)) return Verdict::normal;
+  return ceiling.unknown_hop.empty() ? Verdict::low : Verdict::unknown;
+}
+
+}  // namespace
+
+std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Bandwidth> figure) {
+  const auto& subject = observed.subject;
+  if (subject.metric != Metric::bandwidth || !is_in_cluster(cluster_, subject)) return std::nullopt;
+  Ceiling ceiling;
+  std::vector<Flow> flows;
+  const auto follow = [&](const Route& route) {
+    for (const auto& hop : route) {
+      if (hop.rates) flows.back().push_back(&hop);
+      if (!hop.rates && ceiling.unknown_hop.empty()) ceiling.unknown_hop = hop.name;
+    }
+  };
+  const bool between_hosts = subject.pair && subject.pair->scope == Scope::inter_node;
+  const auto inside = between_hosts ? std::vector<Route>{} : routes_inside(cluster_, observed);
+  for (const auto& route : inside) {
+    flows.emplace_back();
+    follow(route);
+  }
+  for (const auto& link :
+       between_hosts ? link_ends(cluster_, observed) : std::vector<std::array<LinkEnd, 2>>{}) {
+    flows.emplace_back();
+    for (const auto& end : link) {
+      const auto [known, is_new] = ends_.try_emplace(end);
+      if (is_new) known->second = route_of(cluster_, end);
+      follow(known->second);
+    }
+  }
+  if (flows.empty() || std::ranges::any_of(flows, &Flow::empty)) return std::nullopt;
+
+  const auto traffic = traffic_of(subject);
+  if (ceiling.unknown_hop.empty() && (traffic == Traffic::ring || traffic == Traffic::bisection))
+    ceiling.unknown_hop = "the links between switches";
+  const auto top = cut_through(flows, &Rates::high);
+  ceiling.hop = top.narrowest->name;
+  ceiling.rates = {cut_through(flows, &Rates::low).rate, top.rate,
+                   cut_through(flows, &Rates::capable).rate,
+                   cut_through(flows, &Rates::normal).rate};
+  if (figure && is_bound_by_bandwidth(observed, ceiling.rates, flows.size())) {
+    const bool both_ways = subject.pair ? subject.pair->two_way || traffic == Traffic::ring
+                                        : lookup(subject.parameters, "direction") == "both";
+    ceiling.verdict = judge(ceiling, figure->bytes_per_second, both_ways);
+  }
+  return ceiling;
+}
+
+std::string describe_range(const Rates& rates) {
+  const auto low = format_significant(rates.low / 1e9, 3);
+  const auto high = format_significant(rates.high / 1e9, 3);
+  return low == high ? high : low + " to " + high;
+}
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,43 @@
+// The most that a case could have reached, and how its figure stands against that.
+#pragma once
+
+#include <map>
+
+#include "analysis/routes.hpp"
+
+namespace gpupath::analysis {
+
+/// `unknown` is short of normal on a route with a hop whose rate is not known, and `above` is more
+/// than the links can carry.
+enum class Verdict { normal, low, unknown, above };
+constexpr auto names(Verdict /*tag*/) {
+  return in_order("normal", "low", "unknown", "above");
+}
+
+struct Ceiling {
+  Rates rates;
+  /// The hop that sets it.
+  std::string hop;
+  /// The first hop whose rate is not known, and which may set a lower one.
+  std::string unknown_hop = {};
+  /// Only for a figure at a size that is bound by bandwidth.
+  std::optional<Verdict> verdict = {};
+};
+
+/// It remembers the ends of links, which the pairs of a large fabric have in common.
+class Ceilings {
+ public:
+  explicit Ceilings(const Cluster& cluster) : cluster_(cluster) {}
+
+  /// Nothing for a latency, or where no hop's rate is known.
+  std::optional<Ceiling> of(const Observed& observed, std::optional<Bandwidth> figure = {});
+
+ private:
+  const Cluster& cluster_;
+  std::map<LinkEnd, Route> ends_;
+};
+
+/// In GB/s: "24.5", or "26.5 to 30.1".
+std::string describe_range(const Rates& rates);
+
+}  // namespace gpupath::analysis

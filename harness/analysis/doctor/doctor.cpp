@@ -1,0 +1,112 @@
+#include "analysis/doctor/rule.hpp"
+#include "analysis/gpu_states.hpp"
+
+namespace gpupath::doctor {
+namespace {
+
+const std::vector<Rule>& all_rules() {
+  static const auto rules = [] {
+    std::vector<Rule> list;
+    for (const auto& more : {pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
+                             curve_rules(), fleet_rules()})
+      list.insert(list.end(), more.begin(), more.end());
+    return list;
+  }();
+  return rules;
+}
+
+Patient admit(const analysis::Summary& summary, const Pasted& pasted) {
+  Patient patient{summary, pasted, {}, {}};
+  std::map<std::string_view, std::size_t> positions;
+  auto states = analysis::gpu_states(summary.cases);
+  for (const auto& node : summary.info.cluster.nodes) {
+    positions[node.name] = patient.hosts.size();
+    auto& host = patient.hosts.emplace_back(Host{node});
+    for (unsigned gpu = 0; gpu < node.gpus.size(); ++gpu)
+      host.gpu_states.push_back(states[{node.name, gpu}]);
+  }
+  for (const auto& each : summary.cases) {
+    if (each.figures) patient.measured.push_back(&each);
+    for (const auto& name : hosts_of(each.subject)) {
+      if (const auto found = positions.find(name); found != positions.end())
+        patient.hosts[found->second].cases.push_back(&each);
+    }
+  }
+  return patient;
+}
+
+/// First the like devices of a host become one finding, then the like hosts.
+void examine_hosts(const Rule& rule, const Patient& patient, Notes& all) {
+  using Alike = std::tuple<Severity, std::string, std::string, std::optional<double>>;
+  std::map<std::pair<Alike, std::string>, Words> hosts_with;
+  for (const auto& host : patient.hosts) {
+    Notes notes;
+    rule.on_host(patient, host, notes);
+    std::map<Alike, Words> devices_with;
+    for (const auto& each : notes.findings)
+      add_once(devices_with[{each.severity, each.evidence, each.fix, each.gain}], each.subject);
+    for (const auto& [alike, devices] : devices_with)
+      hosts_with[{alike, some_of(devices)}].push_back(host.node.name);
+    for (const auto& each : notes.unchecked) {
+      if (std::ranges::count(all.unchecked, each) == 0) all.unchecked.push_back(each);
+    }
+  }
+  for (const auto& [found, hosts] : hosts_with) {
+    const auto& [severity, evidence, fix, gain] = found.first;
+    all.add(severity,
+            found.second.empty() ? some_of(hosts) : found.second + " on " + some_of(hosts),
+            evidence, fix, gain);
+  }
+}
+
+}  // namespace
+
+std::vector<Device> devices_of(const Node& node) {
+  std::vector<Device> devices;
+  for (unsigned gpu = 0; gpu < node.gpus.size(); ++gpu) {
+    const auto& pci = node.gpus[gpu].pci;
+    devices.push_back({fmt::format("GPU{}", gpu), pci, node.function(pci.bus_id), gpu, nullptr});
+  }
+  const auto card = [](const PciLocation& pci) {
+    return pci.bus_id.substr(0, pci.bus_id.rfind('.'));
+  };
+  for (const auto& nic : node.nics) {
+    // Of a card's ports, the first that is not down stands for it.
+    const auto stands_before = [&](const Nic& other) {
+      return card(other.pci) == card(nic.pci) && std::pair(other.state == PortState::down, &other) <
+                                                     std::pair(nic.state == PortState::down, &nic);
+    };
+    if (!nic.pci.bus_id.empty() && std::ranges::none_of(node.nics, stands_before))
+      devices.push_back({nic.name, nic.pci, node.function(nic.pci.bus_id), std::nullopt, &nic});
+  }
+  return devices;
+}
+
+Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
+  const auto patient = admit(summary, pasted);
+  Notes notes;
+  for (const auto& rule : all_rules()) {
+    if (rule.on_host != nullptr) examine_hosts(rule, patient, notes);
+    if (rule.on_all != nullptr) rule.on_all(patient, notes);
+    for (auto& finding : notes.findings) {
+      if (finding.rule.empty()) finding.rule = rule.name;
+    }
+  }
+  if (patient.measured.empty() && summary.matrices.empty())
+    notes.skip("paths, curves, contention and slow hosts",
+               "they need measurements; give the doctor a results directory");
+  std::ranges::stable_sort(notes.findings, {}, [](const Finding& each) {
+    return std::pair(each.severity, -each.gain.value_or(1));
+  });
+  return {notes.findings, notes.unchecked,
+          std::ranges::any_of(summary.cases, &CaseResult::simulated) ||
+              std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated)};
+}
+
+Words rule_names() {
+  Words words;
+  for (const auto& rule : all_rules()) words.emplace_back(rule.name);
+  return words;
+}
+
+}  // namespace gpupath::doctor

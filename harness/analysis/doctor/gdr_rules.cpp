@@ -1,0 +1,268 @@
+#include "analysis/doctor/rule.hpp"
+#include "core/distance.hpp"
+#include "transport/nics.hpp"
+
+namespace gpupath::doctor {
+namespace {
+
+using enum Severity;
+
+bool cannot_do_gdr(const Gpu& gpu) {
+  return gpu.dmabuf != true && (gpu.gdr == false || (!gpu.gdr && contains(gpu.name, "GeForce")));
+}
+
+bool could_use_gdr(const Node& node) {
+  return !node.nics.empty() && !std::ranges::all_of(node.gpus, cannot_do_gdr);
+}
+
+std::string preconditions(const Node& node) {
+  const auto state = [&](std::optional<bool> PciFunction::*setting) {
+    const auto is = [&](std::optional<bool> value) {
+      return std::ranges::count(node.pci, value, setting) > 0;
+    };
+    return is(true) ? "on" : node.pci.empty() || is(std::nullopt) ? "unknown" : "off";
+  };
+  const bool dmabuf = std::ranges::count(node.gpus, std::optional(true), &Gpu::dmabuf) > 0;
+  const bool v2 =
+      !std::ranges::all_of(node.nics, &std::vector<unsigned>::empty, &Nic::roce_v2_gids);
+  return fmt::format("ACS {}, IOMMU translation {}, {}{}", state(&PciFunction::acs_redirect),
+                     state(&PciFunction::iommu_translates),
+                     node.peer_memory == true ? "peer-memory module loaded"
+                     : dmabuf                 ? "dmabuf offered"
+                                              : "no peer-memory module seen",
+                     v2 ? ", a RoCE v2 GID" : "");
+}
+
+void one_sided(const Patient& patient, Notes& notes) {
+  Words able;
+  Words unable;
+  const Node* example = nullptr;
+  for (const auto& host : patient.hosts) {
+    if (host.node.nics.empty()) continue;
+    (could_use_gdr(host.node) ? able : unable).push_back(host.node.name);
+    if (could_use_gdr(host.node)) example = &host.node;
+  }
+  if (able.empty() || unable.empty()) return;
+  notes.add(note, some_of(able),
+            fmt::format("GPUDirect RDMA is possible on {} ({}), but no GPU of {} can do it.",
+                        some_of(able), preconditions(*example), some_of(unable)),
+            fmt::format("Nothing is wrong. Test it with memory: D-H, from: {}, to: {}; D-D will "
+                        "always be staged on one side.",
+                        able.front(), unable.front()));
+}
+
+void gpu_unable(const Patient& patient, const Host& host, Notes& notes) {
+  const auto staged = std::ranges::count_if(host.cases, [](auto* each) {
+    return each->path() != nullptr && each->path()->overall() == Path::staged &&
+           each->subject.pair->scope == Scope::inter_node;
+  });
+  for (unsigned gpu = 0; gpu < host.node.gpus.size(); ++gpu) {
+    if (!cannot_do_gdr(host.node.gpus[gpu])) continue;
+    const bool any_can = std::ranges::any_of(
+        patient.hosts, [](const Host& each) { return could_use_gdr(each.node); });
+    notes.add(!any_can && !host.node.nics.empty() ? warning : note, fmt::format("GPU{}", gpu),
+              fmt::format("A {} cannot do GPUDirect RDMA, so CUDA-aware MPI stages its data "
+                          "through host memory, silently{}.",
+                          host.node.gpus[gpu].name, staged > 0 ? "; that was observed here" : ""),
+              "No setting changes that; it takes a data-centre or workstation GPU. RDMA still "
+              "speeds the hop between the hosts: configs/rdma-vs-tcp.yaml shows by how much.");
+  }
+}
+
+void missing_module(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const auto& node = host.node;
+  if (!could_use_gdr(node) || std::ranges::count(node.gpus, std::optional(true), &Gpu::dmabuf) > 0)
+    return;
+  if (!node.peer_memory || !node.cuda_driver)
+    return notes.skip("the peer-memory module and dmabuf",
+                      "they are read only from a live machine with a GPU driver");
+  if (*node.peer_memory) return;
+  notes.add(
+      problem, "",
+      "No peer-memory module is loaded, and the GPU driver offers no dmabuf, so no NIC can reach "
+      "GPU memory.",
+      "Run 'modprobe nvidia_peermem', or install the open kernel modules, which offer dmabuf.");
+}
+
+constexpr const char* distance_fix =
+    "Put a NIC on that GPU's socket, best on its PCIe switch; until then, compare gdr with staged.";
+
+void distance(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const auto& node = host.node;
+  for (unsigned gpu = 0; gpu < node.gpus.size() && could_use_gdr(node); ++gpu) {
+    // One socket may hold several NUMA nodes, which nvidia-smi also calls SYS.
+    const auto& own = node.gpus[gpu].pci;
+    const auto is_far = [&](const Nic& nic) {
+      return distance_between(own, nic.pci) == Distance::sys &&
+             (!own.package || own.package != nic.pci.package);
+    };
+    if (std::ranges::all_of(node.nics, is_far))
+      notes.add(
+          warning, fmt::format("GPU{}", gpu),
+          "Every NIC is on another socket (SYS), where GPUDirect RDMA often gets half its rate.",
+          distance_fix);
+  }
+}
+
+void pasted_distance(const Patient& patient, Notes& notes) {
+  for (const auto& matrix : patient.pasted.matrices) {
+    if (matrix.of_peer_access) continue;
+    if (matrix.gpus == matrix.devices.size())
+      notes.skip("the distance from GPU to NIC", "the pasted matrix has no NIC");
+    Words far;
+    for (std::size_t gpu = 0; gpu < matrix.gpus && matrix.gpus < matrix.devices.size(); ++gpu) {
+      if (std::ranges::all_of(std::span(matrix.cells[gpu]).subspan(matrix.gpus),
+                              [](auto& word) { return word == "SYS"; }))
+        far.push_back(matrix.devices[gpu]);
+    }
+    if (!far.empty())
+      notes.add(
+          warning, some_of(far),
+          "Every NIC is on another NUMA node (SYS), where GPUDirect RDMA often gets half its rate.",
+          distance_fix);
+  }
+}
+
+constexpr const char* acs_fix =
+    "On bare metal, disable ACS in the BIOS, or clear it with 'setpci -s PORT ECAP_ACS+6.w=0000'. "
+    "A virtual machine's host must keep it.";
+
+void acs(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const auto devices = devices_of(host.node);
+  for (const auto& device : devices) {
+    const auto& bridges = device.pci.bridges;
+    if (bridges.size() < 2)
+      notes.skip("ACS",
+                 "the ports above the devices are not known; paste all of 'lspci -vvv', as root");
+    for (std::size_t level = 1; level < bridges.size(); level += 2) {
+      const auto redirects = host.node.function(bridges[level]).acs_redirect;
+      if (!redirects)
+        notes.skip("ACS", "it is in PCI configuration space, which only root can read");
+      if (redirects != true) continue;
+      // It costs most where the traffic would have turned round in this port's switch.
+      const auto turns_here = [&](const Device& other) {
+        const auto& theirs = other.pci.bridges;
+        return (device.gpu || other.gpu) && level > 1 && theirs.size() > level &&
+               theirs[level - 1] == bridges[level - 1] && theirs[level] != bridges[level];
+      };
+      const auto severity = std::ranges::any_of(devices, turns_here) ? problem
+                            : host.node.gpus.empty()                 ? note
+                                                                     : warning;
+      notes.add(severity, fmt::format("port {} above {}", bridges[level], device.name),
+                std::string("ACS redirects its peer traffic to the root complex, which slows or "
+                            "breaks GPUDirect RDMA and peer copies.") +
+                    (severity == note ? " No GPU is fitted, so nothing is lost yet." : ""),
+                acs_fix);
+    }
+  }
+}
+
+void pasted_acs(const Patient& patient, Notes& notes) {
+  const auto& lines = patient.pasted.loose_acs;
+  if (const auto on = std::ranges::count(lines, true); on > 0) {
+    notes.add(warning, "pasted ACSCtl lines",
+              fmt::format("{} of {} ports redirect peer traffic. That matters only above a GPU or "
+                          "NIC, which all of 'lspci -vvv' would show.",
+                          on, lines.size()),
+              acs_fix);
+  }
+}
+
+void iommu(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& device : devices_of(host.node)) {
+    if (!device.function.iommu_translates)
+      notes.skip("the IOMMU's mode", "only a live machine with Linux 5.11 or later shows it");
+    if (device.function.iommu_translates != true) continue;
+    notes.add(host.node.gpus.empty() ? note : warning, device.name,
+              "The IOMMU translates its addresses, which can slow peer traffic, or make it hang or "
+              "corrupt data.",
+              "Boot with iommu=pt, or turn the IOMMU off.");
+  }
+}
+
+void bar1(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& device : devices_of(host.node)) {
+    const auto size = device.function.bar1;
+    if (!device.gpu || !size || size->count > 256U << 20U || host.node.nics.empty() ||
+        cannot_do_gdr(host.node.gpus[*device.gpu]))
+      continue;
+    notes.add(warning, device.name,
+              fmt::format("BAR1 is {}, and a NIC can reach no more GPU memory than that at once.",
+                          format_bytes(*size)),
+              "Enable Above 4G Decoding and Resizable BAR in the BIOS, or put the GPU in compute "
+              "display mode.");
+  }
+}
+
+void cuda_aware(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto* each : host.cases) {
+    if (contains(each->reason, "not CUDA-aware") ||
+        contains(each->reason, "UCX cannot take GPU memory")) {
+      return notes.add(
+          problem, "", "GPU memory could not be sent: " + each->reason + ".",
+          "Use an Open MPI and a UCX that were built with CUDA, such as conda-forge's.");
+    }
+  }
+  if (host.cases.empty() && !host.node.gpus.empty())
+    notes.skip("whether MPI and UCX take GPU memory", "only a run can tell; run the survey");
+}
+
+void memlock(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const auto limit = host.node.memlock;
+  if (!limit || limit->count >= 1U << 30U || host.node.nics.empty()) return;
+  notes.add(problem, "",
+            fmt::format("A process may lock only {}, and RDMA locks every buffer that it sends.",
+                        format_bytes(*limit)),
+            "Set memlock to unlimited in /etc/security/limits.conf, for slurmd, and in the shell "
+            "that submits jobs.");
+}
+
+void fallback(const Patient& patient, const Host& host, Notes& notes) {
+  const auto& node = host.node;
+  const auto has_rdma = [&](const Participant& who) {
+    const auto& cluster = patient.summary.info.cluster;
+    return who.rank < cluster.ranks.size() &&
+           !transport::working_nics(cluster.nodes[cluster.ranks[who.rank].node]).empty();
+  };
+  for (const auto* each : host.cases) {
+    const auto& subject = each->subject;
+    if (each->paths.empty() || is_imported(subject) || subject.pair->scope != Scope::inter_node ||
+        subject.size.count < 64U << 10U || !std::ranges::all_of(subject.participants, has_rdma))
+      continue;
+    const auto asked = subject.pair->transport.path;
+    const auto& path = each->paths.front();
+    const bool sends = subject.participants.front().host == node.name;
+    if (asked == RequestedPath::automatic && path.carrier == Path::tcp) {
+      return notes.add(problem, "", "UCX used TCP, although both hosts have a working RDMA NIC.",
+                       "Run with --transport rdma to see why. Check UCX_TLS, UCX_NET_DEVICES and "
+                       "that UCX was built with verbs.");
+    }
+    if (asked != RequestedPath::staged && path.carrier == Path::rdma &&
+        (sends ? path.sender : path.receiver) == Path::staged && could_use_gdr(node) &&
+        subject.pair->memory_of(sends ? 0 : 1) == MemoryKind::device) {
+      return notes.add(
+          warning, "",
+          fmt::format(
+              "UCX staged device memory at {} ({}), although the GPU can do GPUDirect RDMA.",
+              format_bytes(subject.size), path.protocol),
+          "Run configs/gdr-vs-staged.yaml, which prints what to export if GDR is faster.");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Rule> gdr_rules() {
+  return {{"gdr-one-sided", nullptr, one_sided},
+          {"gdr-gpu", gpu_unable},
+          {"gdr-module", missing_module},
+          {"gdr-distance", distance, pasted_distance},
+          {"acs", acs, pasted_acs},
+          {"iommu", iommu},
+          {"bar1", bar1},
+          {"cuda-aware", cuda_aware},
+          {"memlock", memlock},
+          {"silent-fallback", fallback}};
+}
+
+}  // namespace gpupath::doctor

@@ -1,0 +1,195 @@
+#include <set>
+
+#include "analysis/contention.hpp"
+#include "analysis/doctor/rule.hpp"
+
+namespace gpupath::doctor {
+namespace {
+
+using enum Severity;
+
+void numa_remote(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto* each : host.cases) {
+    const auto& subject = each->subject;
+    if (subject.local && subject.local->numa.kind != NumaSide::Kind::local) continue;
+    for (std::size_t role = 0; role < each->placements.size(); ++role) {
+      const auto& who = subject.participants[role];
+      const auto& pages = each->placements[role].page_numa;
+      if (who.host != host.node.name || !who.gpu || *who.gpu >= host.node.gpus.size() ||
+          pages.empty())
+        continue;
+      const auto own = host.node.gpus[*who.gpu].pci.numa;
+      if (!own || pages == std::vector{*own}) continue;
+      notes.add(warning, fmt::format("GPU{}", *who.gpu),
+                fmt::format("It is on NUMA node {}, and its host buffers were on {}.", *own,
+                            format_ranges(pages)),
+                "Give the job that node's cores and memory, and bind each rank next to its GPU.");
+    }
+  }
+}
+
+void shared_core(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto* each : host.cases) {
+    std::size_t ranks = 0;
+    std::set<unsigned> cpus;
+    for (std::size_t role = 0; role < each->placements.size(); ++role) {
+      const auto& own = each->placements[role].cpus;
+      if (each->subject.participants[role].host != host.node.name || own.empty()) continue;
+      ++ranks;
+      cpus.insert(own.begin(), own.end());
+    }
+    if (ranks > cpus.size())
+      return notes.add(
+          warning, "",
+          fmt::format("{} ran on {}.", counted(ranks, "rank"), counted(cpus.size(), "CPU")),
+          "Allow a core for each rank; under Slurm, use --exclusive or more CPUs.");
+  }
+}
+
+bool is_copy(const CaseResult& result) {
+  return analysis::is_gpu_set(result) && !is_imported(result.subject);
+}
+
+/// What the worst load leaves of one experiment's bandwidth.
+struct UnderLoad {
+  const CaseResult* quiet = nullptr;
+  const CaseResult* loaded = nullptr;
+  [[nodiscard]] double share() const {
+    return quiet != nullptr ? loaded->figures->mean / quiet->figures->mean : 1;
+  }
+};
+
+UnderLoad worst_under_load(const Host& host, const std::string& memory) {
+  const auto without_load = [&](const CaseResult& each) {
+    if (!is_copy(each) || setting(each, "host_memory") != memory ||
+        (each.subject.local->load && each.subject.local->load->kind == LoadKind::gpu))
+      return std::string();
+    auto bare = each.subject;
+    bare.local->load.reset();
+    return case_id(bare);
+  };
+  UnderLoad worst;
+  for (const auto& results : group(host.cases, without_load)) {
+    const auto quiet =
+        std::ranges::find_if(results, [](auto* each) { return !each->subject.local->load; });
+    for (const auto* each : results) {
+      if (quiet != results.end() && UnderLoad{*quiet, each}.share() < worst.share())
+        worst = {*quiet, each};
+    }
+  }
+  return worst;
+}
+
+constexpr const char* pinned_fix =
+    "Copy from pinned memory (cudaHostAlloc or cudaHostRegister), allocated once. Failing that, "
+    "keep other work off the copying threads' cores and NUMA node.";
+
+void pageable(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  if (const auto worst = worst_under_load(host, "pageable"); worst.share() < 0.7) {
+    const auto pinned = worst_under_load(host, "pinned");
+    const auto beside = std::ranges::any_of(host.cases,
+                                            [](auto* each) {
+                                              return is_copy(*each) &&
+                                                     setting(*each, "host_memory") == "pinned" &&
+                                                     each->subject.local->load;
+                                            })
+                            ? fmt::format(" Pinned copies keep at least {:.0f}% under any load.",
+                                          100 * pinned.share())
+                            : "";
+    return notes.add(
+        warning, "",
+        fmt::format("The CPU stages pageable copies, so they compete for cores and host memory: {} "
+                    "GB/s falls to {} under the load {}.{}",
+                    shown(worst.quiet->figures->mean), shown(worst.loaded->figures->mean),
+                    name_of(*worst.loaded->subject.local->load), beside),
+        pinned_fix, 1 / worst.share());
+  }
+  double copies = 0;
+  std::map<unsigned, double> memory;
+  for (const auto* each : host.cases) {
+    if (!each->figures || !each->subject.local) continue;
+    if (is_copy(*each) && setting(*each, "host_memory") == "pageable")
+      copies = std::max(copies, figure_of(each));
+    if (const auto node = each->subject.local->cpu_node;
+        node && each->subject.size.count >= 1U << 29U)
+      memory[*node] = std::max(memory[*node], figure_of(each));
+  }
+  double limit = 0;
+  for (const auto& entry : memory) limit += entry.second;
+  // Each byte crosses the memory bus three times: by DMA, and in and out of the CPU.
+  if (limit == 0 || 3 * copies < 0.7 * limit) return;
+  notes.add(warning, "",
+            fmt::format("Pageable copies reach {} GB/s, and move three times that through host "
+                        "memory, which gives {} GB/s.",
+                        shown(copies), shown(limit)),
+            pinned_fix);
+}
+
+void stalls(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const CaseResult* worst = nullptr;
+  for (const auto* each : host.cases) {
+    if (!is_copy(*each) || each->figures->spread.stalls == 0 ||
+        each->figures->spread.worst < Seconds{0.05})
+      continue;
+    if (worst == nullptr || each->figures->spread.worst > worst->figures->spread.worst)
+      worst = each;
+  }
+  if (worst == nullptr) return;
+  const auto& spread = worst->figures->spread;
+  notes.add(warning, "",
+            fmt::format("{} of {} copies stalled in {}; the slowest took {}, and the median {}.",
+                        spread.stalls, spread.count, describe(worst->subject),
+                        format_duration(spread.worst), format_duration(spread.median)),
+            "Averages hide these. Keep other work off the copying threads' cores, and avoid "
+            "mapping and unmapping memory beside them.");
+}
+
+void memory_channels(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const auto& controllers = host.node.memory_controllers;
+  if (controllers.empty())
+    return notes.skip(
+        "how the memory channels are filled",
+        "only a live machine with an EDAC driver shows it; root can run 'dmidecode -t memory'");
+  const auto [least, most] = std::ranges::minmax(controllers);
+  if (least == most) return;
+  notes.add(warning, "",
+            fmt::format("Its {} memory controllers hold from {} to {}.", controllers.size(),
+                        format_capacity(least), format_capacity(most)),
+            "Fill every channel alike; an empty or smaller one lowers host memory bandwidth.");
+}
+
+void governor(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  const auto name = lookup(host.node.system, "governor");
+  if (!name) return notes.skip("the CPU governor", "only a live machine with cpufreq shows it");
+  if (name == "performance") return;
+  // Under these drivers, powersave still raises the clock.
+  const auto driver = lookup(host.node.system, "cpufreq driver");
+  const bool stuck_low =
+      name == "powersave" && driver != "intel_pstate" && driver != "amd-pstate-epp";
+  notes.add(
+      stuck_low ? warning : note, "",
+      fmt::format("The CPU governor is {}, which slows small messages and pageable copies.", *name),
+      "Run 'cpupower frequency-set -g performance'.");
+}
+
+void throttling(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (unsigned gpu = 0; gpu < host.gpu_states.size(); ++gpu) {
+    const auto reasons =
+        host.gpu_states[gpu].value_or(GpuState{}).throttle_reasons.value_or(Words{});
+    if (reasons.empty()) continue;
+    notes.add(reasons == Words{"power-cap"} ? note : warning, fmt::format("GPU{}", gpu),
+              fmt::format("It was throttled under load: {}.", join(reasons, ", ")),
+              "Check its cooling, its power cables and its power limit.");
+  }
+}
+
+}  // namespace
+
+std::vector<Rule> host_rules() {
+  return {{"numa-remote", numa_remote},         {"shared-core", shared_core},
+          {"pageable-copies", pageable},        {"copy-stalls", stalls},
+          {"memory-channels", memory_channels}, {"cpu-governor", governor},
+          {"gpu-throttling", throttling}};
+}
+
+}  // namespace gpupath::doctor

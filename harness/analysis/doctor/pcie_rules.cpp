@@ -1,0 +1,207 @@
+#include "analysis/doctor/rule.hpp"
+
+namespace gpupath::doctor {
+namespace {
+
+using enum Severity;
+
+/// A link on the way to a GPU or a NIC.
+struct Trained {
+  std::string name;
+  PcieLink now;
+  PcieLink card;
+  std::optional<PcieLink> slot;
+  std::optional<unsigned> payload;
+  /// A GPU that was not seen under load, and shows a low speed.
+  bool idle = false;
+  const Nic* nic = nullptr;
+};
+
+std::vector<Trained> links_of(const Host& host) {
+  const auto& node = host.node;
+  std::vector<Trained> links;
+  const auto add = [&](Trained link, const PciFunction& function, std::optional<PcieLink> now) {
+    if (!now || !function.capable || std::ranges::count(links, link.name, &Trained::name) > 0)
+      return;
+    link.now = *now;
+    link.card = *function.capable;
+    link.payload = function.max_payload;
+    links.push_back(std::move(link));
+  };
+  for (const auto& device : devices_of(node)) {
+    const auto& bridges = device.pci.bridges;
+    const auto state = device.gpu ? host.gpu_states[*device.gpu] : std::nullopt;
+    const bool idle = device.gpu && !(state && state->pcie_width) &&
+                      device.function.trained.value_or(PcieLink{}).generation <= 2;
+    auto now = device.gpu ? analysis::busy_link(node, node.gpus[*device.gpu], state)
+                          : device.function.trained;
+    add({device.name,
+         {},
+         {},
+         node.function(bridges.empty() ? "" : bridges.back()).capable,
+         {},
+         idle,
+         device.nic},
+        device.function, now);
+    for (std::size_t level = 2; level < bridges.size(); level += 2) {
+      const auto& port = node.function(bridges[level]);
+      add({"switch " + port.bus_id, {}, {}, node.function(bridges[level - 1]).capable, {}}, port,
+          port.trained);
+    }
+  }
+  return links;
+}
+
+double payload_rate(const Trained& link, PcieLink at) {
+  return analysis::pcie_rates(at.rate(), at.rate(), link.payload).high;
+}
+
+/// A NIC gains only up to its port's rate.
+double gain_from(const Host& host, const Trained& link, PcieLink better) {
+  const auto wire = link.nic != nullptr
+                        ? analysis::rdma_wire(host.node, *link.nic, analysis::Way::up).rates
+                        : std::nullopt;
+  return std::min(payload_rate(link, better), wire ? wire->high : 1e18) /
+         payload_rate(link, link.now);
+}
+
+std::string measured_on(const Host& host, const Trained& link) {
+  double best = 0;
+  for (const auto* each : host.cases) {
+    if (each->ceiling && each->ceiling->verdict &&
+        contains(each->ceiling->hop, " " + link.name + " on ") &&
+        !(each->subject.pair && each->subject.pair->two_way))
+      best = std::max(best, figure_of(each));
+  }
+  const double most = payload_rate(link, link.now) / 1e9;
+  return fmt::format("That carries at most {} GB/s ({} Gb/s){}", shown(most), shown(most * 8),
+                     best > 0 ? fmt::format(", and {} GB/s was measured", shown(best)) : "");
+}
+
+void report_link(const Host& host, const Trained& link, unsigned PcieLink::*part, Notes& notes) {
+  if (link.now.*part >= link.card.*part) return;
+  auto better = link.now;
+  better.*part = link.card.*part;
+  const double gain = gain_from(host, link, better);
+  const bool by_slot = link.slot && *link.slot.*part <= link.now.*part;
+  // A board may be built so; and a NIC may still fill its port.
+  const bool starves_port = link.nic != nullptr && link.nic->line_rate && gain > 1.1;
+  const auto severity = gain <= 1.02                               ? note
+                        : starves_port || (!by_slot && !link.idle) ? problem
+                                                                   : warning;
+  const auto* const cause = by_slot     ? "the slot limits it"
+                            : link.slot ? "the slot allows more, so the link trained low"
+                                        : "the slot's limit is not known";
+  notes.add(severity, link.name,
+            fmt::format("The link is {}, and the card can do {}; {}. {}.{}", name_of(link.now),
+                        name_of(link.card), cause, measured_on(host, link),
+                        link.idle ? " The GPU was idle, so confirm this under load." : ""),
+            by_slot ? "Move it to a slot that can do " + name_of(link.card) + "."
+                    : "Reseat it, and check the riser, the slot's wiring, and the BIOS's "
+                      "bifurcation and speed settings; or try another slot.",
+            gain > 1.02 ? std::optional(gain) : std::nullopt);
+}
+
+void width(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::width, notes);
+  for (const auto& device : devices_of(host.node)) {
+    if (!device.function.capable)
+      notes.skip("PCIe width and speed",
+                 "the links' capabilities are not known; a topology file lacks them, and lspci "
+                 "shows them only with -vv as root");
+  }
+}
+
+void speed(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::generation, notes);
+}
+
+void nic_slot(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& link : links_of(host)) {
+    if (link.nic == nullptr || !link.nic->line_rate || link.now != link.card) continue;
+    const double wire = analysis::rdma_wire(host.node, *link.nic, analysis::Way::up).rates->low;
+    if (payload_rate(link, link.now) >= 0.95 * wire) continue;
+    notes.add(warning, link.name,
+              fmt::format("Its port runs at {:g} Gb/s, and its PCIe link is {}. {}.",
+                          link.nic->line_rate->gb_per_second() * 8, name_of(link.now),
+                          measured_on(host, link)),
+              "This card cannot fill its port; only a wider or newer one can.",
+              wire / payload_rate(link, link.now));
+  }
+}
+
+void shared_uplink(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  struct Uplink {
+    Words gpus;
+    double wanted = 0;
+    double rate = 0;
+  };
+  std::map<std::string, Uplink> uplinks;
+  for (unsigned gpu = 0; gpu < host.node.gpus.size(); ++gpu) {
+    const auto route = analysis::gpu_route(host.node, gpu, host.gpu_states[gpu], analysis::Way::up);
+    if (route.size() < 2 || !route[0].rates || !route[1].rates) continue;
+    auto& uplink = uplinks[host.node.gpus[gpu].pci.bridges[2]];
+    uplink.gpus.push_back(fmt::format("GPU{}", gpu));
+    uplink.wanted += route[0].rates->high;
+    uplink.rate = route[1].rates->high;
+  }
+  for (const auto& [id, uplink] : uplinks) {
+    if (uplink.gpus.size() < 2 || uplink.wanted < 1.3 * uplink.rate) continue;
+    notes.add(
+        note, join(uplink.gpus, "+"),
+        fmt::format("{} GPUs share one switch uplink of at most {} GB/s, which is {} GB/s each "
+                    "when all copy at once.",
+                    uplink.gpus.size(), shown(uplink.rate / 1e9),
+                    shown(uplink.rate / 1e9 / static_cast<double>(uplink.gpus.size()))),
+        "The board is built so. Spread the GPUs that copy at the same time over the switches.");
+  }
+}
+
+void errors(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  // Links log a few as they train.
+  constexpr std::uint64_t routine = 100;
+  for (const auto& device : devices_of(host.node)) {
+    const auto& port =
+        host.node.function(device.pci.bridges.empty() ? "" : device.pci.bridges.back());
+    const auto logged = device.function.aer_errors.value_or(0) + port.aer_errors.value_or(0);
+    const auto replays =
+        device.gpu ? host.gpu_states[*device.gpu].value_or(GpuState{}).pcie_replays.value_or(0) : 0;
+    if (!device.function.aer_errors)
+      notes.skip("PCIe error counts", "only a live machine whose kernel handles AER has them");
+    if (logged <= routine && replays < 10) continue;
+    notes.add(warning, device.name,
+              fmt::format("{} AER errors since boot, and {} replays under load.", logged, replays),
+              "The link is marginal. Reseat the card, and replace its riser or cable.");
+  }
+}
+
+void ordering(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& device : devices_of(host.node)) {
+    const auto& function = device.function;
+    if (!function.relaxed_ordering)
+      notes.skip("relaxed ordering, read-request and payload sizes",
+                 "they are in PCI configuration space, which only root can read");
+    if (device.nic != nullptr && function.relaxed_ordering == false) {
+      notes.add(warning, device.name,
+                "Relaxed ordering is off, which can halve the rate of writes into memory on AMD "
+                "and recent Intel CPUs.",
+                "Enable it in the BIOS and the NIC's firmware (PCI_WR_ORDERING), then compare "
+                "UCX_IB_PCI_RELAXED_ORDERING: [on, off].");
+    }
+    if (function.max_read_request.value_or(512) < 512) {
+      notes.add(warning, device.name,
+                fmt::format("It asks for only {} B with each read.", *function.max_read_request),
+                "Raise MaxReadReq to 512 B or more, in the BIOS or with setpci.");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Rule> pcie_rules() {
+  return {{"pcie-width", width},       {"pcie-speed", speed},
+          {"pcie-nic-slot", nic_slot}, {"pcie-shared-uplink", shared_uplink},
+          {"pcie-errors", errors},     {"pcie-ordering", ordering}};
+}
+
+}  // namespace gpupath::doctor

@@ -1,0 +1,100 @@
+#include "topology/system_details.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "topology/sysfs.hpp"
+
+namespace gpupath::topology {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<Bandwidth> from_bits(double per_second) {
+  return per_second > 0 ? std::optional(Bandwidth{per_second / 8}) : std::nullopt;
+}
+
+std::optional<unsigned> read_mtu(const fs::path& interface) {
+  const auto mtu = read_number(interface / "mtu");
+  return mtu ? std::optional(static_cast<unsigned>(*mtu)) : std::nullopt;
+}
+
+void add_gids(const fs::path& port, Nic& nic) {
+  // Most of a table is empty, and the entries in use come first.
+  for (unsigned index = 0; index < 32; ++index) {
+    const auto type = read_line(port / "gid_attrs/types" / std::to_string(index));
+    if (type) (contains(*type, "v2") ? nic.roce_v2_gids : nic.roce_v1_gids).push_back(index);
+  }
+}
+
+void add_port(const fs::path& root, Node& node, Nic& nic) {
+  const auto device = root / "sys/class/infiniband" / nic.name;
+  const auto port = device / "ports" / std::to_string(nic.port);
+  if (const auto firmware = read_line(device / "fw_ver"))
+    node.system["firmware of " + nic.name] = *firmware;
+  const auto layer = read_line(port / "link_layer");
+  nic.layer = layer == "InfiniBand" ? LinkLayer::infiniband
+              : layer == "Ethernet" ? LinkLayer::ethernet
+                                    : LinkLayer::unknown;
+  // A port that is down shows a default rate, and a software device an invented one.
+  if (nic.state == PortState::active && !nic.pci.bus_id.empty())
+    nic.line_rate =
+        from_bits(1e9 * std::strtod(read_line(port / "rate").value_or("").c_str(), nullptr));
+  if (nic.layer != LinkLayer::ethernet) return;
+  add_gids(port, nic);
+  const auto name = read_line(port / "gid_attrs/ndevs/0");
+  if (!name) return;
+  const auto interface = root / "sys/class/net" / *name;
+  // As the kernel derives it, with room for RoCE's headers.
+  constexpr unsigned headers = 96;
+  if (const auto mtu = read_mtu(interface); mtu > 256 + headers)
+    nic.mtu = std::min(4096U, std::bit_floor(*mtu - headers));
+  Words qos;
+  for (const std::string setting : {"trust", "pfc"}) {
+    if (const auto value = read_line(interface / "qos" / setting))
+      qos.push_back(setting + " " + *value);
+  }
+  nic.qos = join(qos, ", ");
+  if (const auto own = std::ranges::find(node.ports, *name, &Interface::name);
+      own != node.ports.end() && nic.pci.bus_id.empty()) {
+    nic.pci = own->pci;
+    nic.line_rate = own->line_rate;
+  }
+}
+
+void add_settings(const fs::path& root, Node& node) {
+  const auto add = [&](const char* key, const fs::path& path) {
+    if (const auto value = read_line(root / path)) node.system[key] = *value;
+  };
+  add("BIOS", "sys/class/dmi/id/bios_version");
+  add("governor", "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
+  add("cpufreq driver", "sys/devices/system/cpu/cpu0/cpufreq/scaling_driver");
+  add("NVIDIA driver", "sys/module/nvidia/version");
+  Words states;
+  for (const auto& state : entries_of(root / "sys/devices/system/cpu/cpu0/cpuidle")) {
+    if (const auto name = read_line(state / "name"); name && read_number(state / "disable") == 0U)
+      states.push_back(*name);
+  }
+  if (!states.empty()) node.system["C-states"] = join(states, ",");
+  for (const auto& controller : entries_of(root / "sys/devices/system/edac/mc")) {
+    if (const auto mebibytes = read_number(controller / "size_mb"))
+      node.memory_controllers.push_back({*mebibytes << 20U});
+  }
+}
+
+}  // namespace
+
+void add_system_details(Node& node, const fs::path& root) {
+  for (auto& function : node.pci)
+    read_pci_function(root / "sys/bus/pci/devices" / function.bus_id, function);
+  for (auto& port : node.ports) {
+    const auto interface = root / "sys/class/net" / port.name;
+    port.line_rate =
+        from_bits(1e6 * static_cast<double>(read_number(interface / "speed").value_or(0)));
+    port.mtu = read_mtu(interface);
+  }
+  for (auto& nic : node.nics) add_port(root, node, nic);
+  add_settings(root, node);
+}
+
+}  // namespace gpupath::topology

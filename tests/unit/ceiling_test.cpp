@@ -1,0 +1,140 @@
+#include "clinic.hpp"
+#include "topology/system_details.hpp"
+
+namespace gpupath::analysis {
+namespace {
+
+const std::string copy = "benchmark: memcpy, direction: h2d, size: 64MiB, gpus: ";
+
+TEST(Ceiling, OfPcieFollowsGenerationWidthAndPayload) {
+  EXPECT_NEAR((PcieLink{3, 16}.rate().gb_per_second()), 15.75, 0.01);
+  EXPECT_NEAR((PcieLink{5, 16}.rate().gb_per_second()), 63.02, 0.01);
+  Clinic clinic({healthy()});
+  clinic.measure(copy + "{ids: [0]}", 26);
+  EXPECT_NEAR(clinic.last_ceiling()->rates.high, 31.51e9 * 0.914, 0.02e9);
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::normal);
+  function_of(clinic.node(), "0000:11:00.0").max_payload.reset();
+  EXPECT_EQ(describe_range(clinic.last_ceiling()->rates), "26.5 to 30.1");
+}
+
+TEST(Ceiling, OfTheWireFollowsItsProtocolAndMtu) {
+  Nic nic;
+  nic.line_rate = gigabits(8);
+  nic.layer = LinkLayer::ethernet;
+  EXPECT_EQ(describe_range(rdma_wire({}, nic, Way::up).rates.value()), "0.926 to 0.980");
+  EXPECT_EQ(describe_range(tcp_wire({}, {"eth0", {}, gigabits(8)}, Way::up).rates.value()),
+            "0.941 to 0.990");
+}
+
+TEST(Ceiling, IsSharedByTheFlowsThatCrossAHop) {
+  Clinic switched({two_socket()});
+  switched.measure(copy + "all", 1);
+  // GPUs 2 and 3 share an uplink.
+  EXPECT_NEAR(switched.last_ceiling()->rates.high, 3 * 31.5e9 * 512 / 536, 1e7);
+  Clinic fabric(healthy_hosts(4));
+  fabric.measure("benchmark: bw, pattern: incast", 12);
+  EXPECT_NEAR(fabric.last_ceiling()->rates.high, 12.5e9 * 0.980, 1e7);
+  EXPECT_THAT(fabric.last_ceiling()->hop, StartsWith("the port mlx5_0 on a"));
+  fabric.measure("benchmark: bibw, to: b, from: a, size: 1MiB", 24);
+  EXPECT_NEAR(fabric.last_ceiling()->rates.high, 2 * 12.5e9 * 0.980, 2e7);
+}
+
+TEST(Ceiling, AnIdleGpuIsJudgedByWhatItDoesUnderLoad) {
+  Clinic clinic({healthy()});
+  function_of(clinic.node(), "0000:11:00.0").trained = {1, 16};
+  auto& measurement = clinic.measure(copy + "{ids: [0]}", 26).front();
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::normal);
+  EXPECT_THAT(clinic.findings(), IsEmpty());
+  auto& state = measurement.placements[0].gpu_state.emplace();
+  state.pcie_generation = 1;
+  state.pcie_width = 16;
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::above);
+  EXPECT_NEAR(clinic.last_ceiling()->rates.capable, 28.8e9, 0.1e9);
+}
+
+TEST(Ceiling, ComesFromThisMachinesNvLinks) {
+  Clinic clinic({healthy()});
+  for (auto& gpu : clinic.node().gpus) gpu.nvlinks = {{"switch", Bandwidth{12 * 25e9}}};
+  clinic.measure("benchmark: peer", 235);
+  EXPECT_EQ(clinic.last_ceiling()->rates.high, 300e9);
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::normal);
+  for (auto& gpu : clinic.node().gpus) gpu.nvlinks.reset();
+  EXPECT_FALSE(clinic.last_ceiling());
+}
+
+TEST(Ceiling, JudgesNoSmallSizeAndBlamesNoRouteWithAnUnknownHop) {
+  Clinic clinic;
+  clinic.measure("benchmark: bw, size: 4KiB", 1);
+  EXPECT_FALSE(clinic.last_ceiling()->verdict);
+  clinic.measure("benchmark: bw, size: 1MiB", 6);
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::low);
+  clinic.node(1).nics[0].line_rate.reset();
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::unknown);
+  EXPECT_EQ(clinic.last_ceiling()->unknown_hop, "the port mlx5_0 on b");
+  clinic.measure("benchmark: memcpy, host_memory: pageable, gpus: {ids: [0]}", 5);
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::unknown);
+}
+
+class Sysfs : public testing::Test {
+ protected:
+  Sysfs() {
+    std::string config(4096, '\0');
+    config[0x34] = 0x40;
+    config.replace(0x40, 2, "\x01\x60");
+    config[0x60] = 0x10;
+    config.replace(0x68, 2, "\x30\x20");  // Relaxed ordering, a payload of 256, reads of 512.
+    config.replace(0x100, 4, "\x01\x00\x81\x14", 4);
+    config[0x148] = 0x0d;
+    config[0x14e] = 0x1d;
+    const Environment files{
+        {"config", config},
+        {"current_link_speed", "8.0 GT/s PCIe\n"},
+        {"current_link_width", "2\n"},
+        {"max_link_speed", "8 GT/s\n"},
+        {"max_link_width", "8\n"},
+        {"iommu_group/type", "DMA-FQ\n"},
+        {"aer_dev_correctable", "RxErr 5\nBadTLP 2\nTOTAL_ERR_COR 7\n"},
+        {"resource", "0x00f8000000 0x00f8ffffff 0x40200\n0x1000000000 0x100fffffff 0x14220c\n"}};
+    for (const auto& [name, bytes] : files) (void)root.write(device + name, bytes);
+    const Environment port{{"rate", "25 Gb/sec (1X EDR)\n"},
+                           {"link_layer", "Ethernet\n"},
+                           {"gid_attrs/ndevs/0", "eth1\n"},
+                           {"gid_attrs/types/0", "IB/RoCE v1\n"},
+                           {"gid_attrs/types/1", "RoCE v2\n"}};
+    for (const auto& [name, bytes] : port)
+      (void)root.write("sys/class/infiniband/mlx5_0/ports/1/" + name, bytes);
+    (void)root.write("sys/class/net/eth1/mtu", "1500\n");
+  }
+
+  Node read() {
+    auto node = two_socket();
+    topology::add_system_details(node, root / "");
+    return node;
+  }
+
+  TemporaryDirectory root;
+  std::string device = "sys/bus/pci/devices/0000:12:00.0/";
+};
+
+TEST_F(Sysfs, GivesLinksSettingsAndPorts) {
+  const auto node = read();
+  const auto& function = node.function("0000:12:00.0");
+  EXPECT_EQ(name_of(function.trained.value()) + " of " + name_of(function.capable.value()),
+            "Gen3 x2 of Gen3 x8");
+  EXPECT_EQ(std::tuple(function.max_payload, function.max_read_request, function.relaxed_ordering),
+            std::tuple(256U, 512U, true));
+  EXPECT_EQ(std::tuple(function.acs_redirect, function.iommu_translates, function.aer_errors),
+            std::tuple(true, true, 7U));
+  EXPECT_EQ(function.bar1, Bytes{256U << 20U});
+  EXPECT_EQ(node.nics[0].line_rate->bytes_per_second, 3.125e9);
+  EXPECT_EQ(node.nics[0].mtu, 1024U);
+  EXPECT_THAT(node.nics[0].roce_v2_gids, ElementsAre(1));
+}
+
+TEST_F(Sysfs, WithoutRootAcsIsUnknownAndNotOff) {
+  std::filesystem::resize_file(root / (device + "config"), 64);
+  EXPECT_FALSE(read().function("0000:12:00.0").acs_redirect.has_value());
+}
+
+}  // namespace
+}  // namespace gpupath::analysis

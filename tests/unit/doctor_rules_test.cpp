@@ -1,0 +1,280 @@
+// Each rule on a sick patient, and on its healthy twin.
+#include <set>
+
+#include "clinic.hpp"
+#include "core/files.hpp"
+
+namespace gpupath::doctor {
+namespace {
+
+struct Twin {
+  std::string rule;
+  std::function<void(Clinic&, bool sick)> prepare;
+  int hosts = 2;
+};
+
+const std::string gpu0 = "0000:11:00.0";
+const std::string nic0 = "0000:12:00.0";
+const std::string copy = "benchmark: memcpy, direction: h2d, size: 64MiB, ";
+const std::string large = "benchmark: bw, size: 1MiB";
+const std::string all_pairs = "benchmark: bw, pattern: all-pairs";
+
+template <typename Value, typename Given>
+auto sets(const std::string& bus_id, std::optional<Value> PciFunction::*member, Given value) {
+  return [=](Clinic& clinic, bool sick) {
+    if (sick) function_of(clinic.node(), bus_id).*member = Value(value);
+  };
+}
+
+GpuState& state_of(Clinic& clinic, int gpu) {
+  return clinic.measure(copy + "gpus: {ids: [" + std::to_string(gpu) + "]}", 26)
+      .front()
+      .placements[0]
+      .gpu_state.emplace();
+}
+
+std::vector<Twin> hardware_twins() {
+  return {
+      {"pcie-width", sets(nic0, &PciFunction::trained, PcieLink{4, 4})},
+      {"pcie-speed", sets(gpu0, &PciFunction::trained, PcieLink{3, 16})},
+      {"pcie-nic-slot",
+       [](Clinic& it, bool sick) { it.node().nics[0].line_rate = gigabits(sick ? 400 : 200); }},
+      {"pcie-shared-uplink",
+       [](Clinic& it, bool sick) { it.node().gpus.push_back(two_socket().gpus[sick ? 3 : 1]); }},
+      {"pcie-errors", [](Clinic& it, bool sick) { state_of(it, 0).pcie_replays = sick ? 900 : 1; }},
+      {"pcie-errors", sets(nic0, &PciFunction::aer_errors, 5000U)},
+      {"pcie-ordering", sets(nic0, &PciFunction::relaxed_ordering, false)},
+      {"pcie-ordering", sets(nic0, &PciFunction::max_read_request, 128U)},
+      {"gdr-one-sided",
+       [](Clinic& it, bool sick) { it.node(1).gpus[0].gdr = it.node(1).gpus[1].gdr = !sick; }},
+      {"gdr-gpu", [](Clinic& it, bool sick) { it.node().gpus[0].gdr = !sick; }},
+      {"gdr-module",
+       [](Clinic& it, bool sick) {
+         it.node().peer_memory = false;
+         it.node().gpus[0].dmabuf = !sick;
+       }},
+      {"gdr-distance",
+       [](Clinic& it, bool sick) { it.node().nics[1].pci = it.node().nics[sick ? 0 : 1].pci; }},
+      {"acs",
+       [](Clinic& it, bool sick) {
+         function_of(it.node(), sick ? "0000:82:00.0" : "0000:20:01.0").acs_redirect = true;
+       }},
+      {"iommu", sets(gpu0, &PciFunction::iommu_translates, true)},
+      {"bar1", sets(gpu0, &PciFunction::bar1, Bytes{256U << 20U})},
+      {"memlock",
+       [](Clinic& it, bool sick) {
+         it.node().memlock = Bytes{sick ? 65536 : std::uint64_t{1} << 36U};
+       }},
+      {"nvlink-down",
+       [](Clinic& it, bool sick) {
+         auto& state = state_of(it, 0);
+         state.nvlinks = 12;
+         state.nvlinks_up = sick ? 10 : 12;
+       }},
+      {"port-down",
+       [](Clinic& it, bool sick) {
+         it.node().nics[1].state = sick ? PortState::down : PortState::active;
+       }},
+      {"port-rate",
+       [](Clinic& it, bool sick) { it.node().nics[1].line_rate = gigabits(sick ? 25 : 100); }},
+      {"mtu", [](Clinic& it, bool sick) { it.node().nics[1].mtu = sick ? 1024 : 4096; }},
+      {"roce-gid",
+       [](Clinic& it, bool sick) {
+         it.measure(large, 12).front().placements[0].env["UCX_IB_GID_INDEX"] = sick ? "0" : "1";
+       }},
+      {"memory-channels",
+       [](Clinic& it, bool sick) { it.node().memory_controllers[1].count = sick ? 512 : 1024; }},
+      {"cpu-governor",
+       [](Clinic& it, bool sick) {
+         it.node().system["governor"] = sick ? "powersave" : "performance";
+       }},
+      {"gpu-throttling",
+       [](Clinic& it, bool sick) {
+         state_of(it, 0).throttle_reasons = sick ? Words{"thermal"} : Words{};
+       }},
+      {"odd-node", [](Clinic& it, bool sick) { it.node(2).cuda_driver = sick ? "11.2" : "12.9"; },
+       3},
+  };
+}
+
+std::vector<Twin> result_twins() {
+  return {
+      {"cuda-aware",
+       [](Clinic& it, bool sick) {
+         fail(it.measure(large + ", memory: D-D", 1).front(), Status::skipped,
+              sick ? "this Open MPI is not CUDA-aware" : "needs 9 GiB");
+       }},
+      {"silent-fallback",
+       [](Clinic& it, bool sick) {
+         it.measure(large + ", memory: D-H, transport: " + (sick ? "auto" : "staged"), 11)
+             .front()
+             .paths[0]
+             .sender = Path::staged;
+       }},
+      {"silent-fallback",
+       [](Clinic& it, bool sick) {
+         it.measure(large + ", transport: " + (sick ? "auto" : "tcp"), 3).front().paths[0] = {
+             Path::tcp, Path::tcp, Path::tcp};
+       }},
+      {"p2p-unsupported",
+       [](Clinic& it, bool sick) {
+         fail(it.measure("benchmark: peer", 20).front(), Status::skipped,
+              sick ? "the driver offers no peer access" : "needs 9 GiB");
+       }},
+      {"p2p-broken",
+       [](Clinic& it, bool sick) {
+         fail(it.measure(std::string("benchmark: peer, peer_access: ") + (sick ? "on" : "off"), 20)
+                  .front(),
+              Status::failed, "hung: no answer");
+       }},
+      {"p2p-slow",
+       [](Clinic& it, bool sick) {
+         it.measure("benchmark: peer, peer_access: on", sick ? 0.01 : 9);
+         it.measure("benchmark: peer, peer_access: off", 10);
+       }},
+      {"unstable-flow",
+       [](Clinic& it, bool sick) {
+         auto& timing = *it.measure(large, 12).front().timing;
+         for (int step = 1; step <= 12; ++step) timing.sample_ends.emplace_back(step);
+         timing.samples[2] *= 3;
+         timing.samples[7] *= sick ? 3 : 1;
+       }},
+      {"numa-remote",
+       [](Clinic& it, bool sick) {
+         it.measure(copy + "gpus: {ids: [0]}, numa: " + (sick ? "local" : "remote"), 20)
+             .front()
+             .placements[0]
+             .page_numa = {0};
+       }},
+      {"shared-core",
+       [](Clinic& it, bool sick) {
+         auto& placements = it.measure(copy + "gpus: all", 50).front().placements;
+         placements[0].cpus = {3};
+         placements[1].cpus = {sick ? 3U : 4U};
+       }},
+      {"pageable-copies",
+       [](Clinic& it, bool sick) {
+         it.measure(copy + "gpus: all, host_memory: pageable", 20);
+         it.measure("benchmark: host-memory, threads: all", sick ? 35 : 100);
+       }},
+      {"copy-stalls",
+       [](Clinic& it, bool sick) {
+         auto& copies = it.measure(copy + "gpus: {ids: [0]}", 26).front().timing->single_operations;
+         for (const double time : {0.0025, 0.0025, sick ? 0.4 : 0.004}) copies.add(Seconds{time});
+       }},
+      {"curve-cliff",
+       [](Clinic& it, bool sick) {
+         it.measure("benchmark: bw, size: 8KiB", 10);
+         it.measure("benchmark: bw, size: 16KiB", sick ? 3 : 8);
+       }},
+      {"above-ceiling", [](Clinic& it, bool sick) { it.measure(large, sick ? 36 : 12.3); }},
+      {"below-ceiling", [](Clinic& it, bool sick) { it.measure(large, sick ? 9 : 11.5); }},
+      {"device-below-host",
+       [](Clinic& it, bool sick) {
+         it.measure(large, 12);
+         it.measure(large + ", memory: D-D", sick ? 6 : 11);
+       }},
+      {"slow-gpu",
+       [](Clinic& it, bool sick) {
+         it.measure(copy + "gpus: each", [&](const Case& each) {
+           return sick && each.participants[0].rank == 3 ? 13 : 26;
+         });
+       }},
+  };
+}
+
+bool involves(const Case& subject, const std::string& host) {
+  return std::ranges::count(hosts_of(subject), host) > 0;
+}
+
+/// Each healthy twin is another fault, or a slowness that goes away when the pair is alone.
+std::vector<Twin> fleet_twins() {
+  const auto at = [](bool slow) { return slow ? 5.0 : 12.0; };
+  const auto one_link = [](const Case& each) { return involves(each, "a") && involves(each, "c"); };
+  return {
+      {"slow-host",
+       [=](Clinic& it, bool sick) {
+         it.measure(all_pairs, [&](const Case& each) {
+           return at(sick ? involves(each, "c") : one_link(each));
+         });
+       },
+       5},
+      {"slow-host",
+       [=](Clinic& it, bool sick) {
+         it.measure(all_pairs, [&](const Case& each) {
+           return at(involves(each, "c") && (sick || !is_retest(each)));
+         });
+       },
+       5},
+      {"slow-link",
+       [=](Clinic& it, bool sick) {
+         it.measure(all_pairs, [&](const Case& each) {
+           return at(sick ? one_link(each) : involves(each, "c"));
+         });
+       },
+       5},
+      {"slow-switch",
+       [=](Clinic& it, bool sick) {
+         for (std::size_t host = 0; host < 6; ++host)
+           it.node(host).leaf_switch = "leaf" + std::to_string(host / 2);
+         it.measure(all_pairs, [&](const Case& each) {
+           return at(sick ? involves(each, "a") != involves(each, "b") : involves(each, "a"));
+         });
+       },
+       6},
+  };
+}
+
+std::vector<Twin> all_twins() {
+  auto all = hardware_twins();
+  for (const auto& more : {result_twins(), fleet_twins()})
+    all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
+TEST(Rules, AHealthyMachineHasNoFindingAndNothingUnchecked) {
+  Clinic clinic;
+  clinic.measure(large + ", memory: [H-H, D-D]", 12);
+  const auto diagnosis = diagnose(analysis::summarize(clinic.run));
+  for (const auto& each : diagnosis.findings) ADD_FAILURE() << each.rule << ": " << each.evidence;
+  for (const auto& each : diagnosis.unchecked) ADD_FAILURE() << each.what;
+}
+
+TEST(Rules, EachSpeaksOfTheSickAndNotOfItsHealthyTwin) {
+  for (const auto& twin : all_twins()) {
+    for (const bool sick : {true, false}) {
+      Clinic clinic(healthy_hosts(twin.hosts));
+      twin.prepare(clinic, sick);
+      EXPECT_EQ(std::ranges::count(clinic.findings(), twin.rule, &Finding::rule) > 0, sick)
+          << twin.rule;
+    }
+  }
+}
+
+TEST(Rules, EachHasTwinsAndAnEntryInTheManual) {
+  // doctor_cases_test.cpp has the twins of these.
+  std::set<std::string> tested{"incast", "incast-cleared", "polling"};
+  for (const auto& twin : all_twins()) tested.insert(twin.rule);
+  const auto manual = read_text_file(FIXTURES "/../../docs/doctor.md", "manual", Bytes{1U << 20U});
+  for (const auto& rule : rule_names()) {
+    EXPECT_THAT(tested, Contains(rule));
+    EXPECT_TRUE(contains(manual, "| `" + rule + "` |")) << rule;
+  }
+}
+
+TEST(Rules, ASlowNicOrGpuIsToldFromASlowHost) {
+  const auto subject_when = [](const std::function<bool(const Case&)>& slow) {
+    Clinic clinic(healthy_hosts(5));
+    clinic.measure(all_pairs + ", memory: [H-H, D-D]",
+                   [&](const Case& each) { return involves(each, "c") && slow(each) ? 5 : 12; });
+    return clinic.findings().at(0).subject;
+  };
+  EXPECT_EQ(subject_when([](auto&) { return true; }), "c");
+  EXPECT_EQ(subject_when([](auto& each) { return each.pair->rail == 1; }),
+            "the NIC of rail 1 on c");
+  EXPECT_EQ(subject_when([](auto& each) { return each.pair->rail == 1 && !gpus_of(each).empty(); }),
+            "the GPU of rail 1 on c");
+}
+
+}  // namespace
+}  // namespace gpupath::doctor

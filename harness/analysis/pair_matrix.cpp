@@ -21,6 +21,10 @@ double quantile(std::vector<float>& values, double fraction) {
   return *at;
 }
 
+void keep_higher(std::optional<Ceiling>& kept, const std::optional<Ceiling>& other) {
+  if (other && (!kept || other->rates.high > kept->rates.high)) kept = other;
+}
+
 /// A retest joins the cell of its pair.
 void join_retests(std::vector<PairCell>& cells) {
   std::ranges::sort(cells, {}, [](const PairCell& cell) {
@@ -47,12 +51,7 @@ void join_retests(std::vector<PairCell>& cells) {
 
 }  // namespace
 
-bool MatrixBuilder::add(const CaseResult& result) {
-  const auto& subject = result.subject;
-  const auto& ends = subject.participants;
-  if (traffic_of(subject) != Traffic::all_pairs || ends.size() != 2 ||
-      std::max(ends[0].rank, ends[1].rank) >= cluster_.ranks.size())
-    return false;
+PairMatrix& MatrixBuilder::matrix_of(const Case& subject) {
   if (matrices_.empty() || !same_test(matrices_[last_].example, subject)) {
     last_ = static_cast<std::size_t>(
         std::ranges::find_if(matrices_,
@@ -61,11 +60,29 @@ bool MatrixBuilder::add(const CaseResult& result) {
     if (last_ == matrices_.size())
       matrices_.emplace_back(PairMatrix{subject}).example.pair->retest = false;
   }
-  auto& matrix = matrices_[last_];
+  return matrices_[last_];
+}
+
+void MatrixBuilder::merge(const MatrixBuilder& other) {
+  for (const auto& part : other.matrices_) {
+    auto& matrix = matrix_of(part.example);
+    matrix.simulated = matrix.simulated || part.simulated;
+    matrix.cells.insert(matrix.cells.end(), part.cells.begin(), part.cells.end());
+    keep_higher(matrix.ceiling, part.ceiling);
+    for (const auto& [verdict, count] : part.verdicts) matrix.verdicts[verdict] += count;
+  }
+}
+
+bool MatrixBuilder::add(const CaseResult& result) {
+  const auto& subject = result.subject;
+  const auto& ends = subject.participants;
+  if (traffic_of(subject) != Traffic::all_pairs || ends.size() != 2 ||
+      std::max(ends[0].rank, ends[1].rank) >= cluster_.ranks.size())
+    return false;
+  auto& matrix = matrix_of(subject);
   matrix.simulated = matrix.simulated || result.simulated;
   if (const auto& ceiling = result.ceiling; ceiling && !is_retest(subject)) {
-    if (!matrix.ceiling || ceiling->rates.high > matrix.ceiling->rates.high)
-      matrix.ceiling = ceiling;
+    keep_higher(matrix.ceiling, ceiling);
     if (ceiling->verdict) ++matrix.verdicts[*ceiling->verdict];
   }
   auto& cell = matrix.cells.emplace_back();

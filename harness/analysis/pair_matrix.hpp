@@ -49,9 +49,12 @@ class MatrixBuilder {
 
   /// Returns whether the case belongs to a matrix.
   bool add(const CaseResult& result);
+  void merge(const MatrixBuilder& other);
   std::vector<PairMatrix> take();
 
  private:
+  PairMatrix& matrix_of(const Case& subject);
+
   const Cluster& cluster_;
   std::vector<PairMatrix> matrices_;
   std::size_t last_ = 0;

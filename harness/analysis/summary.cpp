@@ -1,29 +1,70 @@
 #include "analysis/summary.hpp"
 
+#include <deque>
+#include <future>
+
 #include "analysis/contention.hpp"
 #include "analysis/gpu_states.hpp"
 #include "analysis/warnings.hpp"
 
 namespace gpupath::analysis {
+namespace {
 
-Summary summarize(const Run& run, const std::function<void(const CaseResult&)>& each_pair) {
+/// The summary of one part of a run.
+struct Digest {
+  Digest(const RunInfo& info, const Run::Part& part, const PairPrinter& pairs)
+      : warnings(info), matrices(info.cluster) {
+    Ceilings ceilings(info.cluster);
+    damage = part([&](std::span<const Measurement> repeats) {
+      warnings.add(repeats);
+      auto result = combine(repeats);
+      if (result.figures)
+        result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
+                                     Bandwidth{result.figures->median * 1e9});
+      const bool in_matrix = matrices.add(result);
+      if (!in_matrix || !result.figures || is_retest(result.subject)) {
+        cases.push_back(std::move(result));
+      } else if (pairs.render) {
+        pairs.render(result, text);
+      }
+    });
+  }
+
+  Warnings warnings;
+  MatrixBuilder matrices;
+  std::vector<CaseResult> cases;
+  std::string text;
+  Words damage;
+};
+
+}  // namespace
+
+Summary summarize(const Run& run, const PairPrinter& pairs) {
   Summary summary{run.info, {}, {}, {}};
   Warnings warnings(run.info);
-  Ceilings ceilings(run.info.cluster);
   MatrixBuilder matrices(run.info.cluster);
-  summary.warnings = run.read([&](std::span<const Measurement> repeats) {
-    warnings.add(repeats);
-    auto result = combine(repeats);
-    if (result.figures)
-      result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
-                                   Bandwidth{result.figures->median * 1e9});
-    const bool in_matrix = matrices.add(result);
-    if (!in_matrix || !result.figures || is_retest(result.subject)) {
-      summary.cases.push_back(std::move(result));
-    } else if (each_pair) {
-      each_pair(result);
+  const auto parts = run.parts();
+  const std::size_t at_once = std::min(8U, std::thread::hardware_concurrency()) + 1;
+  std::deque<std::future<Digest>> coming;
+  for (std::size_t started = 0; started < parts.size() || !coming.empty(); coming.pop_front()) {
+    while (started < parts.size() && coming.size() < at_once) {
+      coming.push_back(std::async(std::launch::async, [&, index = started++] {
+        return Digest(run.info, parts[index], pairs);
+      }));
     }
-  });
+    auto digest = coming.front().get();
+    warnings.merge(digest.warnings);
+    matrices.merge(digest.matrices);
+    std::ranges::move(digest.cases, std::back_inserter(summary.cases));
+    std::ranges::move(digest.damage, std::back_inserter(summary.warnings));
+    if (pairs.print) pairs.print(digest.text);
+  }
+  constexpr std::size_t most_damage = 20;
+  if (summary.warnings.size() > most_damage) {
+    summary.warnings[most_damage - 1] =
+        counted(summary.warnings.size() - most_damage + 1, "more line") + " are left out";
+    summary.warnings.resize(most_damage);
+  }
   summary.matrices = matrices.take();
   add_alone_figures(summary.cases);
   for (const auto& more : {warnings.all(), gpu_warnings(summary.cases)})

@@ -16,7 +16,14 @@ struct Summary {
   Words warnings;
 };
 
-/// `each_pair` sees, whole, every case that the summary keeps only as a cell of a matrix.
-Summary summarize(const Run& run, const std::function<void(const CaseResult&)>& each_pair = {});
+/// For a format that prints, whole, the cases that a summary keeps only as cells of a matrix.
+struct PairPrinter {
+  /// Appends one to the text. It is called on several threads at once.
+  std::function<void(const CaseResult&, std::string&)> render;
+  /// Takes that text, in order.
+  std::function<void(std::string_view)> print;
+};
+
+Summary summarize(const Run& run, const PairPrinter& pairs = {});
 
 }  // namespace gpupath::analysis

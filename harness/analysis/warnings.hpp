@@ -14,6 +14,10 @@ class Warnings {
 
   /// The repeats of one case.
   void add(std::span<const Measurement> repeats);
+  void merge(const Warnings& other) {
+    stored_ += other.stored_;
+    found_.insert(other.found_.begin(), other.found_.end());
+  }
   [[nodiscard]] Words all() const;
 
  private:

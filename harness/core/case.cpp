@@ -66,24 +66,29 @@ Parameters settings_of(const Case& subject) {
 }
 
 std::string series_id(const Case& subject) {
-  Words parts{subject.benchmark};
+  auto id = subject.benchmark;
+  const auto add = [&](std::string_view mark, std::string_view part) {
+    id.append(mark).append(part);
+  };
   if (const auto& pair = subject.pair) {
-    parts.insert(parts.end(), {name_of(pair->memory), pair->transport.name, name_of(pair->scope)});
+    add("/", name_of(pair->memory));
+    add("/", pair->transport.name);
+    add("/", name_of(pair->scope));
   }
   for (const auto& [axis, value] : settings_of(subject)) {
-    parts.push_back(fmt::format("{}={}", axis, value));
+    add("/", axis);
+    add("=", value);
   }
-  Words ends;
+  const auto ends = id.size();
   for (const auto& each : subject.participants) {
-    ends.push_back(each.gpu ? fmt::format("{}:{}:gpu{}", each.host, each.rank, *each.gpu)
-                            : fmt::format("{}:{}", each.host, each.rank));
+    add("/", each.host);
+    add(":", std::to_string(each.rank));
+    if (each.gpu) add(":gpu", std::to_string(*each.gpu));
   }
-  const auto listed = join(ends, "/");
   constexpr std::size_t most_listed = 32;
-  parts.push_back(ends.size() <= most_listed
-                      ? listed
-                      : fmt::format("{}-ranks-{:016x}", ends.size(), stable_hash(listed)));
-  return join(parts, "/");
+  if (subject.participants.size() <= most_listed) return id;
+  return fmt::format("{}/{}-ranks-{:016x}", id.substr(0, ends), subject.participants.size(),
+                     stable_hash(id.substr(ends)));
 }
 
 std::string case_id(const Case& subject) {

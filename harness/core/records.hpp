@@ -154,10 +154,20 @@ struct Run {
   /// Takes the repeats of one case.
   using Visitor = std::function<void(std::span<const Measurement>)>;
 
+  /// Visits a stretch of the cases, on any thread. Returns what could not be read, for the reader
+  /// to be told.
+  using Part = std::function<Words(const Visitor&)>;
+
   RunInfo info;
-  /// Visits each case, in the order in which they were first stored. Returns what could not be
-  /// read, for the reader to be told.
-  std::function<Words(const Visitor&)> read;
+  /// Together they hold each case once, in the order in which they were first stored.
+  std::function<std::vector<Part>()> parts;
+
+  /// Every part in turn.
+  Words read(const Visitor& visit) const {
+    Words damage;
+    for (const auto& part : parts()) std::ranges::move(part(visit), std::back_inserter(damage));
+    return damage;
+  }
 };
 
 }  // namespace gpupath

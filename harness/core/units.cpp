@@ -134,7 +134,10 @@ std::string format_duration(Seconds time) {
 std::string format_significant(double value, int digits) {
   if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
   const int whole_digits = static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1;
-  return fmt::format("{:.{}f}", value, std::max(0, digits - whole_digits));
+  std::array<char, 400> text;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value,
+                                     std::chars_format::fixed, std::max(0, digits - whole_digits))
+                           .ptr};
 }
 
 }  // namespace gpupath

@@ -90,8 +90,10 @@ void add_figure(Harvest& harvest, Case subject, double figure, std::vector<Obser
   timing.samples.push_back(timing.total);
   timing.operations = 1;
   timing.stopped_by = StopReason::count;
-  harvest.measurements.push_back(
-      {.subject = std::move(subject), .timing = timing, .paths = std::move(paths)});
+  auto& measurement = harvest.measurements.emplace_back();
+  measurement.subject = std::move(subject);
+  measurement.timing = std::move(timing);
+  measurement.paths = std::move(paths);
 }
 
 Run as_run(Harvest harvest, std::optional<MemoryPair> memory) {
@@ -99,7 +101,8 @@ Run as_run(Harvest harvest, std::optional<MemoryPair> memory) {
   auto node = harvest.nodes.empty() ? Node{} : harvest.nodes.front();
   if (node.name.empty()) node.name = "local";
   seat_gpus(harvest, node);
-  info.cluster = {{node}, {{}}};
+  info.cluster.nodes.push_back(node);
+  info.cluster.ranks.emplace_back();
   for (auto& measurement : harvest.measurements) {
     auto& subject = measurement.subject;
     for (auto& who : subject.participants) who.host = who.rank == 0 ? node.name : who.host;
@@ -123,10 +126,11 @@ Run as_run(Harvest harvest, std::optional<MemoryPair> memory) {
   info.name = "import";
   info.preflight = harvest.notes;
   info.planned = harvest.measurements.size();
-  return {info, [all = std::move(harvest.measurements)](const Run::Visitor& visit) {
-            for (const auto& each : all) visit({&each, 1});
-            return Words{};
-          }};
+  const Run::Part whole = [all = std::move(harvest.measurements)](const Run::Visitor& visit) {
+    for (const auto& each : all) visit({&each, 1});
+    return Words{};
+  };
+  return {info, [whole] { return std::vector{whole}; }};
 }
 
 }  // namespace gpupath::import

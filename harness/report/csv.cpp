@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "report/columns.hpp"
 #include "report/formats.hpp"
@@ -50,19 +51,22 @@ struct CellWriter {
 }  // namespace
 
 Words print_csv(std::ostream& out, const Run& run) {
-  std::string line;
-  const auto print = [&](const analysis::CaseResult& result, bool heading) {
-    line.clear();
+  const auto render = [&](const analysis::CaseResult& result, std::string& text,
+                          bool heading = false) {
     for_each_field(run.info, result, [&](std::string_view name, const Content& content) {
-      std::visit(CellWriter{line}, heading ? Content(name) : content);
-      line += ',';
+      if (heading || content.index() != 0)
+        std::visit(CellWriter{text}, heading ? Content(name) : content);
+      text += ',';
     });
-    line.back() = '\n';
-    out << line;
+    text.back() = '\n';
   };
-  print({}, true);
-  const auto summary = analysis::summarize(run, [&](const auto& result) { print(result, false); });
-  for (const auto& result : summary.cases) print(result, false);
+  std::string text;
+  render({}, text, true);
+  out << std::exchange(text, {});
+  const auto summary =
+      analysis::summarize(run, {render, [&](std::string_view rows) { out << rows; }});
+  for (const auto& result : summary.cases) render(result, text);
+  out << text;
   return summary.warnings;
 }
 

@@ -41,19 +41,24 @@ void print(std::ostream& out, const Json& json) {
 // The cases come first, a line each, since a large run must not be held whole.
 Words print_json(std::ostream& out, const Run& run) {
   out << "{\n  \"cases\": [";
-  const char* separator = "\n    ";
-  const auto print_case = [&](const analysis::CaseResult& result) {
-    std::string row = "{";
+  const auto render = [&](const analysis::CaseResult& result, std::string& text) {
+    text += ",\n    {";
     for_each_field(run.info, result, [&](std::string_view name, const Content& content) {
-      row += fmt::format("\"{}\":{},", name,
-                         std::visit(ContentWriter{}, content)
-                             .dump(-1, ' ', false, Json::error_handler_t::replace));
+      text += fmt::format("\"{}\":{},", name,
+                          std::visit(ContentWriter{}, content)
+                              .dump(-1, ' ', false, Json::error_handler_t::replace));
     });
-    out << std::exchange(separator, ",\n    ") << row << "\"paths\":" << encode(result.paths)
-        << ",\"placements\":" << encode(result.placements) << '}';
+    text += fmt::format(R"("paths":{},"placements":{}}})", encode(result.paths),
+                        encode(result.placements));
   };
-  const auto summary = analysis::summarize(run, print_case);
-  std::ranges::for_each(summary.cases, print_case);
+  bool first = true;
+  const auto print_rows = [&](std::string_view rows) {
+    if (!rows.empty()) out << rows.substr(std::exchange(first, false) ? 1 : 0);
+  };
+  const auto summary = analysis::summarize(run, {render, print_rows});
+  std::string rows;
+  for (const auto& result : summary.cases) render(result, rows);
+  print_rows(rows);
 
   Json sharing = Json::array();
   for (const auto& each : analysis::sharing_groups(summary)) {

@@ -75,24 +75,26 @@ std::string osu_row(const Measurement& measurement, const OsuColumns& columns) {
 }
 
 Words print_osu(std::ostream& out, const Run& run) {
-  const auto print_curve = [&](Results curve) {
+  const auto render = [&](Results curve) {
     if (std::ranges::all_of(curve, [](auto* each) { return each->status == Status::skipped; }))
-      return;
+      return std::string();
     std::ranges::sort(curve, {}, [](auto* each) { return each->subject.size; });
-    out << osu_header(curve.front()->subject,
-                      std::ranges::any_of(curve, &analysis::CaseResult::simulated), {});
+    auto text = osu_header(curve.front()->subject,
+                           std::ranges::any_of(curve, &analysis::CaseResult::simulated), {});
     for (const auto* each : curve) {
       const auto& subject = each->subject;
-      out << (each->figures
-                  ? size_cell(subject.size) + figure_cell(subject.metric, each->figures->median)
-                  : fmt::format("# {} {}: {}", subject.size.count, name_of(each->status),
-                                printable(each->reason)))
-          << '\n';
+      text += each->figures ? size_cell(subject.size) +
+                                  figure_cell(subject.metric, each->figures->median) + "\n"
+                            : fmt::format("# {} {}: {}\n", subject.size.count,
+                                          name_of(each->status), printable(each->reason));
     }
+    return text;
   };
-  const auto summary = analysis::summarize(run, [&](const auto& pair) { print_curve({&pair}); });
-  std::ranges::for_each(group_by(summary, [](auto& each) { return series_id(each.subject); }),
-                        print_curve);
+  const auto summary = analysis::summarize(
+      run, {[&](const auto& pair, std::string& text) { text += render({&pair}); },
+            [&](std::string_view text) { out << text; }});
+  for (const auto& curve : group_by(summary, [](auto& each) { return series_id(each.subject); }))
+    out << render(curve);
   return summary.warnings;
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <future>
+#include <memory>
 
 #include "core/serialization.hpp"
 #include "store/line_index.hpp"
@@ -61,76 +61,65 @@ void require_consistent(const Measurement& measurement) {
   if (!sound) throw InputError("its fields contradict each other");
 }
 
-struct Decoded {
-  std::vector<Measurement> measurements;
-  /// How many of them each case has.
-  std::vector<std::size_t> counts;
-  Words damage;
-};
-
-Decoded decode_lines(const FileDescriptor& file, std::span<const Line> lines) {
-  Decoded decoded;
-  decoded.measurements.reserve(lines.size());
-  std::string text;
-  for (const auto& line : lines) {
-    if (line.number == line.first || decoded.counts.empty()) decoded.counts.push_back(0);
-    text.resize(line.length);
-    try {
-      if (::pread(file.number(), text.data(), text.size(), static_cast<off_t>(line.offset)) !=
-          std::ssize(text))
-        throw InputError("it cannot be read");
-      auto measurement = decode<Measurement>(text);
-      require_consistent(measurement);
-      const auto earlier = std::span(decoded.measurements).last(decoded.counts.back());
-      if (std::ranges::count(earlier, measurement.repeat, &Measurement::repeat) > 0)
-        throw InputError("it repeats an earlier line's case and repeat");
-      if (!earlier.empty() && case_id(earlier.front().subject) != case_id(measurement.subject))
-        throw InputError("its case_id is another case's");
-      decoded.measurements.push_back(std::move(measurement));
-      ++decoded.counts.back();
-    } catch (const InputError& error) {
-      decoded.damage.push_back(fmt::format("line {} of measurements.jsonl is left out: {}",
-                                           line.number,
-                                           line.ended ? error.what() : "it is cut short"));
-    }
-  }
-  return decoded;
+Measurement read_line(const FileDescriptor& file, const Line& line,
+                      std::span<const Measurement> earlier, std::string& text) {
+  text.resize(line.length);
+  if (::pread(file.number(), text.data(), text.size(), static_cast<off_t>(line.offset)) !=
+      std::ssize(text))
+    throw InputError("it cannot be read");
+  auto measurement = decode<Measurement>(text);
+  require_consistent(measurement);
+  if (std::ranges::count(earlier, measurement.repeat, &Measurement::repeat) > 0)
+    throw InputError("it repeats an earlier line's case and repeat");
+  if (!earlier.empty() && case_id(earlier.front().subject) != case_id(measurement.subject))
+    throw InputError("its case_id is another case's");
+  return measurement;
 }
 
-Words read_cases(const fs::path& path, const Run::Visitor& visit) {
-  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.is_open())
-    throw InputError(fmt::format("cannot read {}: {}", quote(path.string()), errno_text()));
-  const auto index = index_by_case(file);
-  std::span<const Line> rest = index;
-  // The next block of whole cases is decoded while the visitor takes this one.
-  const auto start_block = [&] {
-    auto count = std::min<std::size_t>(rest.size(), 512);
-    while (count < rest.size() && rest[count].number != rest[count].first) ++count;
-    const auto lines = std::exchange(rest, rest.subspan(count)).first(count);
-    return std::async(std::launch::async, decode_lines, std::cref(file), lines);
-  };
+struct IndexedFile {
+  FileDescriptor file;
+  std::vector<Line> lines;
+};
+
+Words read_cases(const std::shared_ptr<const IndexedFile>& source, std::span<const Line> lines,
+                 const Run::Visitor& visit) {
   Words damage;
-  for (auto coming = start_block(); coming.valid();) {
-    const auto block = coming.get();
-    if (!rest.empty()) coming = start_block();
-    std::span<const Measurement> unseen = block.measurements;
-    for (const auto count : block.counts) {
-      if (count > 0) visit(std::exchange(unseen, unseen.subspan(count)).first(count));
+  std::vector<Measurement> repeats;
+  std::string text;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    try {
+      repeats.push_back(read_line(source->file, lines[i], repeats, text));
+    } catch (const InputError& error) {
+      damage.push_back(fmt::format("line {} of measurements.jsonl is left out: {}", lines[i].number,
+                                   lines[i].ended ? error.what() : "it is cut short"));
     }
-    constexpr std::size_t most_told = 20;
-    for (const auto& line : block.damage) {
-      if (damage.size() <= most_told)
-        damage.push_back(damage.size() < most_told ? line : "more lines are left out");
-    }
+    if (repeats.empty() || (i + 1 < lines.size() && lines[i + 1].first == lines[i].first)) continue;
+    visit(repeats);
+    repeats.clear();
   }
   return damage;
+}
+
+std::vector<Run::Part> parts_of(const fs::path& path) {
+  const auto source = std::make_shared<IndexedFile>();
+  source->file = FileDescriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!source->file.is_open())
+    throw InputError(fmt::format("cannot read {}: {}", quote(path.string()), errno_text()));
+  source->lines = index_by_case(source->file);
+  std::vector<Run::Part> parts;
+  for (std::span<const Line> rest = source->lines; !rest.empty();) {
+    auto count = std::min<std::size_t>(rest.size(), 8192);
+    while (count < rest.size() && rest[count].first == rest[count - 1].first) ++count;
+    parts.emplace_back(
+        std::bind_front(read_cases, source, std::exchange(rest, rest.subspan(count)).first(count)));
+  }
+  return parts;
 }
 
 }  // namespace
 
 Run read_run(const fs::path& directory) {
-  return {read_info(directory), std::bind_front(read_cases, directory / "measurements.jsonl")};
+  return {read_info(directory), std::bind_front(parts_of, directory / "measurements.jsonl")};
 }
 
 }  // namespace gpupath::store

@@ -58,7 +58,7 @@ def test_a_messy_paste_reads_as_a_clean_one(user):
         (OSU + "1   2.50\n", "sizes do not rise"),
         (OSU.replace("Bandwidth Test", "Allreduce Latency Test"), "is not osu_bw"),
         (PERFTEST[:-22], "cut short"),
-        (P2P[:-14], "row of GPU1 is missing"),
+        (P2P[:-12], "row of GPU1 is missing"),
         ('{"nvbandwidth": {"testcases": [', "JSON is cut short"),
         ("Running device_to_device_memcpy_read_ce.\n(GB/s)\n 0 1\n0 N/A 9.00\n", "cut short"),
         ("Dear support,\n", "holds nothing that gpupath knows"),

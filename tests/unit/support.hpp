@@ -85,16 +85,21 @@ struct HeldRun {
   std::vector<Measurement> measurements;
 
   operator gpupath::Run() const {
-    return {info, [all = measurements](const gpupath::Run::Visitor& visit) {
-              Words ids;
-              std::map<std::string, std::vector<Measurement>> by_id;
-              for (const auto& each : all) {
-                add_once(ids, case_id(each.subject));
-                by_id[case_id(each.subject)].push_back(each);
-              }
-              for (const auto& id : ids) visit(by_id[id]);
-              return Words{};
-            }};
+    Words ids;
+    std::map<std::string, std::vector<Measurement>> by_id;
+    for (const auto& each : measurements) {
+      add_once(ids, case_id(each.subject));
+      by_id[case_id(each.subject)].push_back(each);
+    }
+    // A part for each case, so that every test also merges parts.
+    std::vector<gpupath::Run::Part> parts;
+    for (const auto& id : ids) {
+      parts.emplace_back([repeats = by_id[id]](const gpupath::Run::Visitor& visit) {
+        visit(repeats);
+        return Words{};
+      });
+    }
+    return {info, [parts] { return parts; }};
   }
 };
 

@@ -3,9 +3,7 @@
 name: incast
 transports:
   auto:
-  # From the senders' second NIC too. The receiver may have only one: add, for its name,
-  #   hosts: {client: {rails: 1}}
-  two-rails: {rails: 2}
+  more: {rails: [2, 4]} # A host with fewer NICs uses what it has.
 tests:
   - benchmark: bw
     pattern: incast

@@ -71,7 +71,7 @@ bool is_bound_by_bandwidth(const Observed& observed, const Rates& rates, std::si
 }
 
 Verdict judge(const Ceiling& ceiling, double figure, bool both_ways) {
-  if (figure > 1.03 * ceiling.rates.high) return Verdict::above;
+  if (figure > 1.03 * ceiling.rates.high) return Verdict::suspect;
   // Each direction then also carries the other's requests and acknowledgements.
   if (figure >= ceiling.rates.normal * (both_ways ? 0.8 : 1)) return Verdict::normal;
   return ceiling.unknown_hop.empty() ? Verdict::low : Verdict::unknown;

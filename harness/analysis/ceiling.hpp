@@ -7,11 +7,11 @@
 
 namespace gpupath::analysis {
 
-/// `unknown` is short of normal on a route with a hop whose rate is not known, and `above` is more
-/// than the links can carry.
-enum class Verdict { normal, low, unknown, above };
+/// `unknown` is short of normal on a route with a hop whose rate is not known, and `suspect` is
+/// more than the links can carry.
+enum class Verdict { normal, low, unknown, suspect };
 constexpr auto names(Verdict /*tag*/) {
-  return in_order("normal", "low", "unknown", "above");
+  return in_order("normal", "low", "unknown", "suspect");
 }
 
 struct Ceiling {

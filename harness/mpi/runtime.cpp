@@ -61,6 +61,10 @@ void throw_failure(int code, const char* call) {
 }
 
 Runtime::Runtime() {
+#if !defined(MPIX_CUDA_AWARE_SUPPORT) || !MPIX_CUDA_AWARE_SUPPORT
+  // An Open MPI 4 that was built without CUDA crashes when it is asked for it.
+  ::unsetenv("OMPI_MCA_opal_cuda_support");
+#endif
   // Flows have threads of their own, but only this one calls MPI.
   int provided = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");

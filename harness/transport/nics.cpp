@@ -85,9 +85,10 @@ Devices choose_devices(const Transport& transport, const Node& node, const Rank&
   auto nics = nearest_first(node, rank);
   if (choice == "farthest") std::ranges::reverse(nics);
   const auto first = is_position(choice) ? parse_count(choice, 0, 1023) : 0;
-  const auto rails = options.rails.value_or(1);
-  if (nics.size() < std::max(first + 1, rails)) {
-    if (choice == "nearest" && rails == 1) return {};
+  // A server may send on several rails to a client that has one.
+  const auto rails = std::min<std::size_t>(options.rails.value_or(1), nics.size());
+  if (nics.size() <= first) {
+    if (choice == "nearest") return {};
     return {.obstacle = fmt::format("{} has {}, too few for this transport", node.name,
                                     counted(nics.size(), "working RDMA NIC"))};
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "transport/nics.hpp"
 #include "transport/settings.hpp"
 
@@ -63,6 +65,7 @@ std::string case_obstacle(const Cluster& cluster, const Case& subject) {
       (pair.memory.sender != MemoryKind::device || pair.memory.receiver != MemoryKind::device)) {
     return "ipc joins device memory to device memory, so it takes only D-D";
   }
+  std::size_t most_nics = 0;
   for (const auto& who : subject.participants) {
     const auto& rank = cluster.ranks[who.rank];
     const auto& node = cluster.nodes[rank.node];
@@ -71,7 +74,11 @@ std::string case_obstacle(const Cluster& cluster, const Case& subject) {
     if (why.empty() && path == RequestedPath::gdr && who.gpu)
       why = gdr_obstacle(node, node.gpus[*who.gpu]);
     if (!why.empty()) return why;
+    most_nics = std::max(most_nics, working_nics(node).size());
   }
+  const auto rails = pair.transport.options.rails.value_or(1);
+  if (rails > std::max<std::size_t>(1, most_nics) && path != RequestedPath::tcp)
+    return fmt::format("no host of this case has {}", counted(rails, "working RDMA NIC"));
   return {};
 }
 

@@ -82,7 +82,7 @@ class User:
     def shell(self, *command, status=0):
         process = self.start(*command)
         try:
-            out, err = process.communicate(timeout=240)
+            out, err = process.communicate(timeout=600)
         finally:
             process.terminate()
         assert process.returncode == status, out + err

@@ -111,6 +111,7 @@ WARNINGS = {
     "p2p-l4-cns.txt": ["p2p-unsupported"],
     "p2p-pairs-ok-ns.txt": ["p2p-unsupported"],
     "topo-k40-mlx4-soc.txt": ["gdr-distance"],
+    "turin-h200.xml": ["port-down"],
 }
 
 

@@ -109,10 +109,9 @@ def test_only_the_driver_needs_the_results_and_a_missing_binary_is_named(user):
     user.write("tests: [{benchmark: latency, size: 1, duration: 10ms}]")
     # Each host has mounts of its own, but inherits those of the shell that reaches it.
     agent = user.directory / "agent"
-    agent.write_text(
-        "#!/bin/sh\nexec unshare --mount sh -c"
-        f""" 'mount -t tmpfs none "$HIDE" && exec "$0" "$@"' {ROOT}/tests/rigs/remote-shell "$@"\n"""
-    )
+    hide = 'mount -t tmpfs none "$HIDE" && exec "$0" "$@"'
+    shell = ROOT / "tests/rigs/remote-shell"
+    agent.write_text(f"""#!/bin/sh\nexec unshare --mount sh -c '{hide}' "{shell}" "$@"\n""")
     agent.chmod(0o755)
     (user.directory / "out").mkdir()
     agents = [f"PRTE_MCA_plm_ssh_agent={agent}", f"OMPI_MCA_plm_rsh_agent={agent}"]

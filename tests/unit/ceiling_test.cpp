@@ -1,4 +1,5 @@
 #include "clinic.hpp"
+#include "report/formats.hpp"
 #include "topology/system_details.hpp"
 
 namespace gpupath::analysis {
@@ -48,7 +49,7 @@ TEST(Ceiling, AnIdleGpuIsJudgedByWhatItDoesUnderLoad) {
   auto& state = measurement.placements[0].gpu_state.emplace();
   state.pcie_generation = 1;
   state.pcie_width = 16;
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::above);
+  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::suspect);
   EXPECT_NEAR(clinic.last_ceiling()->rates.capable, 28.8e9, 0.1e9);
 }
 
@@ -73,6 +74,19 @@ TEST(Ceiling, JudgesNoSmallSizeAndBlamesNoRouteWithAnUnknownHop) {
   EXPECT_EQ(clinic.last_ceiling()->unknown_hop, "the port mlx5_0 on b");
   clinic.measure("benchmark: memcpy, host_memory: pageable, gpus: {ids: [0]}", 5);
   EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::unknown);
+}
+
+TEST(Ceiling, StandsInTheMatrixOfGpusAndNics) {
+  Clinic clinic;
+  for (auto& each :
+       clinic.measure("benchmark: bw, pattern: gpu-nic, memory: D-H, transport: rdma", 12)) {
+    each.placements[0].env["UCX_NET_DEVICES"] =
+        each.subject.pair->transport.options.nic == "0" ? "mlx5_0:1" : "mlx5_3:1";
+  }
+  std::ostringstream table;
+  report::print_table(table, clinic.run);
+  EXPECT_THAT(table.str(), testing::ContainsRegex(
+                               "a \\\\ NIC +mlx5_0:1 +mlx5_3:1\n +GPU0 +.98% normal. gdr 12.0 "));
 }
 
 class Sysfs : public testing::Test {

@@ -113,7 +113,17 @@ TEST(Transports, ANicThatIsDownOrMissingSkipsTheCase) {
       topology::place_cluster(hosts(2)));
   EXPECT_EQ(plan.skipped.at(0).reason,
             "a has no working 'mlx5_2' for rdma; it has mlx5_0:1, mlx5_3:1");
-  EXPECT_THAT(plan.skipped.at(1).reason, HasSubstr("2 working RDMA NICs, too few"));
+  EXPECT_THAT(plan.skipped.at(1).reason, HasSubstr("no host of this case has 3 working RDMA NICs"));
+}
+
+TEST(Transports, AHostWithFewerNicsThanRailsUsesWhatItHas) {
+  auto nodes = hosts(2);
+  nodes[0].nics.resize(1);
+  const auto plan = config::make_plan(config_from("transports: {rdma: {rails: 2}}" + one_test),
+                                      topology::place_cluster(nodes));
+  const auto setups = launch::group_launches(plan, {}).at(0).setups;
+  EXPECT_EQ(setups[0].env.at("UCX_NET_DEVICES"), "mlx5_0:1");
+  EXPECT_EQ(setups[1].env.at("UCX_NET_DEVICES"), "mlx5_0:1,mlx5_3:1");
 }
 
 TEST(Patterns, EveryGpuMeetsEveryNicAndThePartnerKeepsToItsNearest) {

@@ -91,6 +91,20 @@ TEST(Resume, MendsTheLastLineAndAdmitsOneWriter) {
   }
 }
 
+TEST(Scale, AcceptanceOf64NodesOfEightGpusFitsInAnHour) {
+  auto node = two_socket();
+  const auto four = node.gpus;
+  node.gpus.insert(node.gpus.end(), four.begin(), four.end());
+  node.nics.assign(8, node.nics[0]);
+  std::vector<Node> nodes(64, node);
+  for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].name += std::to_string(i);
+  const auto text =
+      read_text_file(FIXTURES "/../../configs/acceptance.yaml", "config", Bytes{1U << 20U});
+  const auto plan = config::make_plan(config_from(text), topology::place_cluster(nodes));
+  EXPECT_THAT(plan.tournaments, SizeIs(8));
+  EXPECT_LT(estimate_time(plan, group_launches(plan, {})), std::chrono::minutes{55});
+}
+
 TEST(Scale, LikeHostsShareOneTopologyAndOneSetOfOrders) {
   auto nodes = hosts(26);
   nodes[7].gpus.pop_back();

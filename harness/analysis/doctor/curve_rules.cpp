@@ -94,7 +94,7 @@ void report_peaks(const Patient& patient, Verdict verdict, Severity severity, co
 }
 
 void above(const Patient& patient, Notes& notes) {
-  report_peaks(patient, Verdict::above, warning,
+  report_peaks(patient, Verdict::suspect, warning,
                "Distrust the figure: the data took another route or stayed in a cache, or the "
                "link's rate is misreported, as in a virtual machine.",
                notes);

@@ -1,4 +1,5 @@
 #include "analysis/doctor/rule.hpp"
+#include "core/distance.hpp"
 
 namespace gpupath::doctor {
 namespace {
@@ -29,12 +30,17 @@ void against_peers(
 }
 
 void port_down(const Patient& /*patient*/, const Host& host, Notes& notes) {
-  const bool none_up = std::ranges::all_of(
-      host.node.nics, [](const Nic& nic) { return nic.state == PortState::down; });
-  for (const auto& nic : host.node.nics) {
-    if (nic.state != PortState::down) continue;
-    notes.add(none_up ? warning : note, nic.name,
-              none_up ? "The port is down, and the host has none that is up." : "The port is down.",
+  const auto& node = host.node;
+  const auto is_down = [](const Nic& nic) { return nic.state == PortState::down; };
+  const auto nearest = gpu_nics(node);
+  for (unsigned index = 0; index < node.nics.size(); ++index) {
+    if (!is_down(node.nics[index])) continue;
+    const auto* const cost =
+        std::ranges::all_of(node.nics, is_down)  ? ", and the host has none that is up"
+        : std::ranges::count(nearest, index) > 0 ? ", so the GPU next to it must use a farther NIC"
+                                                 : "";
+    notes.add(*cost != '\0' ? warning : note, node.nics[index].name,
+              fmt::format("The port is down{}.", cost),
               "If it should be in use, check its cable, the switch port and the subnet manager.");
   }
 }

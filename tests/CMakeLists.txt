@@ -14,7 +14,8 @@ else()
   set(cuda_aware 1)
 endif()
 
-set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_KERNELS}>)
+set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_KERNELS}>
+              HAS_SIMULATED_NVML=$<TARGET_EXISTS:simulated_nvml>)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})

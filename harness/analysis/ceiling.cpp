@@ -70,7 +70,10 @@ bool is_bound_by_bandwidth(const Observed& observed, const Rates& rates, std::si
          static_cast<double>(subject.size.count * in_flight * flows) / rates.high >= 300e-6;
 }
 
-Verdict judge(const Ceiling& ceiling, double figure, bool both_ways) {
+Verdict judge(const Case& subject, const Ceiling& ceiling, double figure) {
+  const bool both_ways = subject.pair
+                             ? subject.pair->two_way || subject.pair->traffic == Traffic::ring
+                             : lookup(subject.parameters, "direction") == "both";
   if (figure > 1.03 * ceiling.rates.high) return Verdict::suspect;
   // Each direction then also carries the other's requests and acknowledgements.
   if (figure >= ceiling.rates.normal * (both_ways ? 0.8 : 1)) return Verdict::normal;
@@ -78,6 +81,12 @@ Verdict judge(const Ceiling& ceiling, double figure, bool both_ways) {
 }
 
 }  // namespace
+
+const Route& Ceilings::route_to(const LinkEnd& end) {
+  const auto [known, is_new] = ends_.try_emplace(end);
+  if (is_new) known->second = route_of(cluster_, end);
+  return known->second;
+}
 
 std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Bandwidth> figure) {
   const auto& subject = observed.subject;
@@ -99,11 +108,8 @@ std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Band
   for (const auto& link :
        between_hosts ? link_ends(cluster_, observed) : std::vector<std::array<LinkEnd, 2>>{}) {
     flows.emplace_back();
-    for (const auto& end : link) {
-      const auto [known, is_new] = ends_.try_emplace(end);
-      if (is_new) known->second = route_of(cluster_, end);
-      follow(known->second);
-    }
+    follow(route_to(link[0]));
+    follow(route_to(link[1]));
   }
   if (flows.empty() || std::ranges::any_of(flows, &Flow::empty)) return std::nullopt;
 
@@ -116,9 +122,7 @@ std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Band
                    cut_through(flows, &Rates::capable).rate,
                    cut_through(flows, &Rates::normal).rate};
   if (figure && is_bound_by_bandwidth(observed, ceiling.rates, flows.size())) {
-    const bool both_ways = subject.pair ? subject.pair->two_way || traffic == Traffic::ring
-                                        : lookup(subject.parameters, "direction") == "both";
-    ceiling.verdict = judge(ceiling, figure->bytes_per_second, both_ways);
+    ceiling.verdict = judge(subject, ceiling, figure->bytes_per_second);
   }
   return ceiling;
 }

@@ -33,6 +33,8 @@ class Ceilings {
   std::optional<Ceiling> of(const Observed& observed, std::optional<Bandwidth> figure = {});
 
  private:
+  const Route& route_to(const LinkEnd& end);
+
   const Cluster& cluster_;
   std::map<LinkEnd, Route> ends_;
 };

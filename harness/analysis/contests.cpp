@@ -21,8 +21,8 @@ std::size_t best_of(const Row& row) {
 }
 
 Contest make_contest(Row results) {
-  std::ranges::stable_partition(
-      results, [](auto* each) { return is_plain_auto(each->subject.pair->transport); });
+  std::stable_partition(results.begin(), results.end(),
+                        [](auto* each) { return is_plain_auto(each->subject.pair->transport); });
   Contest contest;
   contest.has_auto = is_plain_auto(results.front()->subject.pair->transport);
   std::map<Bytes, Row> by_size;

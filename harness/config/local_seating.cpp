@@ -163,11 +163,8 @@ void multiply(std::vector<LocalSettings>& settings, Member LocalSettings::*membe
     throw InputError(
         fmt::format("a test has more than {} placements and loads; shorten a list", most));
   }
-  for (auto each : std::exchange(settings, {})) {
-    for (const auto& value : values) {
-      each.*member = value;
-      settings.push_back(each);
-    }
+  for (const auto& each : std::exchange(settings, {})) {
+    for (const auto& value : values) settings.emplace_back(each).*member = value;
   }
 }
 

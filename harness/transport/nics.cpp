@@ -94,7 +94,7 @@ Devices choose_devices(const Transport& transport, const Node& node, const Rank&
   }
   if (is_position(choice)) {
     std::ranges::sort(nics);
-    std::ranges::rotate(nics, nics.begin() + first);
+    std::rotate(nics.begin(), nics.begin() + first, nics.end());
   }
   Devices devices;
   for (unsigned rail = 0; rail < rails; ++rail)

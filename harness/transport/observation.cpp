@@ -100,7 +100,7 @@ ObservedPath describe(const Message& message, const Protocol& protocol, std::str
 }
 
 /// The sender's last step, after the receiver has asked it to write.
-ObservedPath follow_to_sender(Message message, const UcxReport& sender, Protocol protocol,
+ObservedPath follow_to_sender(Message message, const UcxReport& sender, const Protocol& protocol,
                               const std::string& guess) {
   const auto whole = message;
   auto target = ucx_name(message.memory.receiver);

@@ -1,6 +1,7 @@
 """Contention, peer copies, loads and host memory. Bounds on figures hold on a busy machine too."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -53,7 +54,7 @@ def test_cards_without_peer_access_are_measured_through_the_host_and_say_so(user
     assert user.copied_bytes()["d2d"] == 0
 
 
-@needs_driver
+@pytest.mark.skipif(os.environ["HAS_SIMULATED_NVML"] != "1", reason="needs a toolkit with nvml.h")
 def test_gpu_state_is_read_under_load(user):
     user.simulate(gpus=2, sick_gpu=1)
     user.run("tests: [{benchmark: memcpy, direction: h2d, gpus: all, size: 1MiB}]")

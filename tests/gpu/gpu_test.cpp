@@ -129,6 +129,8 @@ TEST(Memcpy, MeasuresLatency) {
 }
 
 TEST(Memcpy, ReadsTheLinkUnderLoad) {
+  if (setting.simulated && lookup(process_environment(), "HAS_SIMULATED_NVML") == "0")
+    GTEST_SKIP() << "this toolkit has no nvml.h";
   const auto state = run("benchmark: memcpy, direction: h2d, gpus: all, size: 8MiB")
                          .at(0)
                          .placements.at(0)

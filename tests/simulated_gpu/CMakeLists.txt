@@ -1,3 +1,4 @@
+set(CMAKE_UNITY_BUILD OFF) # Each file has options, or linter settings, of its own.
 add_library(simulated_cuda SHARED devices.cpp kernels.cpp machine.cpp memory.cpp streams.cpp unsupported.cpp)
 set_target_properties(simulated_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(simulated_cuda PRIVATE ${PROJECT_SOURCE_DIR}/harness)

@@ -139,6 +139,11 @@ std::vector<Twin> result_twins() {
          timing.samples[2] *= 3;
          timing.samples[7] *= sick ? 3 : 1;
        }},
+  };
+}
+
+std::vector<Twin> figure_twins() {
+  return {
       {"numa-remote",
        [](Clinic& it, bool sick) {
          it.measure(copy + "gpus: {ids: [0]}, numa: " + (sick ? "local" : "remote"), 20)
@@ -227,7 +232,7 @@ std::vector<Twin> fleet_twins() {
 
 std::vector<Twin> all_twins() {
   auto all = hardware_twins();
-  for (const auto& more : {result_twins(), fleet_twins()})
+  for (const auto& more : {result_twins(), figure_twins(), fleet_twins()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }

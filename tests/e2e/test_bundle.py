@@ -46,4 +46,4 @@ def test_its_gpu_tests_pass_on_the_simulated_driver(node):
     node.simulate()
     node.env["LD_LIBRARY_PATH"] = str(node.directory / "driver")
     only = "--gtest_filter=*PointToPoint*/0:Peer.*"
-    assert "PASSED  ] 2 tests" in bare(node, "gpu_tests", only, "gpupath/bin/gpupath", "simulated")
+    assert "PASSED  ] 3 tests" in bare(node, "gpu_tests", only, "gpupath/bin/gpupath", "simulated")

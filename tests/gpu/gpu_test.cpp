@@ -58,17 +58,15 @@ void expect_measured_on_the_planned_gpus(const CaseResult& result) {
   }
 }
 
-class PointToPoint : public testing::TestWithParam<const char*> {};
-
-TEST_P(PointToPoint, MovesVerifiedDataOrSaysThatMpiCannot) {
+/// `memory` lists three pairs.
+void expect_moved_or_refused(const std::string& transport, const std::string& memory_pairs) {
   const auto cases =
-      run(std::string("benchmark: [bw, bibw, latency], memory: [D-D, D-H, H-D, M-M, M-H, D-M], "
-                      "size: [1, 4099, 1MiB], transport: ") +
-          GetParam());
-  EXPECT_THAT(cases, SizeIs(3 * 6 * 3));
+      run("benchmark: [bw, bibw, latency], size: [1, 4099, 1MiB], memory: " + memory_pairs +
+          ", transport: " + transport);
+  EXPECT_THAT(cases, SizeIs(3 * 3 * 3));
   for (const auto& result : cases) {
     const auto memory = name_of(result.subject.pair->memory);
-    if (std::string_view(GetParam()) == "ipc" && memory != "D-D") {
+    if (transport == "ipc" && memory != "D-D") {
       EXPECT_THAT(result.reason, HasSubstr("only D-D"));
     } else if (lookup(process_environment(), "MPI_IS_CUDA_AWARE") == "0") {
       EXPECT_EQ(result.status, Status::skipped);
@@ -80,6 +78,17 @@ TEST_P(PointToPoint, MovesVerifiedDataOrSaysThatMpiCannot) {
       }
     }
   }
+}
+
+class PointToPoint : public testing::TestWithParam<const char*> {};
+
+TEST_P(PointToPoint, MovesVerifiedDeviceDataOrSaysThatMpiCannot) {
+  expect_moved_or_refused(GetParam(), "[D-D, D-H, H-D]");
+}
+
+// Every test of managed memory has that word in its name, for nodes that must not use it.
+TEST_P(PointToPoint, MovesVerifiedManagedDataOrSaysThatMpiCannot) {
+  expect_moved_or_refused(GetParam(), "[M-M, M-H, D-M]");
 }
 
 INSTANTIATE_TEST_SUITE_P(Transports, PointToPoint, testing::Values("auto", "ipc", "staged", "tcp"));
@@ -113,8 +122,14 @@ void expect_measured(const std::string& test, Words excuses = {}) {
 TEST(Memcpy, VerifiesEveryKindOfHostMemoryWithBothEngines) {
   expect_measured(
       "benchmark: memcpy, direction: both, engine: [ce, sm], gpus: all, processes: one, "
-      "host_memory: [pinned, pageable, write-combined, registered, managed], size: [1, 1000003]",
+      "host_memory: [pinned, pageable, write-combined, registered], size: [1, 1000003]",
       {"cannot reach pageable"});
+}
+
+TEST(Memcpy, VerifiesManagedMemoryWithBothEngines) {
+  expect_measured(
+      "benchmark: memcpy, direction: both, engine: [ce, sm], gpus: all, processes: one, "
+      "host_memory: managed, size: [1, 1000003]");
 }
 
 TEST(Memcpy, TakesSeveralStreamsAndThreadsUnderEachLoad) {

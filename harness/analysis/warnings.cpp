@@ -53,7 +53,8 @@ void find_shared_gpu(const Case& subject, Found& found) {
   if (subject.pair && ends.size() == 2 && ends[0].gpu && ends[0].gpu == ends[1].gpu &&
       ends[0].host == ends[1].host) {
     found.insert(fmt::format(
-        "both ranks used {}, so device-to-device figures are for one GPU, not a link between two",
+        "both ranks used {}, so device-to-device figures are for one GPU, not a link between two; "
+        "without MPS the ranks take turns on it, which can dominate a latency",
         describe(ends[0])));
   }
 }

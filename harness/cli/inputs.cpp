@@ -9,6 +9,7 @@
 #include "build_settings.hpp"
 #include "cli/installation.hpp"
 #include "launch/host_probe.hpp"
+#include "launch/lifetime.hpp"
 #include "topology/placement.hpp"
 #include "topology/snapshot.hpp"
 
@@ -34,7 +35,8 @@ launch::Launcher local_launcher() {
           .program = gpupath_program(),
           .environment = process_environment(),
           .as_root = ::geteuid() == 0,
-          .open_mpi_major = build::open_mpi_major};
+          .open_mpi_major = build::open_mpi_major,
+          .daemon_mark = "gpupath-driver-" + launch::own_identity()};
 }
 
 Node load_node(const std::optional<std::string>& topology_file) {

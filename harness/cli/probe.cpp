@@ -25,8 +25,11 @@ ExitStatus execute(const ProbeOptions& /*options*/) {
 }
 
 ExitStatus execute(const ReapOptions& /*options*/) {
-  const auto identities =
-      split(lookup(process_environment(), launch::reap_variable).value_or(""), ',');
+  const auto environment = process_environment();
+  auto identities = split(lookup(environment, launch::reap_variable).value_or(""), ',');
+  if (const auto mark = lookup(environment, launch::daemon_mark_variable).value_or("");
+      !mark.empty())
+    std::ranges::move(launch::processes_with_argument(mark), std::back_inserter(identities));
   std::cout << '\n' << frame::survivors << encode(launch::end_processes(identities)) << '\n';
   return ExitStatus::fine;
 }

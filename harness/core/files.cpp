@@ -80,6 +80,13 @@ std::string errno_text() {
   return std::generic_category().message(errno);
 }
 
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw EnvironmentError("pipe: " + errno_text());
+  read = FileDescriptor(ends[0]);
+  write = FileDescriptor(ends[1]);
+}
+
 void FileDescriptor::close() {
   if (is_open()) ::close(std::exchange(number_, -1));
 }

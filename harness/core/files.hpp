@@ -39,4 +39,12 @@ class FileDescriptor {
   int number_ = -1;
 };
 
+/// Both ends close on exec. Throws EnvironmentError.
+struct Pipe {
+  Pipe();
+
+  FileDescriptor read;
+  FileDescriptor write;
+};
+
 }  // namespace gpupath

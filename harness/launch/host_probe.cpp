@@ -96,11 +96,14 @@ Node probe_here(const Launcher& launcher, Seconds timeout) {
 std::vector<Answer<Words>> reap_hosts(const Launcher& launcher,
                                       const std::map<std::string, Words>& processes,
                                       Seconds timeout) {
+  auto unmarked = launcher;
+  unmarked.daemon_mark.clear();
   std::vector<Command> commands;
   commands.reserve(processes.size());
   for (const auto& [host, identities] : processes)
-    commands.push_back(
-        command_on(launcher, host, reap_subcommand, {{reap_variable, join(identities, ",")}}));
+    commands.push_back(command_on(
+        unmarked, host, reap_subcommand,
+        {{reap_variable, join(identities, ",")}, {daemon_mark_variable, launcher.daemon_mark}}));
   return ask<Words>(commands, frame::survivors, timeout);
 }
 

@@ -8,9 +8,10 @@ namespace gpupath::launch {
 
 /// The subcommand that prints the snapshot of the machine that it runs on.
 constexpr const char* probe_subcommand = "_probe";
-/// The subcommand that ends the processes named in `reap_variable`, and prints the survivors.
+/// The subcommand that ends the processes that these two variables name, and prints the survivors.
 constexpr const char* reap_subcommand = "_reap";
 constexpr const char* reap_variable = "GPUPATH_REAP";
+constexpr const char* daemon_mark_variable = "GPUPATH_REAP_MARK";
 /// The argument with which gpupath-rank prints the versions of MPI and UCX.
 constexpr const char* libraries_subcommand = "_libraries";
 

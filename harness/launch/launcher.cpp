@@ -81,6 +81,8 @@ Command launch_command(const Launcher& launcher, const Words& hosts, const std::
     return (name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_")) ||
            (srun && name == "SLURM_NTASKS_PER_NODE");
   });
+  if (!srun && launcher.open_mpi_major >= 5 && !launcher.daemon_mark.empty())
+    command.env["PRTE_MCA_gpupath_mark"] = launcher.daemon_mark;
   for (const auto& [name, value] : extra) command.env[name] = value;
   return command;
 }

@@ -26,6 +26,9 @@ struct Launcher {
   /// Whether the run is on this machine alone, which then needs no name that resolves.
   bool local = true;
   int open_mpi_major = 4;
+  /// Open MPI 5's daemons get it as an argument, by which they can be found: one whose mpirun dies
+  /// while it reports in waits for ever.
+  std::string daemon_mark = {};
 };
 
 /// Starts `program subcommand` once for each entry of `hosts`, with MPI ranks in that order, and

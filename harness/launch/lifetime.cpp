@@ -1,5 +1,6 @@
 #include "launch/lifetime.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -12,8 +13,14 @@
 namespace gpupath::launch {
 namespace {
 
-/// Empty if there is no such process, or all of its threads have ended.
-std::string identity_of(const std::string& pid) {
+pid_t pid_in(const std::string& identity) {
+  return static_cast<pid_t>(parse_count(identity.substr(0, identity.find(':')), 2, 1U << 22U));
+}
+
+}  // namespace
+
+std::string identity_of(pid_t process) {
+  const auto pid = std::to_string(process);
   std::string line;
   std::getline(std::ifstream("/proc/" + pid + "/stat"), line);
   // After the name, which may hold anything.
@@ -25,14 +32,25 @@ std::string identity_of(const std::string& pid) {
   return pid + ":" + fields[start_time];
 }
 
-std::string pid_in(const std::string& identity) {
-  return identity.substr(0, identity.find(':'));
+std::string own_identity() {
+  return identity_of(::getpid());
 }
 
-}  // namespace
-
-std::string own_identity() {
-  return identity_of(std::to_string(::getpid()));
+Words processes_with_argument(const std::string& argument) {
+  Words found;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", error)) {
+    const auto name = entry.path().filename().string();
+    struct stat status {};
+    if (name.find_first_not_of("0123456789") != std::string::npos ||
+        ::stat(entry.path().c_str(), &status) != 0 || status.st_uid != ::geteuid())
+      continue;
+    std::ifstream arguments(entry.path() / "cmdline");
+    for (std::string word; std::getline(arguments, word, '\0');) {
+      if (word == argument) found.push_back(identity_of(std::stoi(name)));
+    }
+  }
+  return found;
 }
 
 Words end_processes(const Words& identities) {
@@ -43,8 +61,7 @@ Words end_processes(const Words& identities) {
     });
   };
   forget_ended();
-  for (const auto& each : alive)
-    ::kill(static_cast<pid_t>(parse_count(pid_in(each), 2, 1U << 22U)), SIGKILL);
+  for (const auto& each : alive) ::kill(pid_in(each), SIGKILL);
   // Giving back many GiB of pinned memory takes a while.
   for (const auto deadline = after(Seconds{10}); !alive.empty() && Clock::now() < deadline;
        forget_ended()) {

@@ -9,7 +9,12 @@
 namespace gpupath::launch {
 
 /// "PID:START": with its start time, an id that was used again names no other process.
+/// Empty if there is no such process, or all of its threads have ended.
+std::string identity_of(pid_t process);
 std::string own_identity();
+
+/// The identities of this user's processes on this host that have exactly that argument.
+Words processes_with_argument(const std::string& argument);
 
 /// Kills those that still run on this host. Returns any that outlive that.
 Words end_processes(const Words& identities);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,22 +15,8 @@
 namespace gpupath::launch {
 namespace {
 
-using namespace std::chrono_literals;
-
 volatile std::sig_atomic_t caught_signal = 0;
 volatile std::sig_atomic_t continued = 0;
-
-struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw EnvironmentError("pipe: " + errno_text());
-    read = FileDescriptor(ends[0]);
-    write = FileDescriptor(ends[1]);
-  }
-
-  FileDescriptor read;
-  FileDescriptor write;
-};
 
 std::vector<char*> c_strings(Words& words) {
   std::vector<char*> pointers;
@@ -91,7 +76,6 @@ Process::Process(const Command& command, std::string input, bool keep_open)
     // In its own group, so that Ctrl-C reaches it once, from here: at a second signal, mpirun
     // quits without cleaning up.
     ::setpgid(0, 0);
-    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     (void)std::signal(SIGTERM, SIG_DFL);
     if (::getppid() != parent) std::_Exit(1);
     ::dup2(in.read.number(), STDIN_FILENO);
@@ -104,6 +88,7 @@ Process::Process(const Command& command, std::string input, bool keep_open)
     }
     std::_Exit(127);
   }
+  guard_.emplace(pid_, born_);
   input_pipe_ = std::move(in.write);
   ::fcntl(input_pipe_.number(), F_SETFL, O_NONBLOCK);
   streams_[0].pipe = std::move(out.read);
@@ -111,14 +96,11 @@ Process::Process(const Command& command, std::string input, bool keep_open)
 }
 
 Process::~Process() {
-  // SIGTERM first, which lets a launcher take its ranks down. A process that is stuck in a driver
-  // survives SIGKILL too, so no wait is without a limit.
-  for (const auto& [signal, patience] : {std::pair{SIGTERM, 10s}, std::pair{SIGKILL, 2s}}) {
+  input_pipe_.close();
+  for (const auto [signal, patience] : stop_steps(born_)) {
     if (reap()) return;
-    ::kill(signal == SIGKILL ? -pid_ : pid_, signal);
-    ::kill(pid_, SIGCONT);
-    const auto deadline = Clock::now() + patience;
-    while (!reap() && Clock::now() < deadline) pump(20);
+    send_stop_signal(pid_, signal);
+    for (const auto deadline = after(patience); !reap() && Clock::now() < deadline;) pump(20);
   }
 }
 

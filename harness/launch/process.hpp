@@ -10,6 +10,7 @@
 #include "core/environment.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "launch/guard.hpp"
 
 namespace gpupath::launch {
 
@@ -74,6 +75,8 @@ class Process {
   bool reap();
 
   pid_t pid_ = 0;
+  Clock::time_point born_ = Clock::now();
+  std::optional<Guard> guard_;
   std::optional<int> wait_status_;
   FileDescriptor input_pipe_;
   std::string input_;

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import GPUPATH, ROOT, column, needs_driver, rig_hosts, wait_until
+from conftest import GPUPATH, MPIRUN, ROOT, column, needs_driver, rig_hosts, wait_until
 
 SIX = "tests: [{benchmark: latency, size: [1, 2, 3, 4, 5, 6], duration: 300ms}]"
 
@@ -21,6 +21,33 @@ def test_each_kind_of_fault_leaves_every_case_stored_once(user):
     rig_hosts()
     script = [sys.executable, "-B", ROOT / "scripts/fault-trials"]
     assert "8 of 8" in user.shell(*script, "--gpupath", GPUPATH, "--rounds", 8).stdout
+
+
+def test_a_launcher_that_ignores_sigterm_does_not_outlive_a_killed_driver(user):
+    launcher = user.directory / "deaf"
+    launcher.write_text("#!/bin/sh\ntrap '' TERM\ntouch began\nsleep 600\n")
+    launcher.chmod(0o755)
+    user.env["GPUPATH_MPIRUN"] = str(launcher)
+    driver = user.start(GPUPATH, "run", user.write(SIX), "-o", "out")
+    wait_until((user.directory / "began").exists)
+    driver.kill()
+    driver.communicate()
+    wait_until(lambda: not user.processes())
+
+
+def test_a_daemon_that_its_launcher_left_behind_is_ended(user):
+    if ") 4." in user.shell(MPIRUN[0], "--version").stdout:
+        pytest.skip("only Open MPI 5 leaves them")
+    launcher = user.directory / "careless"
+    launcher.write_text(
+        "#!/bin/sh\n"
+        "setsid sh -c 'while sleep 1; do :; done' $PRTE_MCA_gpupath_mark >/dev/null 2>&1 &\n"
+        "sleep 0.2; exit 1\n"
+    )
+    launcher.chmod(0o755)
+    user.env["GPUPATH_MPIRUN"] = str(launcher)
+    user.run(SIX, status=3)
+    wait_until(lambda: not user.processes())
 
 
 def test_a_second_writer_is_refused_and_a_resume_keeps_what_was_stored(user):

@@ -11,6 +11,7 @@ dependencies:
   - cli11
   - nlohmann_json
   - simdjson
+  - libboost-headers
   - fmt
   - gtest
   - gmock

@@ -9,6 +9,10 @@ if(NOT TARGET yaml-cpp::yaml-cpp) # Before 0.8
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
+find_path(GPUPATH_BOOST_INCLUDE boost/math/distributions/students_t.hpp
+          HINTS ENV BOOST_ROOT ENV CPATH PATH_SUFFIXES include REQUIRED
+          DOC "The directory of Boost's headers; no library is needed")
+
 # Not through pkg-config: conda-forge's hwloc.pc needs a libxml2 file that is not installed with it.
 find_path(GPUPATH_HWLOC_INCLUDE hwloc.h HINTS ENV HWLOC_ROOT ENV CPATH PATH_SUFFIXES include REQUIRED)
 find_library(GPUPATH_HWLOC_LIBRARY hwloc HINTS ${GPUPATH_HWLOC_INCLUDE}/../lib REQUIRED)

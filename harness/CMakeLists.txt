@@ -6,7 +6,9 @@ endfunction()
 
 gpupath_folder(core fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(gpupath_core PRIVATE simdjson::simdjson)
-set_source_files_properties(core/decode.cpp core/encode.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(gpupath_core SYSTEM PRIVATE ${GPUPATH_BOOST_INCLUDE})
+set_source_files_properties(core/decode.cpp core/encode.cpp core/statistics.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(GPUPATH_HAS_CUDA)
   gpupath_library(cuda SOURCES cuda/context.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel_image.cpp
@@ -35,4 +37,16 @@ gpupath_folder(store gpupath_core)
 gpupath_folder(import gpupath_core)
 gpupath_folder(analysis gpupath_transport Threads::Threads)
 gpupath_folder(report gpupath_analysis)
+# The report's page is built in.
+foreach(kind html css js)
+  file(GLOB parts CONFIGURE_DEPENDS report/page/*.${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+  foreach(part ${parts})
+    file(READ ${part} text)
+    string(APPEND page_${kind} "${text}")
+  endforeach()
+endforeach()
+configure_file(report/page_parts.hpp.in page_parts.hpp @ONLY)
+target_include_directories(gpupath_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_subdirectory(cli)

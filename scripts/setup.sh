@@ -9,7 +9,8 @@ build_dir=${GPUPATH_BUILD_DIR:-$root/build}
 conda_prefix=$root/.deps/conda
 
 debian_build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx-dev
-  libhwloc-dev libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev)
+  libhwloc-dev libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev
+  libboost-dev)
 debian_test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest iproute2)
 
 say() {

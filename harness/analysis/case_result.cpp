@@ -81,7 +81,7 @@ const ObservedPath* CaseResult::path() const {
   return paths.empty() ? nullptr : &*std::ranges::min_element(paths, {}, weakness);
 }
 
-CaseResult combine(std::span<const Measurement> repeats) {
+CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
   CaseResult result{repeats.front().subject};
   std::vector<const Timing*> timings;
   const auto loads = static_cast<double>(
@@ -106,6 +106,8 @@ CaseResult combine(std::span<const Measurement> repeats) {
     return result;
   }
   result.figures = figures_of(result.subject, timings);
+  result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
+                               Bandwidth{result.figures->median * 1e9});
   if (result.subject.pair && result.subject.metric == Metric::bandwidth) {
     result.sender_cost = cost_of(repeats, &Link::from);
     result.receiver_cost = cost_of(repeats, &Link::to);

@@ -40,7 +40,7 @@ struct CaseResult {
   [[nodiscard]] const ObservedPath* path() const;
 };
 
-CaseResult combine(std::span<const Measurement> repeats);
+CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings);
 
 /// "gdr", or "gdr -> rdma" where the sides differ; with the carrier where that does not follow.
 std::string describe(const ObservedPath& path);

@@ -102,11 +102,7 @@ Figures figures_of(const Case& subject, const Timings& timings) {
   figures.median = value(median(medians));
   for (auto& flow : figures.flows) flow.figure *= figures.median / messages;
   figures.mean = value(total / messages);
-  const auto launches = static_cast<double>(medians.size());
-  for (const auto each : medians) figures.log_mean += std::log(value(each)) / launches;
-  for (const auto each : medians)
-    figures.deviation += std::pow(std::log(value(each)) - figures.log_mean, 2);
-  figures.deviation = std::sqrt(figures.deviation / std::max(1.0, launches - 1));
+  for (const auto each : medians) figures.logarithms.add(std::log(value(each)));
   figures.coverage = timings.size() > 1 ? Coverage::launches : Coverage::samples;
   if (const auto interval =
           timings.size() > 1 ? launch_interval(medians) : median_interval(samples)) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/records.hpp"
+#include "core/statistics.hpp"
 
 namespace gpupath::analysis {
 
@@ -44,9 +45,8 @@ struct Figures {
   };
   std::optional<Range> interval;
   Coverage coverage = Coverage::samples;
-  /// The mean and the standard deviation of the logarithms of the launches' medians.
-  double log_mean = 0;
-  double deviation = 0;
+  /// Of the logarithms of the launches' medians.
+  Moments logarithms;
   /// From total bytes and total time.
   double mean = 0;
   /// Of the single operation at the slowest 1%, and of the slowest. With several flows, these are

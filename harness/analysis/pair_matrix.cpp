@@ -38,8 +38,7 @@ void join_retests(std::vector<PairCell>& cells) {
                cell.to,
                std::fmax(first.in_company, cell.in_company),
                cell.alone,
-               first.deviation,
-               first.launches,
+
                first.failed || cell.failed,
                std::min(first.path, cell.path)};
     } else {
@@ -92,8 +91,6 @@ bool MatrixBuilder::add(const CaseResult& result) {
   if (const auto* path = result.path()) cell.path = path->overall();
   if (const auto& figures = result.figures) {
     (is_retest(subject) ? cell.alone : cell.in_company) = static_cast<float>(figures->median);
-    cell.deviation = static_cast<float>(figures->deviation);
-    cell.launches = static_cast<std::uint16_t>(figures->launches);
   }
   return true;
 }

@@ -18,9 +18,6 @@ struct PairCell {
   /// In its round, and on its own if it was retested.
   float in_company = none;
   float alone = none;
-  /// Of the logarithm of `figure` between launches.
-  float deviation = none;
-  std::uint16_t launches = 0;
   bool failed = false;
   Path path = Path::unknown;
 

@@ -12,27 +12,26 @@ namespace {
 
 /// The summary of one part of a run.
 struct Digest {
-  Digest(const RunInfo& info, const Run::Part& part, const PairPrinter& pairs)
+  Digest(const RunInfo& info, const Run::Part& part, const PairPrinter& printer)
       : warnings(info), matrices(info.cluster) {
     Ceilings ceilings(info.cluster);
     damage = part([&](std::span<const Measurement> repeats) {
       warnings.add(repeats);
-      auto result = combine(repeats);
-      if (result.figures)
-        result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
-                                     Bandwidth{result.figures->median * 1e9});
+      auto result = combine(repeats, ceilings);
       const bool in_matrix = matrices.add(result);
       if (!in_matrix || !result.figures || is_retest(result.subject)) {
         cases.push_back(std::move(result));
-      } else if (pairs.render) {
-        pairs.render(result, text);
+        return;
       }
+      if (printer.render) printer.render(result, text);
+      if (keeps_pairs(info)) pairs.push_back(std::move(result));
     });
   }
 
   Warnings warnings;
   MatrixBuilder matrices;
   std::vector<CaseResult> cases;
+  std::vector<CaseResult> pairs;
   std::string text;
   Words damage;
 };
@@ -40,7 +39,7 @@ struct Digest {
 }  // namespace
 
 Summary summarize(const Run& run, const PairPrinter& pairs) {
-  Summary summary{run.info, {}, {}, {}};
+  Summary summary{run.info};
   Warnings warnings(run.info);
   MatrixBuilder matrices(run.info.cluster);
   const auto parts = run.parts();
@@ -56,6 +55,7 @@ Summary summarize(const Run& run, const PairPrinter& pairs) {
     warnings.merge(digest.warnings);
     matrices.merge(digest.matrices);
     std::ranges::move(digest.cases, std::back_inserter(summary.cases));
+    std::ranges::move(digest.pairs, std::back_inserter(summary.pairs));
     std::ranges::move(digest.damage, std::back_inserter(summary.warnings));
     if (pairs.print) pairs.print(digest.text);
   }
@@ -65,6 +65,7 @@ Summary summarize(const Run& run, const PairPrinter& pairs) {
         counted(summary.warnings.size() - most_damage + 1, "more line") + " are left out";
     summary.warnings.resize(most_damage);
   }
+  summary.complete = warnings.complete();
   summary.matrices = matrices.take();
   add_alone_figures(summary.cases);
   for (const auto& more : {warnings.all(), gpu_warnings(summary.cases)})

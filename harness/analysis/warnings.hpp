@@ -19,6 +19,7 @@ class Warnings {
     found_.insert(other.found_.begin(), other.found_.end());
   }
   [[nodiscard]] Words all() const;
+  [[nodiscard]] bool complete() const { return stored_ >= info_.planned; }
 
  private:
   const RunInfo& info_;

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/installation.hpp"
+#include "cli/terminal.hpp"
 #include "store/results_directory.hpp"
 
 namespace gpupath::cli {
@@ -19,7 +20,7 @@ ExitStatus execute(const ImportOptions& options) {
   run.info.versions = {{"gpupath", build_versions().at("gpupath")}};
   store::ResultsWriter writer(options.output, run.info);
   run.read([&](auto repeats) { writer.append(repeats.front()); });
-  report::print_table(std::cout, store::read_run(writer.directory()));
+  report::print_table(std::cout, store::read_run(writer.directory()), output_style());
   return ExitStatus::fine;
 }
 

@@ -140,6 +140,39 @@ void add_show(CLI::App& app, ShowOptions& show) {
              });
 }
 
+void add_sides(CLI::App& app, Words& sides, double& threshold) {
+  app.add_option("sides", sides,
+                 "The base, then the others. Each is a results directory, a directory of them, or "
+                 "several as A,B")
+      ->type_name("DIR")
+      ->required();
+  add_option(app, "--threshold", "PERCENT", "The least change that matters (default: 5%)",
+             [&](const std::string& text) {
+               threshold = parse_percentage(text);
+               if (threshold == 1) throw InputError("it must be under 100%");
+             });
+}
+
+void add_compare(CLI::App& app, CompareOptions& options) {
+  add_sides(app, options.sides, options.threshold);
+  app.add_flag("--fleet", options.fleet,
+               "Rank all hosts against their median, with no base; implied by a single DIR");
+  add_choice<CompareFormat>(app, "--format", "Default: table", options.format);
+}
+
+void add_report(CLI::App& app, ReportOptions& options) {
+  add_sides(app, options.sides, options.threshold);
+  add_option(app, "-o,--output", "FILE.html", "The file to write", store_in(options.output))
+      ->required();
+}
+
+void add_check(CLI::App& app, CheckOptions& options) {
+  add_option(app, "directory", "DIR", "A results directory", store_in(options.directory))
+      ->required();
+  add_choice<CheckFormat>(app, "--format", "Default: table; drain lists the hosts to blame",
+                          options.format);
+}
+
 void add_drop_in(CLI::App& app, DropInOptions& options, Words& buffers) {
   constexpr unsigned most_iterations = 10'000'000;
   app.add_option("buffers", buffers,
@@ -211,6 +244,9 @@ Options parse_command_line(const Words& command) {
   ImportOptions imported;
   imported.command = command;
   ShowOptions show;
+  CompareOptions compared;
+  ReportOptions reported;
+  CheckOptions check;
   DropInOptions drop_in;
   Words buffers;
   SubmitOptions submit;
@@ -230,6 +266,11 @@ Options parse_command_line(const Words& command) {
   add_import(add_command("import", "Store the output of other benchmarks as a run", imported),
              imported);
   add_show(add_command("show", "Print a stored run", show), show);
+  add_compare(
+      add_command("compare", "Say what changed between runs, or which host stands out", compared),
+      compared);
+  add_report(add_command("report", "Write runs as one HTML file", reported), reported);
+  add_check(add_command("check", "Hold a stored run to its config's expectations", check), check);
   for (const std::string name : {"bw", "bibw", "latency"}) {
     const auto help = fmt::format("Drop-in for osu_{0}: mpirun -n 2 gpupath {0} D H", name);
     add_drop_in(add_command(name, help, drop_in), drop_in, buffers);

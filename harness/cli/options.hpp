@@ -6,6 +6,7 @@
 #include <string>
 #include <variant>
 
+#include "analysis/compare/change.hpp"
 #include "core/memory.hpp"
 #include "launch/grouping.hpp"
 #include "launch/launcher.hpp"
@@ -74,6 +75,34 @@ struct ShowOptions {
   report::Format format = report::formats.front();
 };
 
+enum class CompareFormat { table, json, markdown };
+constexpr auto names(CompareFormat /*tag*/) {
+  return in_order("table", "json", "markdown");
+}
+
+struct CompareOptions {
+  Words sides;
+  double threshold = compare::Standard{}.threshold;
+  bool fleet = false;
+  CompareFormat format = CompareFormat::table;
+};
+
+struct ReportOptions {
+  Words sides;
+  double threshold = compare::Standard{}.threshold;
+  std::filesystem::path output;
+};
+
+enum class CheckFormat { table, junit, drain };
+constexpr auto names(CheckFormat /*tag*/) {
+  return in_order("table", "junit", "drain");
+}
+
+struct CheckOptions {
+  std::string directory;
+  CheckFormat format = CheckFormat::table;
+};
+
 /// bw, bibw or latency, with OSU's flags.
 struct DropInOptions {
   std::string benchmark;
@@ -102,9 +131,10 @@ struct PrintOptions {
   std::string text;
 };
 
-using Options = std::variant<PrintOptions, RunOptions, SubmitOptions, PlanOptions, TopoOptions,
-                             DoctorOptions, ImportOptions, ShowOptions, DropInOptions, ProbeOptions,
-                             ReapOptions, StartOptions, LoadOptions>;
+using Options =
+    std::variant<PrintOptions, RunOptions, SubmitOptions, PlanOptions, TopoOptions, DoctorOptions,
+                 ImportOptions, ShowOptions, CompareOptions, ReportOptions, CheckOptions,
+                 DropInOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

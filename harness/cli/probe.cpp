@@ -15,8 +15,10 @@ namespace gpupath::cli {
 ExitStatus execute(const ProbeOptions& /*options*/) {
   // Nothing else may be able to end it, if the driver is killed or cut off.
   launch::DeadMansSwitch().arm(Seconds{600});
-  const auto libraries =
-      launch::probe_libraries(rank_program(), process_environment(), Seconds{50});
+  // UCX takes 0.4 s to hook memory calls, of which asking for its version needs none.
+  auto environment = process_environment();
+  environment["UCX_MEM_EVENTS"] = "no";
+  const auto libraries = launch::probe_libraries(rank_program(), environment, Seconds{50});
   auto node = topology::probe_this_machine(topology::CpuLimit::affinity);
   node.software = libraries.record.value_or(Environment{{launch::rank_problem, libraries.failure}});
   node.software.insert({{"gpupath", build_versions().at("gpupath")}, {"build", build_checksum()}});

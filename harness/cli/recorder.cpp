@@ -1,24 +1,16 @@
 #include "cli/recorder.hpp"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-#include <array>
 #include <iostream>
 
+#include "analysis/acceptance.hpp"
 #include "cli/installation.hpp"
+#include "cli/terminal.hpp"
 #include "transport/verdict.hpp"
 
 namespace gpupath::cli {
 namespace {
-
-std::optional<std::size_t> terminal_width() {
-  if (::isatty(STDERR_FILENO) == 0 || lookup(process_environment(), "TERM") == "dumb")
-    return std::nullopt;
-  winsize size{};
-  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
 
 RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, const Plan& plan,
                      RunInfo info) {
@@ -32,6 +24,7 @@ RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, cons
   info.versions.merge(build_versions());
   info.environment = recordable(process_environment());
   info.cluster = plan.cluster;
+  info.expect = loaded.config.expect;
   info.repeats = plan.repeats;
   info.planned = case_count(plan) * plan.repeats + plan.skipped.size();
   return info;
@@ -88,9 +81,12 @@ void Recorder::warn(const std::string& message) {
 
 ExitStatus Recorder::conclude() {
   progress_.say("Results are in " + writer_.directory().string());
-  report::print_table(std::cout, store::read_run(writer_.directory()));
+  const auto run = store::read_run(writer_.directory());
+  report::print_table(std::cout, run, output_style());
   std::cout.flush();
-  return any_failure_ ? ExitStatus::failed_case : ExitStatus::fine;
+  return any_failure_ || analysis::judge_expectations(run).count(false) > 0
+             ? ExitStatus::failed_case
+             : ExitStatus::fine;
 }
 
 }  // namespace gpupath::cli

@@ -55,6 +55,7 @@ Plan Resumption::make_plan(const Words& hosts, Cluster cluster) const {
   auto plan = config::make_plan(loaded.config, info.cluster);
   for (const auto& change :
        {host_change(info, hosts, cluster), config::cluster_change(info.cluster, cluster),
+        std::string(info.expect != loaded.config.expect ? "it expects something else" : ""),
         variable_change(info.environment, process_environment()),
         config::plan_change(config::make_plan(load_config(info).config, info.cluster), plan)}) {
     if (change.empty()) continue;

@@ -1,12 +1,14 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 #include "store/results_directory.hpp"
 
 namespace gpupath::cli {
 
 ExitStatus execute(const ShowOptions& options) {
-  for (const auto& warning : options.format.print(std::cout, store::read_run(options.directory))) {
+  for (const auto& warning :
+       options.format.print(std::cout, store::read_run(options.directory), output_style())) {
     std::cerr << "gpupath: warning: " << printable(warning) << '\n';
   }
   return ExitStatus::fine;

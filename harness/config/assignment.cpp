@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/expectations.hpp"
 #include "config/test_entry.hpp"
 
 namespace gpupath::config {
@@ -47,7 +48,10 @@ void assign(Value& document, const std::string& assignment, const Words& top_key
   const auto path = split_path(assignment.substr(0, equals));
   if (path.size() > 8) flag.refuse("no key is nested so deep");
   const auto value = parse_yaml_argument(assignment.substr(equals + 1), flag.origin);
-  if (has_word(top_keys, path.front())) {
+  // The config and its tests both have `expect`, with keys that differ.
+  const bool expected_of_tests = lowercase(path.front()) == "expect" && path.size() > 1 &&
+                                 has_word(expectation_keys(), path[1]);
+  if (has_word(top_keys, path.front()) && !expected_of_tests) {
     set_at(document, path, value);
     return;
   }

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "config/assignment.hpp"
+#include "config/expectations.hpp"
 #include "config/test_entry.hpp"
 #include "config/transports.hpp"
 
@@ -15,8 +16,7 @@ namespace {
 
 TestContext read_context(const Value& document, std::span<const BenchmarkSpec> benchmarks) {
   TestContext context{benchmarks, {}, {}, {}};
-  if (const auto* sampling = document.find("sampling"))
-    context.sampling = read_sampling(*sampling, {});
+  context.sampling = document.find("sampling");
   if (const auto* transports = document.find("transports")) {
     if (transports->kind != Value::Kind::map) {
       transports->refuse(
@@ -34,7 +34,7 @@ TestContext read_context(const Value& document, std::span<const BenchmarkSpec> b
 }  // namespace
 
 Config load(const Source& source, std::span<const BenchmarkSpec> benchmarks) {
-  const Words top_keys{"name", "repeats", "sampling", "timeout", "transports", "tests"};
+  const Words top_keys{"name", "repeats", "sampling", "timeout", "transports", "expect", "tests"};
   constexpr auto needs_tests = "a config needs 'tests', as in: tests: [{benchmark: bw}]";
   auto document = parse_yaml(source.text, source.file);
   if (document.kind == Value::Kind::empty) document.refuse(needs_tests);
@@ -57,6 +57,12 @@ Config load(const Source& source, std::span<const BenchmarkSpec> benchmarks) {
   if (tests == nullptr) document.refuse(needs_tests);
   for (const auto& entry : tests->as_list()) {
     for (auto& test : read_test_entry(entry, context)) config.tests.push_back(std::move(test));
+  }
+  if (const auto* expect = document.find("expect")) {
+    config.expect = read_inventory(*expect);
+  } else if (std::ranges::any_of(config.tests,
+                                 [](const Test& test) { return test.expect.has_value(); })) {
+    config.expect.emplace();
   }
   if (source.transport) {
     const Value flag{Value::Kind::scalar, "--transport", *source.transport};

@@ -53,6 +53,7 @@ struct Test {
   /// Every combination of the benchmark's own axes.
   std::vector<Parameters> parameters;
   Sampling sampling;
+  std::optional<Expectation> expect;
 
   // For Layout::pair. Empty scopes and hosts mean what the ranks allow.
   std::vector<MemoryPair> memory;
@@ -77,6 +78,8 @@ struct Config {
   std::vector<Test> tests;
   /// Those that transports have overrides for.
   std::vector<Value> hosts;
+  /// As RunInfo::expect.
+  std::optional<Inventory> expect;
 };
 
 /// The text of a config, and what the command line changes in it.

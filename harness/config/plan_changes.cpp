@@ -28,6 +28,8 @@ std::string_view difference(const Planned& before, const Planned& now) {
   first.time_limit = now.subject->time_limit;
   if (before.legs != now.legs) return "number of rounds";
   if (encode(first) == encode(*now.subject)) return {};
+  first.expect = now.subject->expect;
+  if (encode(first) == encode(*now.subject)) return "expectation";
   first.sampling = now.subject->sampling;
   return encode(first) == encode(*now.subject) ? "sampling" : "transport's settings";
 }

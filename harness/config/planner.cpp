@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_set>
+#include <map>
+#include <set>
 
+#include "config/expectations.hpp"
 #include "config/fitting.hpp"
 #include "config/roster.hpp"
 #include "config/seating.hpp"
@@ -33,34 +35,53 @@ std::vector<Bytes> default_sizes(const Variant& variant, const Seating& seating)
   return {variant.metric == Metric::latency ? Bytes{8} : Bytes{1U << 20U}};
 }
 
-class Planner {
- public:
-  explicit Planner(Plan& plan) : plan_(plan) {}
-
-  void add(const Test& test) {
-    const auto& benchmark = test.benchmark;
-    const auto seatings =
-        (benchmark.layout == Layout::pair ? seat_pairs : seat_local)(plan_.cluster, test);
-    for (const auto& parameters : test.parameters) {
-      const auto variant = benchmark.variant(parameters);
-      for (const auto& seating : seatings) {
-        for (const auto size : test.sizes.empty() ? default_sizes(variant, seating) : test.sizes) {
-          expanded_ += std::max<std::size_t>(1, seating.participants.size() / 8);
-          if (expanded_ > most_cases)
-            throw InputError(
-                fmt::format("this config makes more than {} cases; split it", most_cases));
-          Case subject{benchmark.name, variant.metric,       size,         parameters, seating.pair,
-                       seating.local,  seating.participants, test.sampling};
-          if (!planned_.insert(case_id(subject)).second) continue;
-          if (seating.obstacle.empty() && seating.pair &&
-              seating.pair->traffic == Traffic::all_pairs) {
-            add_tournament(benchmark, {std::move(subject), test.rounds});
-          } else {
-            add(benchmark, std::move(subject), seating.obstacle);
-          }
-        }
+/// Calls `visit(case, obstacle)` for each point of the test's matrix.
+void expand(const Cluster& cluster, const Test& test, std::size_t& expanded, const auto& visit) {
+  const auto& benchmark = test.benchmark;
+  const auto seatings = (benchmark.layout == Layout::pair ? seat_pairs : seat_local)(cluster, test);
+  for (const auto& parameters : test.parameters) {
+    const auto variant = benchmark.variant(parameters);
+    for (const auto& seating : seatings) {
+      for (const auto size : test.sizes.empty() ? default_sizes(variant, seating) : test.sizes) {
+        expanded += std::max<std::size_t>(1, seating.participants.size() / 8);
+        if (expanded > most_cases)
+          throw InputError(
+              fmt::format("this config makes more than {} cases; split it", most_cases));
+        visit(Case{benchmark.name, variant.metric, size, parameters, seating.pair, seating.local,
+                   seating.participants, test.sampling},
+              seating.obstacle);
       }
     }
+  }
+}
+
+class Planner {
+ public:
+  /// A first pass refuses too many cases before any is kept. It also gathers what is expected of
+  /// each, since a case that several tests name runs only once.
+  Planner(Plan& plan, const std::vector<Test>& tests) : plan_(plan) {
+    std::size_t counted = 0;
+    for (const auto& test : tests) {
+      expand(plan_.cluster, test, counted,
+             [&](const Case& subject, const std::string& /*obstacle*/) {
+               if (test.expect)
+                 add_expectation(expected_[fingerprint(case_id(subject))], *test.expect, subject);
+             });
+    }
+  }
+
+  void add(const Test& test) {
+    expand(plan_.cluster, test, expanded_, [&](Case subject, const std::string& obstacle) {
+      const auto id = fingerprint(case_id(subject));
+      if (!planned_.insert(id).second) return;
+      if (const auto found = expected_.find(id); found != expected_.end())
+        subject.expect = found->second;
+      if (obstacle.empty() && traffic_of(subject) == Traffic::all_pairs) {
+        add_tournament(test.benchmark, {std::move(subject), test.rounds});
+      } else {
+        add(test.benchmark, std::move(subject), obstacle);
+      }
+    });
   }
 
  private:
@@ -124,7 +145,8 @@ class Planner {
   }
 
   Plan& plan_;
-  std::unordered_set<std::string> planned_;
+  std::set<Fingerprint> planned_;
+  std::map<Fingerprint, std::optional<Expectation>> expected_;
   std::size_t expanded_ = 0;
 };
 
@@ -136,7 +158,7 @@ Plan make_plan(const Config& config, Cluster cluster) {
   plan.repeats = config.repeats;
   plan.timeout = config.timeout;
   (void)find_hosts(plan.cluster, config.hosts);
-  Planner planner(plan);
+  Planner planner(plan, config.tests);
   for (const auto& test : config.tests) planner.add(test);
   return plan;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/expectations.hpp"
 #include "config/local_axes.hpp"
 #include "config/transports.hpp"
 
@@ -123,6 +124,33 @@ void read_pair_axes(const Value& entry, const TestContext& context, Test& test) 
   test.to = read_hosts(entry, "to");
 }
 
+/// One pair alone settles quickly, and a sweep has dozens of sizes. Flows that run
+/// at once need time to meet, and copies for stalls to show.
+Sampling default_sampling(const Test& test) {
+  const bool alone =
+      test.benchmark.layout == Layout::pair && std::ranges::max(test.patterns) < Traffic::all_pairs;
+  Sampling sampling;
+  if (alone) sampling.max_time = Seconds{0.08};
+  return sampling;
+}
+
+Sampling read_sampling(const Value& entry, const TestContext& context, const Test& test) {
+  auto sampling = default_sampling(test);
+  for (const auto* value : {context.sampling, entry.find("sampling")}) {
+    if (value == nullptr) continue;
+    value->require_map("sampling", {"precision", "max_time"});
+    if (const auto* precision = value->find("precision"))
+      sampling.precision = precision->parse(parse_percentage);
+    if (const auto* max_time = value->find("max_time"))
+      sampling.max_time = read_time(*max_time, "max_time");
+  }
+  if (const auto* duration = entry.find("duration")) {
+    sampling.max_time = read_time(*duration, "duration");
+    sampling.whole_time = true;
+  }
+  return sampling;
+}
+
 /// A key of another benchmark is no typo, so the nearest word would mislead.
 void refuse_foreign_keys(const Value& entry, std::span<const BenchmarkSpec> named) {
   const auto valid = keys_of(named);
@@ -137,7 +165,7 @@ void refuse_foreign_keys(const Value& entry, std::span<const BenchmarkSpec> name
 }  // namespace
 
 Words keys_of(std::span<const BenchmarkSpec> benchmarks) {
-  Words keys{"benchmark", "size", "sampling", "duration"};
+  Words keys{"benchmark", "size", "sampling", "duration", "expect"};
   for (const auto& benchmark : benchmarks) {
     const auto placing =
         benchmark.layout == Layout::pair
@@ -159,37 +187,25 @@ std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const Ben
   return named;
 }
 
-Sampling read_sampling(const Value& value, Sampling base) {
-  value.require_map("sampling", {"precision", "max_time"});
-  if (const auto* precision = value.find("precision")) {
-    base.precision = precision->parse(parse_percentage);
-  }
-  if (const auto* max_time = value.find("max_time"))
-    base.max_time = read_time(*max_time, "max_time");
-  return base;
-}
-
 std::vector<Test> read_test_entry(const Value& entry, const TestContext& context) {
   const auto named = benchmarks_of(entry, context.benchmarks);
   refuse_foreign_keys(entry, named);
-  const auto* sampling = entry.find("sampling");
   std::vector<Test> tests;
   for (const auto& benchmark : named) {
     auto& test = tests.emplace_back();
     test.benchmark = benchmark;
     test.sizes = read_sizes(entry, benchmark);
     test.parameters = read_parameters(entry, benchmark);
-    test.sampling =
-        sampling != nullptr ? read_sampling(*sampling, context.sampling) : context.sampling;
-    if (const auto* duration = entry.find("duration")) {
-      test.sampling.max_time = read_time(*duration, "duration");
-      test.sampling.whole_time = true;
-    }
     if (benchmark.layout == Layout::pair) {
       read_pair_axes(entry, context, test);
     } else {
       test.local = read_local_axes(entry, benchmark.layout);
     }
+    test.sampling = read_sampling(entry, context, test);
+  }
+  if (const auto* expect = entry.find("expect")) {
+    const auto expected = read_expectation(*expect, tests);
+    for (auto& test : tests) test.expect = expected;
   }
   return tests;
 }

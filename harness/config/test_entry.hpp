@@ -13,7 +13,8 @@ struct TestContext {
   std::span<const BenchmarkSpec> benchmarks;
   /// Those under `transports`.
   std::vector<Transport> defined;
-  Sampling sampling;
+  /// The config's own key; null if it has none.
+  const Value* sampling = nullptr;
   std::vector<Value> hosts;
 };
 
@@ -25,7 +26,5 @@ std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const Ben
 
 /// The keys that at least one of these benchmarks takes.
 Words keys_of(std::span<const BenchmarkSpec> benchmarks);
-
-Sampling read_sampling(const Value& value, Sampling base);
 
 }  // namespace gpupath::config

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/expectation.hpp"
 #include "core/local_settings.hpp"
 #include "core/memory.hpp"
 #include "core/path.hpp"
@@ -102,6 +103,7 @@ struct Case {
   Sampling sampling;
   /// Beyond this, it is hung and not merely slow.
   Seconds time_limit{};
+  std::optional<Expectation> expect = {};
 };
 
 /// The benchmark's parameters, and the local settings that differ from the defaults.

@@ -94,6 +94,19 @@ void fields(auto& field, LocalSettings& it) {
   field.sparse("pattern", it.pattern);
   field.sparse("load", it.load);
 }
+void fields(auto& field, Expectation& it) {
+  field.sparse("min_bytes_per_second", it.min_bandwidth);
+  field.sparse("min_share_of_ceiling", it.min_share_of_ceiling);
+  field.sparse("max_latency_seconds", it.max_latency);
+  field.sparse("paths", it.paths);
+  field.sparse("no_new_errors", it.no_new_errors);
+}
+void fields(auto& field, Inventory& it) {
+  field.sparse("gpus", it.gpus);
+  field.sparse("nics", it.nics);
+  field.sparse("gpu_link_width", it.gpu_link_width);
+  field.sparse("nic_link_width", it.nic_link_width);
+}
 void fields(auto& field, Case& it) {
   field("benchmark", it.benchmark);
   field("metric", it.metric);
@@ -104,6 +117,7 @@ void fields(auto& field, Case& it) {
   field("participants", it.participants);
   field("sampling", it.sampling);
   field("limit_seconds", it.time_limit);
+  field.sparse("expect", it.expect);
 }
 void fields(auto& field, Histogram& it) {
   field("buckets", it.buckets);
@@ -198,6 +212,7 @@ void fields(auto& field, RunInfo& it) {
   field("environment", it.environment);
   field("repeats", it.repeats);
   field("planned_measurements", it.planned);
+  field.sparse("expect", it.expect);
   field.packed("cluster", it.cluster, pack, unpack);
 }
 void fields(auto& field, FormatStamp& it) {

@@ -147,6 +147,8 @@ struct RunInfo : FormatStamp {
   unsigned repeats = 1;
   /// How many measurements a finished run holds, without retests.
   std::size_t planned = 0;
+  /// Present, if perhaps empty, whenever the config expects anything of a host or of a case.
+  std::optional<Inventory> expect;
 };
 
 /// A stored run, which may be too large to hold.

@@ -58,7 +58,8 @@ Case Tournament::between(Link players) const {
                std::nullopt,
                {all.participants[players.from], all.participants[players.to]},
                all.sampling,
-               all.time_limit};
+               all.time_limit,
+               all.expect};
   for (const std::size_t role : {0U, 1U}) {
     if (!is_gpu_memory(all.pair->memory_of(role))) subject.participants[role].gpu.reset();
   }

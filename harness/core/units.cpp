@@ -91,6 +91,25 @@ Seconds parse_duration(std::string_view text) {
   return Seconds{*value};
 }
 
+Bandwidth parse_bandwidth(std::string_view text) {
+  constexpr auto in_bytes = std::to_array<Unit>(
+      {{"TB/s", 1e12}, {"GB/s", 1e9}, {"GiB/s", gibi}, {"MB/s", 1e6}, {"MiB/s", mebi}});
+  constexpr auto in_bits = std::to_array<Unit>({{"Gb/s", 1e9 / 8},
+                                                {"Gbit/s", 1e9 / 8},
+                                                {"Gbps", 1e9 / 8},
+                                                {"Mb/s", 1e6 / 8},
+                                                {"Mbit/s", 1e6 / 8},
+                                                {"Mbps", 1e6 / 8}});
+  const bool bytes = contains(text, "B");
+  const bool ambiguous = contains(text, "gb/") || contains(text, "mb/");
+  const auto value = read_quantity(text, bytes ? std::span<const Unit>(in_bytes) : in_bits);
+  if (!value || *value <= 0 || !std::isfinite(*value) || ambiguous) {
+    throw InputError(fmt::format(
+        "{} is not a bandwidth; write bytes like 20GB/s, or bits like 100Gb/s", quote(text)));
+  }
+  return {*value};
+}
+
 double parse_percentage(std::string_view text) {
   const auto value = read_quantity(text, percent_units);
   if (!value || *value <= 0 || *value > 1) {

@@ -53,6 +53,8 @@ constexpr double microseconds(Seconds time) {
 Bytes parse_bytes(std::string_view text);
 /// "250ms", "1s" or "2min".
 Seconds parse_duration(std::string_view text);
+/// "20GB/s" or "100 Gbit/s". Letter case tells bytes from bits, so it must be exact.
+Bandwidth parse_bandwidth(std::string_view text);
 /// "1%" as 0.01.
 double parse_percentage(std::string_view text);
 /// A whole number within [least, most].

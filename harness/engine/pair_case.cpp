@@ -50,7 +50,8 @@ void run_pair_case(const Site& site, const Benchmark& benchmark, const Job& job,
     resources->refill();
   });
   // An error inside an operation leaves the peer blocked, so it cannot be agreed on.
-  body.operate(timing.window.value_or(1));
+  // Where all messages share a buffer, one of them fills it.
+  body.operate(body.window && !body.window->may_shrink ? body.window->messages : 1);
   mpi::agree(group, [&] { resources->verify(); });
   placement.page_numa = site.binding.page_nodes(resources->host_views());
   result.timing = std::move(timing);

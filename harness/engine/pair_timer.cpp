@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/stopping_rule.hpp"
 #include "engine/timers.hpp"
@@ -9,14 +10,15 @@ namespace {
 
 using Stamps = std::vector<Clock::time_point>;
 
-/// No operations means stop.
 struct Order {
+  /// `begin` marks the start of the samples, and `meet` is a barrier.
+  enum class Kind { operate, begin, meet, stop };
+
+  Kind kind = Kind::operate;
   unsigned operations = 0;
   unsigned messages = 1;
   /// Run first and not timed, with no pause before the timed ones.
   unsigned warmup = 0;
-  /// In place of operations: the samples start.
-  bool begins = false;
 };
 
 /// Both ranks read the clock, so that both run the same code.
@@ -44,7 +46,7 @@ class Leader {
     } else {
       sample_adaptively(subject.sampling);
     }
-    (void)group_.broadcast(Order{.messages = messages_});
+    (void)group_.broadcast(Order{.kind = Order::Kind::stop, .messages = messages_});
     timing_.bytes_per_operation = subject.size * messages_ * body_.directions;
     if (body_.window) timing_.window = messages_;
     return std::move(timing_);
@@ -53,12 +55,13 @@ class Leader {
  private:
   /// Returns the time for each operation.
   Seconds run(unsigned operations, unsigned warmup = 0) {
-    execute(group_.broadcast(Order{operations, messages_, warmup}), body_, stamps_);
+    execute(group_.broadcast(Order{Order::Kind::operate, operations, messages_, warmup}), body_,
+            stamps_);
     return Seconds(stamps_.back() - stamps_.front()) / operations;
   }
 
   void begin() {
-    (void)group_.broadcast(Order{.begins = true});
+    (void)group_.broadcast(Order{.kind = Order::Kind::begin});
     begin_();
     group_.barrier();
   }
@@ -82,27 +85,50 @@ class Leader {
     timing_.stopped_by = StopReason::count;
   }
 
-  /// Doubles the window up to its full size, but stops at one that already takes so long that the
-  /// acknowledgement costs nothing. Three tries, so that a stall does not pass for a slow link.
+  /// The time of one operation. A slow one is tried again, so that a stall does not pass for a slow
+  /// link.
+  Seconds pace(Seconds slow) {
+    const auto first = run(1);
+    return first > slow ? std::min(first, run(1)) : first;
+  }
+
+  /// Widens the window up to its full size, but stops at one that already takes so long that its
+  /// acknowledgement costs nothing.
   void choose_window() {
-    constexpr Seconds link_is_full{0.1};
-    const unsigned most = messages_;
-    for (messages_ = 1; messages_ < most; messages_ = std::min(most, messages_ * 2)) {
-      int slow = 0;
-      while (slow < 3 && run(1) > link_is_full) ++slow;
-      if (slow == 3) return;
+    constexpr Seconds one_message_is_enough{0.05};
+    constexpr unsigned fills_a_pipeline = 4;
+    const unsigned most = std::exchange(messages_, 1);
+    // The first operation connects, and registers memory.
+    if (run(1) > one_message_is_enough && pace(one_message_is_enough) > one_message_is_enough)
+      return;
+    const auto enough = std::max(Seconds{0.01}, 500 * round_trip());
+    for (messages_ = std::min(most, fills_a_pipeline); messages_ < most;
+         messages_ = std::min(most, messages_ * 2)) {
+      if (pace(enough) > enough) return;
     }
   }
 
+  Seconds round_trip() {
+    auto least = Seconds::max();
+    for (int i = 0; i < 3; ++i) {
+      (void)group_.broadcast(Order{.kind = Order::Kind::meet});
+      const auto start = Clock::now();
+      group_.barrier();
+      least = std::min<Seconds>(least, Clock::now() - start);
+    }
+    return least;
+  }
+
   void sample_adaptively(const Sampling& sampling) {
-    if (body_.window && body_.window->may_shrink) choose_window();
+    const bool shrinks = body_.window && body_.window->may_shrink;
+    if (shrinks) choose_window();
     const auto batch_for = [&](Seconds each) {
       const double wanted = std::ceil(batch_time(sampling) / std::max(each, Seconds{1e-9}));
       return static_cast<unsigned>(std::min(wanted, 1e6));
     };
-    // Warm-up: the first operation connects and registers memory, and the next ones find the pace.
+    // Warm-up, which also finds the pace. The very first operation does not count as any.
     auto each = run(1);
-    for (Seconds warmed{}; warmed < 2 * batch_time(sampling);) {
+    for (Seconds warmed = shrinks ? each : Seconds{}; warmed < 2 * batch_time(sampling);) {
       const auto operations = batch_for(each);
       each = run(operations);
       warmed += each * operations;
@@ -135,14 +161,13 @@ Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& s
   if (group.rank() == 0) return Leader(group, body, begin).measure(subject);
   Stamps stamps;
   Order order;
-  for (order = group.broadcast(order); order.operations > 0 || order.begins;
-       order = group.broadcast(order)) {
-    if (order.begins) {
-      begin();
-      group.barrier();
-    } else {
+  while ((order = group.broadcast(order)).kind != Order::Kind::stop) {
+    if (order.kind == Order::Kind::operate) {
       execute(order, body, stamps);
+      continue;
     }
+    if (order.kind == Order::Kind::begin) begin();
+    group.barrier();
   }
   Timing timing;
   timing.window = order.messages;

@@ -7,8 +7,8 @@
 namespace gpupath::engine {
 
 Seconds batch_time(const Sampling& sampling) {
-  constexpr int batches_in_max_time = 500;
-  return std::max(sampling.max_time / batches_in_max_time, Seconds{200e-6});
+  // A long case has 500 at the most. A short one still has batches of a millisecond where it can.
+  return std::max(sampling.max_time / 500, std::min(sampling.max_time / 50, Seconds{1e-3}));
 }
 
 std::optional<StopReason> stop_reason(const Sampling& sampling, const std::vector<Seconds>& samples,
@@ -25,7 +25,10 @@ std::optional<StopReason> stop_reason(const Sampling& sampling, const std::vecto
       return StopReason::precision;
     }
   }
-  if (time_is_up) return StopReason::max_time;
+  // A short max_time must not leave a slow link without an interval.
+  constexpr std::size_t fewest_for_interval = 6;
+  if (time_is_up && (samples.size() >= fewest_for_interval || elapsed >= Seconds{1}))
+    return StopReason::max_time;
   return std::nullopt;
 }
 

@@ -17,8 +17,8 @@ std::string shown(double figure) {
   return std::isnan(figure) ? "-" : rounded(figure);
 }
 
-void print_grid(std::ostream& out, const Cluster& cluster, const PairMatrix& matrix,
-                const std::set<std::uint32_t>& hosts) {
+void add_grid(Document& out, const Cluster& cluster, const PairMatrix& matrix,
+              const std::set<std::uint32_t>& hosts) {
   TextTable table;
   for (const auto from : hosts) {
     std::vector<TextTable::Cell> row{{"from \\ to", cluster.nodes[from].name}};
@@ -30,14 +30,31 @@ void print_grid(std::ostream& out, const Cluster& cluster, const PairMatrix& mat
                             ? "FAILED "
                             : shown(cell->figure()) + (std::isnan(cell->alone) ? " " : "'");
       row.push_back({cluster.nodes[to].name + " ", text, right});
+      if (cell != matrix.cells.end() && !cell->failed && !std::isnan(cell->figure()))
+        row.back().level = heat_of(matrix.example.metric, cell->figure());
     }
     table.add_row(row);
   }
-  out << table.render();
+  out.add(std::move(table));
 }
 
-void print_slowest_hosts(std::ostream& out, const Cluster& cluster,
-                         const analysis::Standings& standings) {
+HeatMap heat_map_of(const Cluster& cluster, const PairMatrix& matrix,
+                    const std::set<std::uint32_t>& hosts) {
+  HeatMap map{unit_of(matrix.example.metric), matrix.example.metric == Metric::latency};
+  std::vector<std::size_t> positions(cluster.nodes.size());
+  for (const auto host : hosts) {
+    positions[host] = map.names.size();
+    map.names.push_back(cluster.nodes[host].name);
+  }
+  map.values.assign(hosts.size() * hosts.size(), PairCell::none);
+  for (const auto& cell : matrix.cells)
+    map.values[positions[cell.from] * hosts.size() + positions[cell.to]] =
+        cell.failed ? HeatMap::failed : cell.figure();
+  return map;
+}
+
+void add_slowest_hosts(Document& out, const Cluster& cluster,
+                       const analysis::Standings& standings) {
   TextTable table;
   for (const auto& each :
        std::span(standings.hosts).first(std::min<std::size_t>(10, standings.hosts.size()))) {
@@ -46,10 +63,10 @@ void print_slowest_hosts(std::ostream& out, const Cluster& cluster,
                    {"receiving", shown(each.receiving), right},
                    {"of typical", fmt::format("{:.0f}%", 100 * each.share), right}});
   }
-  out << table.render();
+  out.add(std::move(table));
 }
 
-void print_notes(std::ostream& out, const PairMatrix& matrix, double typical) {
+void add_notes(Document& out, const PairMatrix& matrix, double typical) {
   std::map<Path, std::size_t> paths;
   std::size_t retested = 0;
   std::size_t recovered = 0;
@@ -62,25 +79,25 @@ void print_notes(std::ostream& out, const PairMatrix& matrix, double typical) {
   Words taken;
   for (const auto& [path, count] : paths)
     taken.push_back(fmt::format("{} for {}", name_of(path), counted(count, "pair")));
-  out << fmt::format("  Typical: {} {}. Path: {}.\n", rounded(typical),
-                     unit_of(matrix.example.metric), join(taken, ", "));
+  out.add(Item{fmt::format("Typical: {} {}. Path: {}.", rounded(typical),
+                           unit_of(matrix.example.metric), join(taken, ", "))});
   if (!matrix.verdicts.empty()) {
     Words verdicts;
     for (const auto& [verdict, count] : matrix.verdicts)
       verdicts.push_back(fmt::format("{} {}", count, name_of(verdict)));
-    out << fmt::format("  Highest ceiling {}. Pairs: {}.\n", describe_ceiling(*matrix.ceiling),
-                       join(verdicts, ", "));
+    out.add(Item{fmt::format("Highest ceiling {}. Pairs: {}.", describe_ceiling(*matrix.ceiling),
+                             join(verdicts, ", "))});
   }
   if (retested > 0) {
-    out << fmt::format(
-        "  ' Slow in its round, so measured again alone: {}, of which {} were then normal.\n",
-        counted(retested, "pair"), recovered);
+    out.add(Item{fmt::format(
+        "' Slow in its round, so measured again alone: {}, of which {} were then normal.",
+        counted(retested, "pair"), recovered)});
   }
 }
 
 }  // namespace
 
-void print_all_pairs(std::ostream& out, const analysis::Summary& summary) {
+void add_all_pairs(Document& out, const analysis::Summary& summary) {
   constexpr std::size_t widest_grid = 16;
   const auto& cluster = summary.info.cluster;
   for (const auto& matrix : summary.matrices) {
@@ -90,19 +107,20 @@ void print_all_pairs(std::ostream& out, const analysis::Summary& summary) {
     for (const auto& cell : matrix.cells) hosts.insert({cell.from, cell.to});
     const auto& subject = matrix.example;
     const analysis::CaseResult labelled{.subject = {}, .simulated = matrix.simulated};
-    print_title(out,
-                fmt::format("{} {} over {}, {} at {} among {} on rail {}: {}", subject.benchmark,
-                            name_of(subject.pair->memory), subject.pair->transport.name,
-                            unit_of(subject.metric), format_bytes(subject.size),
-                            counted(hosts.size(), "host"), subject.pair->rail,
-                            describe_settings(settings_of(subject))),
-                {&labelled});
+    add_title(out,
+              fmt::format("{} {} over {}, {} at {} among {} on rail {}: {}", subject.benchmark,
+                          name_of(subject.pair->memory), subject.pair->transport.name,
+                          unit_of(subject.metric), format_bytes(subject.size),
+                          counted(hosts.size(), "host"), subject.pair->rail,
+                          describe_settings(settings_of(subject))),
+              {&labelled});
     if (hosts.size() <= widest_grid) {
-      print_grid(out, cluster, matrix, hosts);
+      add_grid(out, cluster, matrix, hosts);
     } else {
-      print_slowest_hosts(out, cluster, *standings);
+      out.add(heat_map_of(cluster, matrix, hosts));
+      add_slowest_hosts(out, cluster, *standings);
     }
-    print_notes(out, matrix, standings->typical);
+    add_notes(out, matrix, standings->typical);
   }
 }
 

@@ -48,11 +48,13 @@ std::string gpu_cell(const Case& subject) {
 }
 
 Cells figure_cells(const Case& subject, const analysis::Figures& figures) {
-  if (is_imported(subject)) return {{unit_of(subject.metric), rounded(figures.median), right}};
+  const TextTable::Cell median{unit_of(subject.metric), rounded(figures.median), right,
+                               TextTable::Level{TextTable::Level::Kind::bar, figures.median}};
+  if (is_imported(subject)) return {median};
   const auto& interval = figures.interval;
   const auto range =
       interval ? rounded(interval->low) + " to " + rounded(interval->high) : "unknown";
-  return {{unit_of(subject.metric), rounded(figures.median), right},
+  return {median,
           {"95% interval", range + (figures.stopped_by == StopReason::max_time ? "*" : " "), right},
           {"mean", rounded(figures.mean), right}};
 }
@@ -156,7 +158,7 @@ Parameters common_settings(const Results& results) {
 
 }  // namespace
 
-void print_case_rows(std::ostream& out, const analysis::Summary& summary) {
+void add_case_rows(Document& out, const analysis::Summary& summary) {
   const auto section_of = [](const CaseResult& each) -> std::string {
     if (!each.figures || is_in_matrix(each.subject) || is_retest(each.subject)) return {};
     return fmt::format("{} {} {}", section_title(each.subject), name_of(each.subject.metric),
@@ -167,16 +169,15 @@ void print_case_rows(std::ostream& out, const analysis::Summary& summary) {
     const auto common = first.local ? common_settings(results) : Parameters{};
     auto stated = settings_of(first);
     std::erase_if(stated, [&](const auto& setting) { return !common.contains(setting.first); });
-    print_title(out,
-                section_title(first) + (stated.empty() ? "" : ": " + describe_settings(stated)),
-                results);
+    add_title(out, section_title(first) + (stated.empty() ? "" : ": " + describe_settings(stated)),
+              results);
     const bool sleeps = std::ranges::any_of(
         results, [](auto* each) { return each->subject.parameters.contains("wait"); });
     TextTable table;
     for (const auto* each : results)
       table.add_row(each->subject.pair ? pair_row(*each, sleeps) : local_row(*each, common));
-    out << table.render();
-    print_ceiling_notes(out, results);
+    out.add(std::move(table));
+    add_ceiling_notes(out, results);
   }
 }
 

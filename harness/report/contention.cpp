@@ -28,7 +28,7 @@ analysis::Spread spread_of(const analysis::Figures& figures, std::size_t role) {
   return all;
 }
 
-void print_company(std::ostream& out, const CaseResult& result) {
+void add_company(Document& out, const CaseResult& result) {
   const auto gpus = gpus_of(result.subject);
   const auto together = analysis::figure_of_each(result.subject, *result.figures);
   const auto slowdowns = analysis::slowdowns(result);
@@ -41,10 +41,10 @@ void print_company(std::ostream& out, const CaseResult& result) {
                              {"slowdown", fmt::format("{:.2f}x", slowdowns[role]), right}});
     table.add_row(row);
   }
-  print_title(out,
-              fmt::format("{} GPUs at once, {}", gpus.size(), describe_experiment(result.subject)),
-              {&result});
-  out << table.render();
+  add_title(out,
+            fmt::format("{} GPUs at once, {}", gpus.size(), describe_experiment(result.subject)),
+            {&result});
+  out.add(std::move(table));
 }
 
 std::string describe_groups(const analysis::GpuGroups& groups) {
@@ -55,33 +55,31 @@ std::string describe_groups(const analysis::GpuGroups& groups) {
   return words.empty() ? "none" : join(words, " ");
 }
 
-void print_sharing(std::ostream& out, const analysis::Sharing& sharing) {
-  print_title(out, "Shared bottlenecks, " + describe_experiment(sharing.example->subject),
-              {sharing.example});
-  out << "  GPUs that slow each other in pairs: " << describe_groups(sharing.measured)
-      << (sharing.consistent ? "" : " (but not every pair within a group does)") << '\n'
-      << "  GPUs behind one PCIe switch:        ";
-  if (!sharing.by_topology) {
-    out << "unknown\n";
-    return;
-  }
-  out << describe_groups(*sharing.by_topology)
-      << (*sharing.by_topology == sharing.measured ? " (the same)\n" : " (they differ)\n");
+void add_sharing(Document& out, const analysis::Sharing& sharing) {
+  add_title(out, "Shared bottlenecks, " + describe_experiment(sharing.example->subject),
+            {sharing.example});
+  out.add(Item{"GPUs that slow each other in pairs: " + describe_groups(sharing.measured) +
+               (sharing.consistent ? "" : " (but not every pair within a group does)")});
+  const auto& expected = sharing.by_topology;
+  out.add(Item{"GPUs behind one PCIe switch:        " +
+               (expected ? describe_groups(*expected) +
+                               (*expected == sharing.measured ? " (the same)" : " (they differ)")
+                         : "unknown")});
 }
 
 }  // namespace
 
-void print_contention(std::ostream& out, const analysis::Summary& summary) {
+void add_contention(Document& out, const analysis::Summary& summary) {
   const auto experiment_of = [](const CaseResult& each) {
     return each.alone.empty() ? "" : analysis::experiment_of(each.subject);
   };
   for (const auto& results : group_by(summary, experiment_of)) {
     // The largest set; of several, the slowest.
-    print_company(out, **std::ranges::max_element(results, {}, [](const CaseResult* each) {
-                    return std::pair(each->alone.size(), -each->figures->median);
-                  }));
+    add_company(out, **std::ranges::max_element(results, {}, [](const CaseResult* each) {
+                  return std::pair(each->alone.size(), -each->figures->median);
+                }));
   }
-  for (const auto& sharing : analysis::sharing_groups(summary)) print_sharing(out, sharing);
+  for (const auto& sharing : analysis::sharing_groups(summary)) add_sharing(out, sharing);
 }
 
 }  // namespace gpupath::report

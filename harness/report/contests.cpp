@@ -15,7 +15,7 @@ std::string describe_sizes(const std::vector<Bytes>& sizes) {
                      format_bytes(sizes.back()));
 }
 
-void print_ratios(std::ostream& out, const Contest& contest) {
+void add_ratios(Document& out, const Contest& contest) {
   TextTable table;
   for (const auto& row : contest.rows) {
     std::vector<TextTable::Cell> cells{{"size", format_bytes(row.front()->subject.size), right}};
@@ -26,56 +26,51 @@ void print_ratios(std::ostream& out, const Contest& contest) {
     }
     table.add_row(cells);
   }
-  out << table.render();
+  out.add(std::move(table));
 }
 
-void print_advice(std::ostream& out, const Contest& contest, const Contest::Advice& advice) {
-  out << printable(
-      fmt::format("  {} {} {} at {}, by up to {}x{}", contest.transports[advice.transport],
+void add_advice(Document& out, const Contest& contest, const Contest::Advice& advice) {
+  out.add(Item{
+      fmt::format("{} {} {} at {}, by up to {}x{}{}", contest.transports[advice.transport],
                   advice.sure ? "beats" : "may beat", contest.transports.front(),
                   describe_sizes(advice.wins), rounded(advice.greatest_gain),
-                  advice.losses.empty() ? "" : ", but loses at " + describe_sizes(advice.losses)));
-  if (!advice.sure) {
-    out << "; to be sure, add --set repeats=5\n";
-    return;
-  }
-  out << ":\n";
+                  advice.losses.empty() ? "" : ", but loses at " + describe_sizes(advice.losses),
+                  advice.sure ? ":" : "; to be sure, add --set repeats=5")});
+  if (!advice.sure) return;
+  Code code;
   for (const auto& [host, settings] : advice.settings) {
-    if (!host.empty()) out << "    # on " << printable(host) << '\n';
-    for (const auto& [name, value] : settings) {
-      out << "    "
-          << printable(value ? fmt::format("export {}={}", name, shell_command(Words{*value}))
-                             : "unset " + name)
-          << '\n';
-    }
+    if (!host.empty()) code.lines.push_back("# on " + host);
+    for (const auto& [name, value] : settings)
+      code.lines.push_back(value ? fmt::format("export {}={}", name, shell_command(Words{*value}))
+                                 : "unset " + name);
   }
+  out.add(std::move(code));
 }
 
 }  // namespace
 
-void print_contests(std::ostream& out, const analysis::Summary& summary) {
+void add_contests(Document& out, const analysis::Summary& summary) {
   for (const auto& contest : analysis::contests_in(summary.cases)) {
     auto subject = contest.rows.front().front()->subject;
     subject.pair->transport.name = "each transport";
-    print_title(out,
-                fmt::format("{}: {}, and times as fast as {}", describe_series(subject),
-                            unit_of(subject.metric), contest.transports.front()),
-                contest.rows.front());
-    print_ratios(out, contest);
+    add_title(out,
+              fmt::format("{}: {}, and times as fast as {}", describe_series(subject),
+                          unit_of(subject.metric), contest.transports.front()),
+              contest.rows.front());
+    add_ratios(out, contest);
     Words leads;
     for (const auto& lead : contest.leads())
       leads.push_back(
           fmt::format("{} from {}", contest.transports[lead.transport], format_bytes(lead.from)));
-    out << "  Fastest: "
-        << printable(leads.empty() ? "none, beyond the noise" : join(leads, ", then ")) << ".\n";
+    out.add(Item{"Fastest: " + (leads.empty() ? "none, beyond the noise" : join(leads, ", then ")) +
+                 "."});
     if (contest.has_auto) {
       const auto worst = contest.shortfall();
-      out << printable(fmt::format("  {} reached at least {:.0f}% of the best (at {}).",
-                                   contest.transports.front(), 100 * worst.share,
-                                   format_bytes(worst.size)))
-          << '\n';
+      out.add(Item{fmt::format("{} reached at least {:.0f}% of the best (at {}).",
+                               contest.transports.front(), 100 * worst.share,
+                               format_bytes(worst.size))});
     }
-    if (const auto advice = contest.advice()) print_advice(out, contest, *advice);
+    if (const auto advice = contest.advice()) add_advice(out, contest, *advice);
   }
 }
 

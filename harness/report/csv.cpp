@@ -50,7 +50,7 @@ struct CellWriter {
 
 }  // namespace
 
-Words print_csv(std::ostream& out, const Run& run) {
+Words print_csv(std::ostream& out, const Run& run, Style /*style*/) {
   const auto render = [&](const analysis::CaseResult& result, std::string& text,
                           bool heading = false) {
     for_each_field(run.info, result, [&](std::string_view name, const Content& content) {

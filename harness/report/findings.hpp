@@ -1,11 +1,13 @@
 // The doctor's diagnosis, for people and for programs.
 #pragma once
 
-#include <ostream>
-
 #include "analysis/doctor/doctor.hpp"
+#include "report/document.hpp"
 
 namespace gpupath::report {
+
+/// Nothing if there are no findings.
+void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t most);
 
 void print_diagnosis(std::ostream& out, const doctor::Diagnosis& diagnosis);
 void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis);

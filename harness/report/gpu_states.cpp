@@ -29,7 +29,7 @@ std::string nvlinks(const GpuState& state) {
 
 }  // namespace
 
-void print_gpu_states(std::ostream& out, const analysis::Summary& summary) {
+void add_gpu_states(Document& out, const analysis::Summary& summary) {
   const auto states = analysis::gpu_states(summary.cases);
   if (states.empty()) return;
   TextTable table;
@@ -52,8 +52,8 @@ void print_gpu_states(std::ostream& out, const analysis::Summary& summary) {
   }
   Results all;
   for (const auto& each : summary.cases) all.push_back(&each);
-  print_title(out, "GPUs under load", all);
-  out << table.render();
+  add_title(out, "GPUs under load", all);
+  out.add(std::move(table));
 }
 
 }  // namespace gpupath::report

@@ -1,6 +1,5 @@
-// All the JSON that gpupath prints.
+// Runs, diagnoses and topologies as JSON.
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -11,12 +10,11 @@
 #include "report/columns.hpp"
 #include "report/findings.hpp"
 #include "report/formats.hpp"
+#include "report/json_text.hpp"
 #include "report/topology_view.hpp"
 
 namespace gpupath::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 template <typename Record>
 Json as_json(const Record& record) {
@@ -33,20 +31,18 @@ struct ContentWriter {
 };
 
 void print(std::ostream& out, const Json& json) {
-  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  out << json_text(json, 2) << '\n';
 }
 
 }  // namespace
 
 // The cases come first, a line each, since a large run must not be held whole.
-Words print_json(std::ostream& out, const Run& run) {
+Words print_json(std::ostream& out, const Run& run, Style /*style*/) {
   out << "{\n  \"cases\": [";
   const auto render = [&](const analysis::CaseResult& result, std::string& text) {
     text += ",\n    {";
     for_each_field(run.info, result, [&](std::string_view name, const Content& content) {
-      text += fmt::format("\"{}\":{},", name,
-                          std::visit(ContentWriter{}, content)
-                              .dump(-1, ' ', false, Json::error_handler_t::replace));
+      text += fmt::format("\"{}\":{},", name, json_text(std::visit(ContentWriter{}, content)));
     });
     text += fmt::format(R"("paths":{},"placements":{}}})", encode(result.paths),
                         encode(result.placements));
@@ -68,12 +64,12 @@ Words print_json(std::ostream& out, const Run& run) {
                        {"size_bytes", subject.size.count},
                        {"measured", each.measured},
                        {"consistent", each.consistent},
-                       {"by_topology", each.by_topology ? Json(*each.by_topology) : Json()},
+                       {"by_topology", or_null(each.by_topology)},
                        {"simulated", each.example->simulated}});
   }
   const Json rest{
       {"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"sharing", sharing}};
-  out << "\n  ]," << rest.dump(2, ' ', false, Json::error_handler_t::replace).substr(1) << '\n';
+  out << "\n  ]," << json_text(rest, 2).substr(1) << '\n';
   return summary.warnings;
 }
 
@@ -87,7 +83,7 @@ void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis)
                                 {"subject", each.subject},
                                 {"evidence", each.evidence},
                                 {"fix", each.fix},
-                                {"gain", each.gain ? Json(*each.gain) : Json()}});
+                                {"gain", or_null(each.gain)}});
   }
   for (const auto& each : diagnosis.unchecked)
     json["unchecked"].push_back({{"what", each.what}, {"why", each.why}});

@@ -89,7 +89,7 @@ bool is_in_matrix(const Case& subject) {
   return position_of({subject}).has_value();
 }
 
-void print_matrices(std::ostream& out, const analysis::Summary& summary) {
+void add_matrices(Document& out, const analysis::Summary& summary) {
   const auto title_of = [](const CaseResult& each) {
     return position_of(each).value_or(Position{}).title;
   };
@@ -97,13 +97,13 @@ void print_matrices(std::ostream& out, const analysis::Summary& summary) {
     if (std::ranges::all_of(results, [](auto* each) { return each->status == Status::skipped; }))
       continue;
     using Label = decltype(Position::from);
-    std::map<Label, std::map<Label, std::string>> rows;
+    std::map<Label, std::map<Label, const CaseResult*>> rows;
     std::set<Label> columns;
     std::map<Label, std::string> headings;
     analysis::Spread all;
     for (const auto* each : results) {
       const auto position = position_of(*each).value();
-      rows[position.from][position.to] = cell_text(*each);
+      rows[position.from][position.to] = each;
       columns.insert(position.to);
       if (!position.device.empty()) headings[position.to] = position.device;
       const auto spread = each->figures ? each->figures->spread : analysis::Spread{};
@@ -117,16 +117,18 @@ void print_matrices(std::ostream& out, const analysis::Summary& summary) {
       std::vector<TextTable::Cell> row{{first.corner, from.second}};
       for (const auto& to : columns) {
         row.push_back({headings.try_emplace(to, to.second).first->second + " ",
-                       cells.contains(to) ? cells[to] : "- ", right});
+                       cells.contains(to) ? cell_text(*cells[to]) : "- ", right});
+        if (const auto* each = cells[to]; each != nullptr && each->figures)
+          row.back().level = heat_of(each->subject.metric, each->figures->median);
       }
       table.add_row(row);
     }
-    print_title(out, first.title, results);
-    out << table.render();
-    print_ceiling_notes(out, results);
+    add_title(out, first.title, results);
+    out.add(std::move(table));
+    add_ceiling_notes(out, results);
     if (all.stalls > 0 && results.front()->subject.local) {
-      out << fmt::format("  {} of {} operations stalled; the slowest took {}.\n", all.stalls,
-                         all.count, format_duration(all.worst));
+      out.add(Item{fmt::format("{} of {} operations stalled; the slowest took {}.", all.stalls,
+                               all.count, format_duration(all.worst))});
     }
   }
 }

@@ -21,7 +21,7 @@ std::string sparkline(const std::vector<double>& figures) {
 
 }  // namespace
 
-void print_over_time(std::ostream& out, const analysis::Summary& summary) {
+void add_over_time(Document& out, const analysis::Summary& summary) {
   for (const auto& results : group_by(summary, [](auto& each) {
          return each.figures && each.figures->over_time.size() > 1 ? "all" : "";
        })) {
@@ -36,12 +36,12 @@ void print_over_time(std::ostream& out, const analysis::Summary& summary) {
                                  unit_of(each->subject.metric))},
            {"", analysis::is_unstable(each->subject.metric, *each->figures) ? "UNSTABLE" : ""}});
     }
-    print_title(out, "Over time", results);
-    out << table.render();
+    add_title(out, "Over time", results);
+    out.add(std::move(table));
   }
 }
 
-void print_counters(std::ostream& out, const analysis::Summary& summary) {
+void add_counters(Document& out, const analysis::Summary& summary) {
   // Loopback reorders and retransmits when a rank is merely late.
   const auto troubled = [](const analysis::CaseResult& each) {
     return each.subject.pair && each.subject.pair->scope == Scope::inter_node &&
@@ -51,13 +51,12 @@ void print_counters(std::ostream& out, const analysis::Summary& summary) {
   };
   for (const auto& results : group_by(summary, troubled)) {
     constexpr std::size_t most = 20;
-    print_title(out, "Counters that moved (of all traffic on those hosts' ports)", {});
+    add_title(out, "Counters that moved (of all traffic on those hosts' ports)", {});
     for (const auto* each : std::span(results).first(std::min(results.size(), most))) {
-      out << "  " << printable(describe(each->subject)) << ": "
-          << analysis::describe_trouble(each->counts) << '\n';
+      out.add(Item{describe(each->subject) + ": " + analysis::describe_trouble(each->counts)});
     }
     if (results.size() > most)
-      out << fmt::format("  and {} more; see --format csv\n", results.size() - most);
+      out.add(Item{fmt::format("and {} more; see --format csv", results.size() - most)});
   }
 }
 

@@ -74,7 +74,7 @@ std::string osu_row(const Measurement& measurement, const OsuColumns& columns) {
   return text + end;
 }
 
-Words print_osu(std::ostream& out, const Run& run) {
+Words print_osu(std::ostream& out, const Run& run, Style /*style*/) {
   const auto render = [&](Results curve) {
     if (std::ranges::all_of(curve, [](auto* each) { return each->status == Status::skipped; }))
       return std::string();

@@ -105,9 +105,9 @@ void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& 
     out << fmt::format("\nand {} more\n", launches.size() - most_launches_shown);
   }
 
-  out << '\n'
-      << describe_by_reason("Skips", plan.skipped)
-      << fmt::format("{} in {}, {}\n", counted(case_count(plan), "case"),
+  out << '\n';
+  for (const auto& line : describe_by_reason("Skips", plan.skipped)) out << line << '\n';
+  out << fmt::format("{} in {}, {}\n", counted(case_count(plan), "case"),
                      counted(launches.size(), "launch"),
                      plan.repeats == 1 ? "run once" : fmt::format("run {} times", plan.repeats));
   if (case_count(plan) == 0) return;

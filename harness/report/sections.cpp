@@ -23,10 +23,9 @@ std::vector<Results> group_by(const analysis::Summary& summary,
   return groups;
 }
 
-void print_title(std::ostream& out, const std::string& title, const Results& results) {
+void add_title(Document& out, const std::string& title, const Results& results) {
   const bool simulated = std::ranges::any_of(results, &analysis::CaseResult::simulated);
-  out << '\n'
-      << printable(title) << (simulated ? fmt::format("  [{}]", simulated_label) : "") << '\n';
+  out.add(Heading{simulated ? fmt::format("{}  [{}]", title, simulated_label) : title});
 }
 
 std::string describe_settings(const Parameters& settings) {
@@ -63,7 +62,7 @@ std::string describe_ceiling(const analysis::Ceiling& ceiling) {
   return printable(text);
 }
 
-void print_ceiling_notes(std::ostream& out, const Results& results) {
+void add_ceiling_notes(Document& out, const Results& results) {
   constexpr std::size_t most = 4;
   Words lines;
   std::set<std::pair<double, std::string>> told;
@@ -74,8 +73,12 @@ void print_ceiling_notes(std::ostream& out, const Results& results) {
       lines.push_back(describe_ceiling(*ceiling));
   }
   for (std::size_t i = 0; i < std::min(lines.size(), most); ++i)
-    out << "  Ceiling " << lines[i] << ".\n";
-  if (lines.size() > most) out << "  The other ceilings' hops are in --format csv.\n";
+    out.add(Item{"Ceiling " + lines[i] + "."});
+  if (lines.size() > most) out.add(Item{"The other ceilings' hops are in --format csv."});
+}
+
+TextTable::Level heat_of(Metric metric, double figure) {
+  return {TextTable::Level::Kind::heat, figure, metric == Metric::latency};
 }
 
 std::vector<TextTable::Cell> spread_cells(const analysis::Spread& spread) {

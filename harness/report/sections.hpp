@@ -1,32 +1,36 @@
-// The parts of the table format. Each prints nothing for a run that has no such cases, and is
+// The parts of a run's summary. Each adds nothing for a run that has no such cases, and is
 // defined in the file of its name.
 #pragma once
 
 #include <functional>
 #include <map>
-#include <ostream>
 
 #include "analysis/summary.hpp"
-#include "report/text_table.hpp"
+#include "report/document.hpp"
 
 namespace gpupath::report {
 
 /// A row for each measured case that no matrix holds.
-void print_case_rows(std::ostream& out, const analysis::Summary& summary);
+void add_case_rows(Document& out, const analysis::Summary& summary);
 /// GPU to GPU, GPU to NIC, and NUMA node to NUMA node.
-void print_matrices(std::ostream& out, const analysis::Summary& summary);
-void print_all_pairs(std::ostream& out, const analysis::Summary& summary);
+void add_matrices(Document& out, const analysis::Summary& summary);
+void add_all_pairs(Document& out, const analysis::Summary& summary);
 /// Transports side by side.
-void print_contests(std::ostream& out, const analysis::Summary& summary);
+void add_contests(Document& out, const analysis::Summary& summary);
 /// Both are in network.cpp.
-void print_over_time(std::ostream& out, const analysis::Summary& summary);
-void print_counters(std::ostream& out, const analysis::Summary& summary);
+void add_over_time(Document& out, const analysis::Summary& summary);
+void add_counters(Document& out, const analysis::Summary& summary);
 /// Each GPU alone and in company, and the groups that share a bottleneck.
-void print_contention(std::ostream& out, const analysis::Summary& summary);
-void print_gpu_states(std::ostream& out, const analysis::Summary& summary);
+void add_contention(Document& out, const analysis::Summary& summary);
+void add_gpu_states(Document& out, const analysis::Summary& summary);
 
-/// In findings.cpp.
-void print_top_findings(std::ostream& out, const analysis::Summary& summary);
+// These three are in table.cpp.
+/// Those above, in that order.
+void add_measurements(Document& out, const analysis::Summary& summary);
+/// The legend, the warnings, and what was skipped or failed.
+void add_remarks(Document& out, const analysis::Summary& summary);
+/// Its name, label, time and versions.
+std::string title_of(const RunInfo& info);
 
 bool is_in_matrix(const Case& subject);
 
@@ -36,8 +40,8 @@ using Results = std::vector<const analysis::CaseResult*>;
 std::vector<Results> group_by(const analysis::Summary& summary,
                               const std::function<std::string(const analysis::CaseResult&)>& key);
 
-/// After an empty line, and labelled if any of `results` is simulated.
-void print_title(std::ostream& out, const std::string& title, const Results& results);
+/// Labelled if any of `results` is simulated.
+void add_title(Document& out, const std::string& title, const Results& results);
 
 /// "direction h2d, engine ce".
 std::string describe_settings(const Parameters& settings);
@@ -51,7 +55,10 @@ std::string describe_verdict(const analysis::CaseResult& result);
 /// What sets a ceiling, what the hardware could do, and what is not known.
 std::string describe_ceiling(const analysis::Ceiling& ceiling);
 /// A line for each distinct ceiling among the judged cases, up to a few.
-void print_ceiling_notes(std::ostream& out, const Results& results);
+void add_ceiling_notes(Document& out, const Results& results);
+
+/// For a cell of a heat map.
+TextTable::Level heat_of(Metric metric, double figure);
 
 /// Median, p99 and worst time, and the stalls.
 std::vector<TextTable::Cell> spread_cells(const analysis::Spread& spread);

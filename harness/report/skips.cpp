@@ -29,7 +29,7 @@ std::string list_cases(const std::vector<const Case*>& cases, bool in_full) {
 
 }  // namespace
 
-std::string describe_by_reason(const std::string& verb, const std::vector<SkippedCase>& cases) {
+Words describe_by_reason(const std::string& verb, const std::vector<SkippedCase>& cases) {
   Words reasons;
   std::map<std::string, std::vector<const Case*>> by_reason;
   for (const auto& each : cases) {
@@ -37,14 +37,13 @@ std::string describe_by_reason(const std::string& verb, const std::vector<Skippe
     if (group.empty()) reasons.push_back(each.reason);
     group.push_back(&each.subject);
   }
-  std::string text;
+  Words lines;
   for (const auto& reason : reasons) {
     const auto& group = by_reason[reason];
-    text += printable(fmt::format("{} {} ({}): {}", verb, counted(group.size(), "case"),
-                                  list_cases(group, verb == "FAILED"), reason)) +
-            "\n";
+    lines.push_back(printable(fmt::format("{} {} ({}): {}", verb, counted(group.size(), "case"),
+                                          list_cases(group, verb == "FAILED"), reason)));
   }
-  return text;
+  return lines;
 }
 
 }  // namespace gpupath::report

@@ -9,6 +9,6 @@
 namespace gpupath::report {
 
 /// "Skipped 14 cases (bw D-D, D-H; memcpy): the reason". `verb` opens each line.
-std::string describe_by_reason(const std::string& verb, const std::vector<SkippedCase>& cases);
+Words describe_by_reason(const std::string& verb, const std::vector<SkippedCase>& cases);
 
 }  // namespace gpupath::report

@@ -1,10 +1,12 @@
-// Columns of text, aligned for a terminal.
+// Columns of text.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/text.hpp"
+#include "report/style.hpp"
 
 namespace gpupath::report {
 
@@ -12,27 +14,45 @@ class TextTable {
  public:
   enum class Align { left, right };
 
+  /// A figure to draw, against the best of its kind in the table.
+  struct Level {
+    enum class Kind { bar, heat };
+
+    Kind kind;
+    double value;
+    bool lower_is_better = false;
+  };
+
   struct Cell {
     std::string heading;
     std::string text;
     Align align = Align::left;
+    std::optional<Level> level = {};
+  };
+
+  struct Column {
+    std::string heading;
+    Align align;
+    /// One for each row.
+    std::vector<Cell> cells;
   };
 
   /// Cells go under their headings, which appear in the order of their first use.
   void add_row(const std::vector<Cell>& cells);
 
-  /// Leaves out columns that are empty throughout.
-  [[nodiscard]] std::string render() const;
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  /// Without those that are empty throughout.
+  [[nodiscard]] std::vector<Column> columns() const;
+  /// From 0 to 1, which is the best.
+  [[nodiscard]] double share_of(const Level& level) const;
+
+  /// Aligned for a terminal.
+  [[nodiscard]] std::string render(Style style = {}) const;
 
  private:
-  struct Column {
-    std::string heading;
-    Align align;
-    Words cells;
-  };
-
   std::vector<Column> columns_;
   std::size_t rows_ = 0;
+  std::optional<double> best_;
 };
 
 constexpr auto right = TextTable::Align::right;

@@ -107,7 +107,7 @@ TEST(LaunchInterval, IsStudentsBelowSixLaunches) {
 TEST(LaunchInterval, CoversTheTrueMedian) {
   std::mt19937 random(1);
   std::lognormal_distribution<double> noise(0, 0.1);
-  for (const int launches : {2, 3, 5, 6, 17}) {
+  for (const int launches : {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 17, 30}) {
     int covered = 0;
     for (int trial = 0; trial < 2000; ++trial) {
       std::vector<Seconds> times(static_cast<std::size_t>(launches));

@@ -64,6 +64,10 @@ TEST(StoppingRule, StopsOnPrecisionOrOnTimeAndSaysWhich) {
   EXPECT_FALSE(stop_reason(sampling, noisy, Seconds{0.9}));
   EXPECT_EQ(stop_reason(sampling, noisy, Seconds{1}), StopReason::max_time);
   EXPECT_FALSE(stop_reason(sampling, {}, Seconds{5}));
+  const Sampling brief{0.01, Seconds{0.08}, {}};
+  EXPECT_FALSE(stop_reason(brief, std::vector(5, Seconds{0.1}), Seconds{0.5}));
+  EXPECT_EQ(stop_reason(brief, std::vector(6, Seconds{0.1}), Seconds{0.6}), StopReason::max_time);
+  EXPECT_EQ(stop_reason(brief, std::vector(2, Seconds{0.5}), Seconds{1}), StopReason::max_time);
 }
 
 class Verification : public testing::TestWithParam<std::uint64_t> {

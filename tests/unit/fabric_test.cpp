@@ -239,7 +239,9 @@ TEST(Costs, ArePerGigabyteAndAHostsCountersCountOnce) {
                                         : CpuUse{Seconds{1}, {}, {}, {2'000'000'000}};
     placement.counters = {{"tcp", {{"retransmits", 5}}}};
   }
-  const auto result = analysis::combine({&measurement, 1});
+  const Cluster nowhere;
+  analysis::Ceilings ceilings(nowhere);
+  const auto result = analysis::combine({&measurement, 1}, ceilings);
   EXPECT_DOUBLE_EQ(result.sender_cost->system.count(), 0.2);
   EXPECT_DOUBLE_EQ(result.receiver_cost->user.count(), 0.5);
   EXPECT_EQ(result.counts.at("retransmits"), 10U);

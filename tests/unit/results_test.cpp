@@ -26,7 +26,7 @@ HeldRun stored() {
 
 std::string printed(report::Printer print, const gpupath::Run& run = stored()) {
   std::ostringstream out;
-  print(out, run);
+  print(out, run, {});
   return out.str();
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/contention.hpp"
 #include "analysis/doctor/rule.hpp"
+#include "analysis/traits.hpp"
 #include "core/tournament.hpp"
 
 namespace gpupath::doctor {
@@ -211,21 +212,6 @@ void slow_gpu(const Patient& patient, Notes& notes) {
   }
 }
 
-Environment traits_of(const Node& node) {
-  auto traits = node.system;
-  traits.insert(node.software.begin(), node.software.end());
-  Words gpus;
-  for (const auto& gpu : node.gpus) add_once(gpus, gpu.name);
-  traits.insert({{"CPU", node.cpu_model},
-                 {"kernel", node.kernel},
-                 {"CUDA driver", node.cuda_driver.value_or("none")},
-                 {"GPU count", std::to_string(node.gpus.size())},
-                 {"GPU model", join(gpus, ", ")},
-                 {"NIC count", std::to_string(node.nics.size())},
-                 {"NUMA node count", std::to_string(node.numa.size())}});
-  return traits;
-}
-
 void odd_node(const Patient& patient, Notes& notes) {
   // Pasted text tells too little of a host to compare it.
   if (patient.hosts.size() < 3 ||
@@ -233,7 +219,7 @@ void odd_node(const Patient& patient, Notes& notes) {
     return;
   std::map<std::string, std::map<std::string, Words>> hosts_with;
   for (const auto& host : patient.hosts) {
-    for (const auto& [trait, value] : traits_of(host.node))
+    for (const auto& [trait, value] : analysis::traits_of(host.node))
       hosts_with[trait][value].push_back(host.node.name);
   }
   for (const auto& [trait, values] : hosts_with) {

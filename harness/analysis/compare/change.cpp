@@ -1,0 +1,63 @@
+#include "analysis/compare/change.hpp"
+
+#include <cmath>
+
+namespace gpupath::compare {
+namespace {
+
+struct Error {
+  double variance;
+  double freedom;
+};
+
+Error error_of_difference(const Moments& base, const Moments& other) {
+  if (base.count < 2 || other.count < 2) {
+    // A single launch is taken to vary as the other side's do.
+    const auto& several = base.count < 2 ? other : base;
+    return {several.variance() * (1 + 1 / several.count), several.count - 1};
+  }
+  const double first = base.variance() / base.count;
+  const double second = other.variance() / other.count;
+  if (first + second == 0) return {0, 1};
+  return {first + second, std::pow(first + second, 2) / (first * first / (base.count - 1) +
+                                                         second * second / (other.count - 1))};
+}
+
+}  // namespace
+
+double assumed_noise(const Case& subject) {
+  // What the CPU copies depends on where its pages and threads happen to lie.
+  const bool by_the_cpu =
+      subject.pair
+          ? subject.pair->scope == Scope::intra_node
+          : gpus_of(subject).empty() || lookup(subject.parameters, "host_memory") == "pageable";
+  return by_the_cpu ? 0.25 : 0.1;
+}
+
+Change judge_change(const Case& subject, const Moments& base, const Moments& other,
+                    Standard standard) {
+  constexpr double as_good_as_known = 1e6;
+  Change change;
+  change.assumed = base.count < 2 && other.count < 2;
+  const auto error = change.assumed
+                         ? Error{2 * std::pow(assumed_noise(subject), 2), as_good_as_known}
+                         : error_of_difference(base, other);
+  // Two launches can give an interval of hundreds of powers of ten.
+  const double reach = std::min(
+      std::log(1e6), student_reach(0.025 / static_cast<double>(standard.cases), error.freedom) *
+                         std::sqrt(error.variance));
+  const double gain = (other.mean - base.mean) * (subject.metric == Metric::latency ? -1 : 1);
+  change.ratio = std::exp(gain);
+  change.low = std::exp(gain - reach);
+  change.high = std::exp(gain + reach);
+  const double allowed = standard.worst_allowed(subject.metric);
+  if (!change.assumed && change.low >= allowed && change.high * allowed <= 1) {
+    change.outcome = Outcome::same;
+  } else if (change.low > 1 || change.high < 1) {
+    change.outcome = change.low > 1 ? Outcome::faster : Outcome::slower;
+  }
+  change.regression = change.outcome == Outcome::slower && change.ratio < allowed;
+  return change;
+}
+
+}  // namespace gpupath::compare

@@ -1,0 +1,45 @@
+// Whether one case changed, given how much its launches differ.
+#pragma once
+
+#include "core/case.hpp"
+#include "core/statistics.hpp"
+
+namespace gpupath::compare {
+
+enum class Outcome { faster, slower, same, cannot_tell };
+constexpr auto names(Outcome /*tag*/) {
+  return in_order("faster", "slower", "same", "cannot tell");
+}
+
+struct Standard {
+  /// A change within this part of the base's figure does not matter.
+  double threshold = 0.05;
+  /// The intervals of this many cases hold together, 95% of the time.
+  std::size_t cases = 1;
+
+  /// As a ratio of speeds.
+  [[nodiscard]] double worst_allowed(Metric metric) const {
+    return metric == Metric::latency ? 1 / (1 + threshold) : 1 - threshold;
+  }
+};
+
+struct Change {
+  /// Of speeds, so that above 1 is better for a latency too.
+  double ratio = 1;
+  double low = 0;
+  double high = 0;
+  Outcome outcome = Outcome::cannot_tell;
+  /// Slower, and by more than the threshold.
+  bool regression = false;
+  /// Whether neither side had two launches, so that the interval rests on `assumed_noise`.
+  bool assumed = false;
+};
+
+/// How much the launches of such a case are taken to differ, where they cannot show it.
+double assumed_noise(const Case& subject);
+
+/// By Welch's t on the logarithms of the figures, with Bonferroni's allowance for the other cases.
+Change judge_change(const Case& subject, const Moments& base, const Moments& other,
+                    Standard standard);
+
+}  // namespace gpupath::compare

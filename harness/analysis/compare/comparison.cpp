@@ -1,0 +1,125 @@
+#include "analysis/compare/comparison.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/compare/differences.hpp"
+#include "analysis/compare/matching.hpp"
+
+namespace gpupath::compare {
+namespace {
+
+/// The measured cases of `own` that are not `matched`.
+std::vector<LoneCase> lone_cases(const std::vector<Observation>& own,
+                                 const std::set<std::size_t>& matched,
+                                 const std::vector<Observation>& theirs) {
+  // A skipped case may lack the GPU that would have told its ends.
+  const auto anywhere = [](Meaning meaning) {
+    meaning.where.clear();
+    return meaning;
+  };
+  std::map<Meaning, const Observation*> unmeasured;
+  for (const auto& seen : theirs) {
+    if (seen.status != Status::ok) unmeasured[seen.meaning] = &seen;
+    if (seen.status == Status::skipped) unmeasured[anywhere(seen.meaning)] = &seen;
+  }
+  std::vector<LoneCase> lone;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (matched.contains(i) || own[i].status != Status::ok) continue;
+    auto found = unmeasured.find(own[i].meaning);
+    if (found == unmeasured.end()) found = unmeasured.find(anywhere(own[i].meaning));
+    lone.push_back({own[i], found == unmeasured.end()
+                                ? ""
+                                : name_of(found->second->status) + ": " + found->second->reason});
+  }
+  return lone;
+}
+
+double greatest_change(const std::vector<Stretch>& stretches) {
+  double greatest = 0;
+  for (const auto& each : stretches) {
+    if (each.outcome <= Outcome::slower)
+      greatest = std::max({greatest, each.greatest_ratio, 1 / each.least_ratio});
+  }
+  return greatest;
+}
+
+std::vector<std::vector<Stretch>> stretches_of(const std::vector<ComparedCase>& cases) {
+  std::map<std::pair<std::string, std::string>, std::map<Bytes, const ComparedCase*>> curves;
+  for (const auto& each : cases)
+    curves[{each.other.series, each.base.series}][each.base.meaning.size] = &each;
+  std::vector<std::vector<Stretch>> all;
+  for (const auto& curve : curves) {
+    auto& stretches = all.emplace_back();
+    for (const auto& [size, each] : curve.second) {
+      const auto& change = each->change;
+      if (stretches.empty() || stretches.back().outcome != change.outcome)
+        stretches.push_back(
+            {curve.first.first, size, size, change.outcome, change.ratio, change.ratio});
+      auto& last = stretches.back();
+      last.to = size;
+      last.least_ratio = std::min(last.least_ratio, change.ratio);
+      last.greatest_ratio = std::max(last.greatest_ratio, change.ratio);
+    }
+  }
+  std::ranges::stable_sort(all, std::greater{}, greatest_change);
+  return all;
+}
+
+Comparison compare_two(const Side& base, const Side& other, const Matching& matching,
+                       Standard standard) {
+  Comparison comparison;
+  comparison.base = &base;
+  comparison.other = &other;
+  comparison.standard = standard;
+  std::array<std::set<std::size_t>, 2> matched;
+  for (const auto& [first, second] : matching.pairs) {
+    const auto& ours = matching.base[first];
+    const auto& theirs = matching.other[second];
+    const auto& noisier =
+        assumed_noise(*ours.subject) > assumed_noise(*theirs.subject) ? ours : theirs;
+    comparison.cases.push_back(
+        {ours, theirs,
+         judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, standard)});
+    matched[0].insert(first);
+    matched[1].insert(second);
+  }
+  comparison.only_base = lone_cases(matching.base, matched[0], matching.other);
+  comparison.only_other = lone_cases(matching.other, matched[1], matching.base);
+  const bool cut_short = !std::ranges::all_of(other.runs, &analysis::Summary::complete);
+  for (auto& lone : comparison.only_base) {
+    if (cut_short && lone.reason.empty()) lone.reason = "the run is incomplete";
+    lone.regression = !lone.reason.empty();
+  }
+  comparison.stretches = stretches_of(comparison.cases);
+  comparison.differences = differences_between(traits_of(base, matching.naming),
+                                               traits_of(other, matching.naming), comparison.cases);
+  return comparison;
+}
+
+}  // namespace
+
+std::size_t Comparison::count(Outcome outcome) const {
+  return static_cast<std::size_t>(
+      std::ranges::count(cases, outcome, [](auto& each) { return each.change.outcome; }));
+}
+
+std::size_t Comparison::regressions() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(cases, [](auto& each) { return each.change.regression; }) +
+      std::ranges::count_if(only_base, &LoneCase::regression));
+}
+
+std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold) {
+  std::vector<Matching> matchings;
+  Standard standard{threshold, 0};
+  for (const auto& other : sides.subspan(1))
+    standard.cases += matchings.emplace_back(match(sides.front(), other)).pairs.size();
+  std::vector<Comparison> all;
+  all.reserve(matchings.size());
+  for (std::size_t i = 0; i < matchings.size(); ++i)
+    all.push_back(compare_two(sides.front(), sides[i + 1], matchings[i], standard));
+  return all;
+}
+
+}  // namespace gpupath::compare

@@ -1,0 +1,66 @@
+// One side against the base: what changed, and what differed between their machines.
+#pragma once
+
+#include "analysis/compare/change.hpp"
+#include "analysis/compare/observation.hpp"
+
+namespace gpupath::compare {
+
+struct ComparedCase {
+  Observation base;
+  Observation other;
+  Change change;
+};
+
+/// One that only one side measured.
+struct LoneCase {
+  Observation seen;
+  /// What became of it on the other side; empty if that does not have it at all.
+  std::string reason = {};
+  /// Whether the base measured it, and the other side was meant to.
+  bool regression = false;
+};
+
+/// Neighbouring sizes of one series that have one outcome.
+struct Stretch {
+  std::string series;
+  Bytes from;
+  Bytes to;
+  Outcome outcome;
+  double least_ratio;
+  double greatest_ratio;
+};
+
+struct Difference {
+  std::string what;
+  std::string base;
+  std::string other;
+  /// The hosts of the other side that it holds for; none if it is not of hosts.
+  Words hosts = {};
+  /// How many of the cases that changed it can bear on.
+  std::size_t bears_on = 0;
+  /// Whether the ceiling that it sets moved with such a case.
+  bool moves_ceiling = false;
+};
+
+/// It refers to its two sides.
+struct Comparison {
+  const Side* base = nullptr;
+  const Side* other = nullptr;
+  Standard standard;
+  std::vector<ComparedCase> cases;
+  std::vector<LoneCase> only_base;
+  std::vector<LoneCase> only_other;
+  /// For each series, the one with the greatest change first.
+  std::vector<std::vector<Stretch>> stretches;
+  /// The most likely cause first.
+  std::vector<Difference> differences;
+
+  [[nodiscard]] std::size_t count(Outcome outcome) const;
+  [[nodiscard]] std::size_t regressions() const;
+};
+
+/// Against each of `sides` after the first. All their cases share one allowance for chance.
+std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold);
+
+}  // namespace gpupath::compare

@@ -1,0 +1,107 @@
+#include "analysis/compare/matching.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gpupath::compare {
+namespace {
+
+using Observations = std::vector<Observation>;
+
+/// What a match may overlook, each with all before it.
+enum class Overlooked { nothing, how, where, memory };
+
+Meaning blurred(const Observation& seen, Overlooked level) {
+  auto meaning = seen.meaning;
+  if (level >= Overlooked::how) meaning.how.clear();
+  if (level >= Overlooked::where && seen.subject->pair) meaning.where.clear();
+  if (level >= Overlooked::memory) meaning.memory.clear();
+  return meaning;
+}
+
+bool has_one_transport(const Observations& side) {
+  std::set<std::string_view> transports;
+  for (const auto& seen : side) {
+    if (seen.subject->pair) transports.insert(seen.meaning.how);
+  }
+  return transports.size() == 1;
+}
+
+class Matcher {
+ public:
+  explicit Matcher(Matching& matching)
+      : matching_(matching),
+        sides_{&matching.base, &matching.other},
+        taken_{std::vector<bool>(matching.base.size()), std::vector<bool>(matching.other.size())},
+        transport_is_the_change_(has_one_transport(matching.base) &&
+                                 has_one_transport(matching.other)) {}
+
+  void match_at(Overlooked level) {
+    std::map<Meaning, std::array<std::vector<std::size_t>, 2>> groups;
+    for (const std::size_t side : {0U, 1U}) {
+      for (std::size_t i = 0; i < sides_.at(side)->size(); ++i) {
+        const auto& seen = (*sides_.at(side))[i];
+        if (!taken_.at(side)[i] && seen.status == Status::ok)
+          groups[blurred(seen, level)].at(side).push_back(i);
+      }
+    }
+    for (const auto& entry : groups) {
+      const auto& [ours, theirs] = entry.second;
+      if (ours.empty() || theirs.empty() || !belong_together(ours, theirs, level)) continue;
+      for (const auto first : ours) {
+        for (const auto second : theirs) {
+          matching_.pairs.emplace_back(first, second);
+          taken_[0][first] = taken_[1][second] = true;
+        }
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool belong_together(const std::vector<std::size_t>& ours,
+                                     const std::vector<std::size_t>& theirs,
+                                     Overlooked level) const {
+    const auto& first = matching_.base[ours.front()];
+    const auto& second = matching_.other[theirs.front()];
+    const bool one_each = ours.size() == 1 && theirs.size() == 1;
+    if (level == Overlooked::memory)
+      return one_each && (first.meaning.memory == "unknown" || second.meaning.memory == "unknown");
+    // An imported figure names no transport, so it stands against each.
+    const bool imported = (ours.size() == 1 && is_imported(*first.subject)) ||
+                          (theirs.size() == 1 && is_imported(*second.subject));
+    return level == Overlooked::nothing || imported ||
+           (level == Overlooked::how && one_each && transport_is_the_change_);
+  }
+
+  Matching& matching_;
+  std::array<const Observations*, 2> sides_;
+  std::array<std::vector<bool>, 2> taken_;
+  bool transport_is_the_change_;
+};
+
+std::size_t launches_matched(const Matching& matching) {
+  std::size_t count = 0;
+  for (const auto& [base, other] : matching.pairs)
+    count += matching.base[base].launches + matching.other[other].launches;
+  return count;
+}
+
+}  // namespace
+
+Matching match(const Side& base, const Side& other) {
+  std::optional<Matching> best;
+  for (const auto hosts : {Naming::Hosts::by_name, Naming::Hosts::by_position}) {
+    for (const bool gpus_by_order : {false, true}) {
+      const Naming naming{hosts, gpus_by_order};
+      Matching trial{naming, observe(base, naming), observe(other, naming), {}};
+      Matcher matcher(trial);
+      using enum Overlooked;
+      for (const auto level : {nothing, how, where, memory}) matcher.match_at(level);
+      if (!best || launches_matched(trial) > launches_matched(*best)) best = std::move(trial);
+    }
+  }
+  std::ranges::sort(best->pairs);
+  return std::move(*best);
+}
+
+}  // namespace gpupath::compare

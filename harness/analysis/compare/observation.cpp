@@ -1,0 +1,171 @@
+#include "analysis/compare/observation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/traits.hpp"
+
+namespace gpupath::compare {
+namespace {
+
+using analysis::CaseResult;
+
+class RunReader {
+ public:
+  RunReader(const analysis::Summary& summary, Naming naming)
+      : summary_(summary), cluster_(summary.info.cluster), naming_(naming) {}
+
+  std::vector<Observation> read() {
+    const bool alone = naming_.hosts == Naming::Hosts::alone;
+    for (const auto* results : {&summary_.cases, &summary_.pairs}) {
+      for (const auto& result : *results) {
+        const auto& subject = result.subject;
+        const auto is_known = [&](const Participant& who) {
+          return who.rank < cluster_.ranks.size();
+        };
+        if (is_retest(subject) || !std::ranges::all_of(subject.participants, is_known)) continue;
+        if (!alone || hosts_of(subject).size() == 1) add_case(result);
+      }
+    }
+    if (alone || !analysis::keeps_pairs(summary_.info)) {
+      for (const auto& matrix : summary_.matrices) add_hosts_of(matrix);
+    }
+    return std::move(seen_);
+  }
+
+ private:
+  [[nodiscard]] std::string end_of(const Case& subject, const Participant& who) const {
+    const auto node = cluster_.ranks[who.rank].node;
+    const auto slot = naming_.slot(cluster_, node);
+    if (who.gpu) {
+      const auto before =
+          std::span(cluster_.nodes[node].gpus)
+              .first(std::min<std::size_t>(*who.gpu, cluster_.nodes[node].gpus.size()));
+      const auto hidden =
+          std::ranges::count_if(before, [](const Gpu& gpu) { return !gpu.unusable.empty(); });
+      return fmt::format("{}:gpu{}", slot, *who.gpu - (naming_.gpus_by_order ? hidden : 0));
+    }
+    auto first = who.rank;
+    while (first > 0 && cluster_.ranks[first - 1].node == node) --first;
+    return fmt::format("{}:{}", slot, subject.pair ? who.rank - first : 0);
+  }
+
+  [[nodiscard]] Meaning meaning_of(const Case& subject) const {
+    Meaning meaning{subject.benchmark, "", "", "", subject.size};
+    if (subject.pair)
+      meaning = {subject.benchmark, memory_name(subject), subject.pair->transport.name,
+                 name_of(subject.pair->scope), subject.size};
+    auto settings = settings_of(subject);
+    if (const auto& local = subject.local;
+        local && (local->cpu_node || local->numa.kind == NumaSide::Kind::node)) {
+      const auto order = analysis::numa_order(
+          cluster_.nodes[cluster_.ranks[subject.participants.front().rank].node]);
+      const auto place = [&](unsigned index) {
+        return std::to_string(std::ranges::find(order, index) - order.begin());
+      };
+      if (local->cpu_node) settings["cpu_node"] = place(*local->cpu_node);
+      if (local->numa.kind == NumaSide::Kind::node) settings["numa"] = place(local->numa.node);
+    }
+    for (const auto& [name, value] : settings) {
+      if (name == "source" || name == "memory" ||
+          (name == "window" && value == "64" && is_imported(subject)))
+        continue;
+      (name == "tool" || name == "verb" || name == "device" ? meaning.how : meaning.what) +=
+          fmt::format(" {}={}", name, value);
+    }
+    return meaning;
+  }
+
+  void add_case(const CaseResult& result) {
+    const auto& subject = result.subject;
+    auto& seen = seen_.emplace_back();
+    seen.meaning = meaning_of(subject);
+    for (const auto& who : subject.participants) {
+      seen.meaning.where += " " + end_of(subject, who);
+      seen.slots.push_back(naming_.slot(cluster_, cluster_.ranks[who.rank].node));
+    }
+    seen.series = describe_series(subject);
+    if (const auto hosts = hosts_of(subject); hosts.size() == 1) seen.host = hosts.front();
+    seen.subject = &subject;
+    seen.result = &result;
+    seen.status = result.status;
+    seen.reason = result.reason;
+    seen.simulated = result.simulated;
+    if (result.figures) seen.logarithms = result.figures->logarithms;
+    seen.launches = static_cast<std::size_t>(seen.logarithms.count);
+  }
+
+  /// Each host by its medians over all partners.
+  void add_hosts_of(const analysis::PairMatrix& matrix) {
+    const auto& subject = matrix.example;
+    const auto standings = analysis::standings_of(matrix).value_or(analysis::Standings{});
+    for (const auto& standing : standings.hosts) {
+      for (const auto& [role, figure] :
+           {std::pair{"sending", standing.sending}, {"receiving", standing.receiving}}) {
+        if (std::isnan(figure)) continue;
+        auto& seen = seen_.emplace_back();
+        seen.host = cluster_.nodes[standing.host].name;
+        seen.slots = {naming_.slot(cluster_, standing.host)};
+        seen.meaning = meaning_of(subject);
+        seen.meaning.where =
+            fmt::format("{} {} on rail {}", seen.slots.front(), role, subject.pair->rail);
+        seen.series =
+            fmt::format("{} {} over {}, {} {} with all others on rail {}", subject.benchmark,
+                        memory_name(subject), subject.pair->transport.name, seen.host, role,
+                        subject.pair->rail);
+        seen.subject = &subject;
+        seen.logarithms.add(std::log(figure));
+        seen.launches = 1;
+        seen.simulated = matrix.simulated;
+      }
+    }
+  }
+
+  const analysis::Summary& summary_;
+  const Cluster& cluster_;
+  Naming naming_;
+  std::vector<Observation> seen_;
+};
+
+}  // namespace
+
+std::string Naming::slot(const Cluster& cluster, std::size_t node) const {
+  return hosts == Hosts::by_name       ? cluster.nodes[node].name
+         : hosts == Hosts::by_position ? std::to_string(node)
+                                       : "";
+}
+
+std::vector<Observation> observe(const Side& side, Naming naming) {
+  std::vector<Observation> all;
+  std::vector<Moments> of_runs;
+  std::map<std::pair<Meaning, std::string>, std::size_t> positions;
+  for (const auto& run : side.runs) {
+    for (auto& seen : RunReader(run, naming).read()) {
+      const auto host = naming.hosts == Naming::Hosts::alone ? seen.host : "";
+      const auto [position, is_new] = positions.try_emplace({seen.meaning, host}, all.size());
+      if (is_new) of_runs.emplace_back();
+      if (seen.status == Status::ok) of_runs[position->second].add(seen.logarithms.mean);
+      if (is_new) {
+        all.push_back(std::move(seen));
+        continue;
+      }
+      auto& known = all[position->second];
+      // One failure fails the case, as it does among repeats.
+      if (seen.status == Status::failed || known.status == Status::skipped) {
+        known = std::move(seen);
+        continue;
+      }
+      known.logarithms.merge(seen.logarithms);
+      known.launches += seen.launches;
+      known.simulated = known.simulated || seen.simulated;
+    }
+  }
+  // The launches of one run share a boot and a minute. Two runs alone would tell too little.
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (of_runs[i].count >= 3) all[i].logarithms = of_runs[i];
+  }
+  return all;
+}
+
+}  // namespace gpupath::compare

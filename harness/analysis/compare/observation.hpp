@@ -1,0 +1,65 @@
+// Cases by what they mean, so that runs on other hosts, or of other tools, can be set side by side.
+#pragma once
+
+#include "analysis/summary.hpp"
+
+namespace gpupath::compare {
+
+/// One configuration: a run, or several, as from several boots.
+struct Side {
+  std::string name;
+  std::vector<analysis::Summary> runs;
+};
+
+/// How hosts and GPUs are known across runs.
+struct Naming {
+  /// For `alone`, each host's own cases are all that is seen, and it is the only host.
+  enum class Hosts { by_name, by_position, alone };
+
+  Hosts hosts = Hosts::by_name;
+  /// By their order among the usable ones, and not by their numbers.
+  bool gpus_by_order = false;
+
+  [[nodiscard]] std::string slot(const Cluster& cluster, std::size_t node) const;
+};
+
+struct Meaning {
+  /// The benchmark, with its settings.
+  std::string what;
+  std::string memory;
+  /// The transport, or the tool.
+  std::string how;
+  /// The scope, and each end's host and GPU or rank.
+  std::string where;
+  Bytes size;
+
+  auto operator<=>(const Meaning&) const = default;
+};
+
+struct Observation {
+  Meaning meaning;
+  /// For people, without the size.
+  std::string series;
+  /// The host's name, if it had only one.
+  std::string host;
+  /// What a difference between machines may bear on: hosts by `Naming::slot`, and their devices.
+  Words slots;
+  /// From the first of the side's runs that has it. It lives as long as the side.
+  const Case* subject = nullptr;
+  /// Null for what stands for all pairs of one host.
+  const analysis::CaseResult* result = nullptr;
+  Status status = Status::ok;
+  std::string reason;
+  /// Of the logarithms of its figures: one for each launch, or from three runs on, for each run.
+  Moments logarithms;
+  std::size_t launches = 0;
+  bool simulated = false;
+
+  [[nodiscard]] double figure() const { return std::exp(logarithms.mean); }
+  [[nodiscard]] std::string describe() const { return series + ", " + format_bytes(meaning.size); }
+};
+
+/// In the order of the runs. Cases of one meaning are pooled, for `Hosts::alone` within each host.
+std::vector<Observation> observe(const Side& side, Naming naming);
+
+}  // namespace gpupath::compare

@@ -1,0 +1,63 @@
+#include "cli/sides.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "store/results_directory.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+using Paths = std::set<std::filesystem::path>;
+
+/// A run that is named twice counts once, since it is no more evidence for that.
+void find_runs(const std::filesystem::path& directory, int depth, Paths& runs) {
+  std::error_code error;
+  if (exists(directory / "run.json", error)) {
+    runs.insert(weakly_canonical(directory, error));
+  } else if (depth > 0) {
+    for (const auto& entry : std::filesystem::directory_iterator(directory, error))
+      find_runs(entry.path(), depth - 1, runs);
+  }
+}
+
+Paths runs_in(const std::string& argument) {
+  Paths runs;
+  std::error_code error;
+  for (const auto& word :
+       std::filesystem::exists(argument, error) ? Words{argument} : split(argument, ',')) {
+    Paths found;
+    if (!word.empty()) find_runs(word, 2, found);
+    if (found.empty()) {
+      throw InputError(fmt::format(
+          "{} {}", quote(word),
+          !std::filesystem::exists(word, error) ? "does not exist; name a results directory"
+          : std::filesystem::is_directory(word, error)
+              ? "is not a results directory, and holds none: there is no run.json"
+              : "is a file, not a results directory; 'gpupath import' makes one from other tools' "
+                "output"));
+    }
+    runs.merge(found);
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<compare::Side> read_sides(const Words& arguments,
+                                      std::vector<analysis::Acceptance>* acceptances) {
+  std::vector<compare::Side> sides;
+  for (const auto& argument : arguments) {
+    auto& side = sides.emplace_back(
+        compare::Side{argument.substr(0, argument.find_last_not_of('/') + 1), {}});
+    for (const auto& directory : runs_in(argument)) {
+      const auto run = store::read_run(directory);
+      side.runs.push_back(analysis::summarize(run));
+      if (acceptances != nullptr) acceptances->push_back(analysis::judge_expectations(run));
+    }
+  }
+  return sides;
+}
+
+}  // namespace gpupath::cli

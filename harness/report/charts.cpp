@@ -99,7 +99,7 @@ void add_size_charts(Document& out, const std::vector<Plotted>& all) {
     const auto& subject = each.result.subject;
     const auto kind =
         subject.pair ? subject.benchmark + " " + memory_name(subject) : subject.benchmark;
-    const Chart frame{each.title(fmt::format("{}: {} by size", kind, name_of(subject.metric))),
+    const Chart frame{each.title(fmt::format("{}, {} by size", kind, unit_of(subject.metric))),
                       {"size", Scale::bytes},
                       {unit_of(subject.metric), Scale::log}};
     auto name = describe_series(subject);
@@ -180,7 +180,7 @@ void add_time_charts(Document& out, const std::vector<Plotted>& all) {
     const auto& steps = each.result.figures->over_time;
     if (steps.empty()) continue;
     const Chart frame{
-        each.title(fmt::format("{}: {} over time", subject.benchmark, name_of(subject.metric))),
+        each.title(fmt::format("{}, {} over time", subject.benchmark, unit_of(subject.metric))),
         {"seconds"},
         {unit_of(subject.metric)}};
     auto& points = gallery.points(frame, each.prefix + describe(subject));

@@ -48,12 +48,11 @@ Paragraph verdict_of(const Summary& summary, const doctor::Diagnosis& diagnosis,
   note(findings(doctor::Severity::warning), "warning");
   if (!summary.complete) wrong.emplace_back("an incomplete run");
   if (statuses[Status::ok] == 0) wrong.emplace_back("nothing measured");
-  const auto measured = fmt::format(
-      "Measured {}, of which {} normal against a ceiling; skipped {}.{}",
-      counted(statuses[Status::ok], "case"),
-      fmt::format("{} {}", verdicts[Verdict::normal],
-                  verdicts[Verdict::normal] == 1 ? "is" : "are"),
-      statuses[Status::skipped], diagnosis.simulated ? fmt::format(" {}.", simulated_label) : "");
+  std::size_t judged = 0;
+  for (const auto& entry : verdicts) judged += entry.second;
+  auto measured = fmt::format("Measured {}, and skipped {}. ", counted(statuses[Status::ok], "case"), statuses[Status::skipped]);
+  measured += judged == 0 ? "None has a ceiling to be judged by." : fmt::format("Normal against their ceilings: {} of {}.", verdicts[Verdict::normal], judged);
+  if (diagnosis.simulated) measured += fmt::format(" {}.", simulated_label);
   if (wrong.empty()) return {"Nothing is wrong in what could be checked. " + measured, Tone::good};
   return {"Found: " + join(wrong, ", ") + ". " + measured, tone};
 }
@@ -138,8 +137,8 @@ Document report_on(std::span<const compare::Side> sides,
   Document out;
   out.add(Title{several ? some_of(names) : title_of(runs.front().summary.info)});
   out.add(Chapter{"Verdict"});
-  if (const auto fleet = compare::rank_fleet(sides, settings.threshold); !fleet.members.empty())
-    add_fleet(out, fleet);
+  const auto fleet = compare::rank_fleet(sides, settings.threshold);
+  if (several && !fleet.members.empty()) add_fleet(out, fleet);
   for (const auto& comparison : comparisons) {
     out.add(Heading{comparison.other->name + " against " + comparison.base->name});
     for (auto& line : conclusions_of(comparison)) out.add(std::move(line));
@@ -151,6 +150,7 @@ Document report_on(std::span<const compare::Side> sides,
     add_acceptance(out, acceptances[i], most_findings);
     add_findings(out, diagnosis, most_findings);
   }
+  if (!several && !fleet.members.empty()) add_chapter(out, "The fleet", [&] { add_fleet(out, fleet); });
   if (settings.pictures) add_chapter(out, "Charts", [&] { add_charts(out, sides); });
   for (const auto& run : runs) {
     add_chapter(out, of("Figures", run), [&] {

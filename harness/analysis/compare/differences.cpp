@@ -84,7 +84,7 @@ std::map<std::string, Trait> traits_of(const Observation& seen) {
     add("observed path", analysis::describe(*path), 0.85);
     if (!path->protocol.empty())
       add("UCX protocol", contains(path->protocol, "eager") ? "eager" : "rendezvous", 0.55);
-    add("rails", std::to_string(path->rails), 0.6);
+    if (path->rails > 0) add("rails", std::to_string(path->rails), 0.6);
   }
   if (seen.result->placements.empty() || !subject.pair) return traits;
   for (const auto& [name, value] : seen.result->placements.front().env) {

@@ -27,3 +27,6 @@ dependencies:
   - pkg-config
   - patchelf
   - pytest
+  - jsonschema
+  - pyyaml
+  - selenium

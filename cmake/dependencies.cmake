@@ -29,15 +29,20 @@ find_program(GPUPATH_MPIRUN NAMES mpirun.openmpi mpirun PATHS "${mpi_bin}" NO_DE
              DOC "The mpirun of the MPI that gpupath is built with")
 
 execute_process(COMMAND ${GPUPATH_MPIRUN} --version OUTPUT_VARIABLE mpirun_version ERROR_QUIET)
-if(NOT mpirun_version MATCHES "(Open MPI|OpenRTE)\\) ([0-9]+)")
+if(NOT mpirun_version MATCHES "(Open MPI|OpenRTE)\\) (([0-9]+)[0-9a-z.]*)")
   message(FATAL_ERROR "gpupath needs Open MPI, and ${GPUPATH_MPIRUN} says: ${mpirun_version}")
 endif()
-set(GPUPATH_OPEN_MPI_MAJOR ${CMAKE_MATCH_2})
+set(GPUPATH_OPEN_MPI_VERSION ${CMAKE_MATCH_2})
+set(GPUPATH_OPEN_MPI_MAJOR ${CMAKE_MATCH_3})
 
 # Only the headers: the library is whichever one MPI loads.
 find_path(GPUPATH_UCX_INCLUDE ucp/api/ucp.h HINTS ${MPI_CXX_INCLUDE_DIRS} ENV CPATH
           ENV UCX_HOME ENV UCX_DIR ENV HPCX_UCX_DIR PATH_SUFFIXES include REQUIRED
           DOC "The directory of ucp/api/ucp.h")
+
+file(READ ${GPUPATH_UCX_INCLUDE}/ucp/api/ucp_version.h ucx_header)
+string(REGEX REPLACE ".*define UCP_API_MAJOR +([0-9]+).*define UCP_API_MINOR +([0-9]+).*" "\\1.\\2"
+       GPUPATH_UCX_VERSION "${ucx_header}")
 
 # Only the headers here too: the driver is loaded at run time.
 set(GPUPATH_HAS_CUDA OFF)

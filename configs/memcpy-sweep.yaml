@@ -1,4 +1,4 @@
-# Host-device copies: each GPU alone, then 1, 2, .. N at once.
+# Host-device copies: each GPU alone, then 1 to N at once.
 name: memcpy-sweep
 tests:
   - benchmark: memcpy

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Two settings of one config on the same nodes, in turns, so that drift falls on both alike:
-#   A=UCX_MAX_RNDV_RAILS=1 B=UCX_MAX_RNDV_RAILS=2 sbatch job-scripts/a-b.sbatch configs/osu-sweep.yaml
-# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# Two settings of one config on the same nodes, in turns, so that drift falls on both alike.
+#   A=UCX_MAX_RNDV_RAILS=1 B=UCX_MAX_RNDV_RAILS=2 sbatch job-scripts/a-b.sbatch osu-sweep
+# It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
 # Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
 #
 #SBATCH --job-name=gpupath-a-b
@@ -9,7 +9,7 @@
 #SBATCH --time=01:00:00
 #SBATCH --exclusive
 set -euo pipefail
-gpupath=${GPUPATH:-${GPUPATH_HOME:-.}/build/gpupath}
+gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
 out=results/a-b-$SLURM_JOB_ID
 
 # A and B each hold variables, with blanks between them. Edit this to load a module, or to choose
@@ -26,3 +26,4 @@ for ((turn = 1; turn <= ${TURNS:-5}; turn++)); do
   measure A "$turn" "$@"
   measure B "$turn" "$@"
 done
+"$gpupath" compare "$out/A" "$out/B" || (($? == 1)) # So is a regression.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Accepts a cluster; an hour holds 64 nodes of 8 GPUs.
 #   sbatch --nodes=64 job-scripts/acceptance.sbatch
-# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
 # Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
 #
 #SBATCH --job-name=gpupath-acceptance
@@ -12,9 +12,9 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-home=${GPUPATH_HOME:-.}
+gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
 
 # gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
 # add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
-exec "${GPUPATH:-$home/build/gpupath}" run "$home/configs/acceptance.yaml" \
+exec "$gpupath" run acceptance \
   --launcher srun --resume --requeue -o "results/acceptance-$SLURM_JOB_ID" "$@"

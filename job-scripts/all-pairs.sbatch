@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Every node with every other, rail by rail: sbatch --nodes=16 job-scripts/all-pairs.sbatch
-# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# Every node with every other, rail by rail.
+#   sbatch --nodes=16 job-scripts/all-pairs.sbatch
+# It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
 # Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
 #
 #SBATCH --job-name=gpupath-all-pairs
@@ -11,9 +12,9 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-home=${GPUPATH_HOME:-.}
+gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
 
 # gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
 # add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
-exec "${GPUPATH:-$home/build/gpupath}" run "$home/configs/all-pairs.yaml" \
+exec "$gpupath" run all-pairs \
   --launcher srun --resume --requeue -o "results/all-pairs-$SLURM_JOB_ID" "$@"

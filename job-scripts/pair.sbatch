@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Two nodes: between them, and the GPUs of each. Name a config, or get the built-in survey.
-# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
 # Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
 #
 #SBATCH --job-name=gpupath-pair
@@ -11,9 +11,9 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-home=${GPUPATH_HOME:-.}
+gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
 
 # gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
 # add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
-exec "${GPUPATH:-$home/build/gpupath}" run --launcher srun --resume --requeue \
+exec "$gpupath" run --launcher srun --resume --requeue \
   -o "results/pair-$SLURM_JOB_ID" "$@"

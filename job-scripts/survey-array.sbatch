@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Surveys every node of a partition, each in a task of its own as it comes free:
+# Surveys every node of a partition, each in a task of its own as it comes free.
 #   sbatch --partition=gpu job-scripts/survey-array.sbatch
-# Submit it from the checkout, or set GPUPATH_HOME to that. Arguments go to `gpupath run`.
+# It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
 # Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
 #
 #SBATCH --job-name=gpupath-survey-array
@@ -12,7 +12,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-home=${GPUPATH_HOME:-.}
+gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
 
 # An array cannot name a node for each task. So this job submits the array held, ties each task to
 # its node, and lets it go.
@@ -30,5 +30,5 @@ fi
 
 # gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
 # add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.
-exec "${GPUPATH:-$home/build/gpupath}" run --launcher srun --resume --requeue \
+exec "$gpupath" run --launcher srun --resume --requeue \
   -o "results/survey-$SLURM_ARRAY_JOB_ID/$SLURMD_NODENAME" "$@"

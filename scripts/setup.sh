@@ -11,7 +11,8 @@ conda_prefix=$root/.deps/conda
 debian_build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx-dev
   libhwloc-dev libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev
   libboost-dev)
-debian_test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest iproute2)
+debian_test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
+  python3-jsonschema python3-yaml python3-selenium iproute2 dpkg-dev file)
 
 say() {
   printf '==> %s\n' "$*" >&2
@@ -92,7 +93,7 @@ build() {
   cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING "${stack_options[@]}" "$@" >&2
   echo "$stack $root" >"$stamp"
   cmake --build "$build_dir" >&2
-  say "Built $("$build_dir/gpupath" --version)"
+  say "Built $("$build_dir/gpupath" --version | sed -n 1p)"
 }
 
 # For tests/rigs/vm. The kernel is only unpacked, into .deps/kernel: installing it would change how

@@ -79,9 +79,10 @@ class Verdicts:
     def add(self, *cells: str, ratio: float, least: float = 0, most: float = math.inf) -> None:
         met = least <= ratio <= most
         self.missed = self.missed or not met
-        bounds = [f"at least {least:g}"] * (least > 0) + [f"at most {most:g}"] * (most < math.inf)
-        target = f"{least:g} to {most:g}" if len(bounds) == 2 else bounds[0]
-        print(f"| {' | '.join(cells)} | {target}: {'met' if met else 'MISSED'} |", flush=True)
+        bounds = [f"at least {least:g}"] * (least > 0) + [f"at most {most:.3g}"] * (most < math.inf)
+        target = f"{least:g} to {most:g}" if len(bounds) == 2 else "".join(bounds)
+        verdict = f"{target}: {'met' if met else 'MISSED'}" if target else "none"
+        print(f"| {' | '.join(cells)} | {verdict} |", flush=True)
 
     def exit_status(self) -> int:
         return int(self.missed)

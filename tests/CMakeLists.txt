@@ -19,7 +19,7 @@ set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_K
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE gpupath_cli gpupath_engine GTest::gmock_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE gpupath_parsers gpupath_engine GTest::gmock_main rapidcheck)
 target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}"
                            SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 # Quicker to compile, and no test is timed.
@@ -37,7 +37,7 @@ foreach(ranks 2 3)
     "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_pml=ob1;OMPI_MCA_btl=^tcp,ofi,openib,uct")
 endforeach()
 
-set(e2e_environment GPUPATH=${gpupath} MPIRUN=${GPUPATH_MPIRUN} ${abilities}
+set(e2e_environment GPUPATH=${gpupath} CMAKE=${CMAKE_COMMAND} MPIRUN=${GPUPATH_MPIRUN} ${abilities}
                     PYTHONDONTWRITEBYTECODE=1)
 
 if(GPUPATH_HAS_CUDA)

@@ -16,6 +16,8 @@ ExitStatus execute(const ShowOptions& options);
 ExitStatus execute(const CompareOptions& options);
 ExitStatus execute(const ReportOptions& options);
 ExitStatus execute(const CheckOptions& options);
+ExitStatus execute(const ListOptions& options);
+ExitStatus execute(const VersionOptions& options);
 ExitStatus execute(const ProbeOptions& options);
 ExitStatus execute(const ReapOptions& options);
 ExitStatus execute(const LoadOptions& options);

@@ -18,8 +18,8 @@ namespace gpupath::cli {
 LoadedConfig load_config(const ConfigOptions& options) {
   const config::Source source{
       .file = options.file.value_or("survey"),
-      .text =
-          options.file ? read_text_file(*options.file, "config", Bytes{1U << 20U}) : build::survey,
+      .text = options.file ? read_text_file(find_config(*options.file), "config", Bytes{1U << 20U})
+                           : build::survey,
       .assignments = options.assignments,
       .transport = options.transport};
   return {source, config::load(source, benchmarks::specs())};

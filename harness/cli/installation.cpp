@@ -18,12 +18,6 @@ std::filesystem::path own_directory() {
 
 }  // namespace
 
-std::string version_line() {
-  const auto toolkit = cuda::toolkit_version();
-  return std::string("gpupath ") + build::version +
-         (toolkit ? " (CUDA " + *toolkit + ")" : " (host-only build)");
-}
-
 std::string build_checksum() {
   std::size_t sum = 0;
   std::string block(1U << 18U, '\0');
@@ -49,6 +43,24 @@ std::filesystem::path gpupath_program() {
 
 std::filesystem::path rank_program() {
   return own_directory() / "gpupath-rank";
+}
+
+std::filesystem::path data_directory() {
+  std::error_code absent;
+  const auto of_a_build = own_directory() / "share";
+  return exists(of_a_build / "configs", absent)
+             ? of_a_build
+             : (own_directory() / build::data_from_programs).lexically_normal();
+}
+
+std::filesystem::path find_config(const std::filesystem::path& name) {
+  std::error_code absent;
+  const bool may_be_shipped = !name.has_parent_path() || name.parent_path() == "configs";
+  auto shipped = data_directory() / "configs" / name.filename();
+  if (!shipped.has_extension()) shipped += ".yaml";
+  // A results directory often has its config's name.
+  const bool is_here = exists(name, absent) && !is_directory(name, absent);
+  return !is_here && may_be_shipped && exists(shipped, absent) ? shipped : name;
 }
 
 std::filesystem::path mpirun_program() {

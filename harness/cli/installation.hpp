@@ -8,8 +8,6 @@
 
 namespace gpupath::cli {
 
-std::string version_line();
-
 /// A checksum of both programs.
 std::string build_checksum();
 
@@ -19,6 +17,12 @@ Environment build_versions();
 /// Both are in the directory of the running program.
 std::filesystem::path gpupath_program();
 std::filesystem::path rank_program();
+
+/// It holds configs/, job-scripts/ and schemas/.
+std::filesystem::path data_directory();
+
+/// A name that is no file may be a shipped config's: "incast", or "configs/incast.yaml".
+std::filesystem::path find_config(const std::filesystem::path& name);
 
 /// The one that came with the MPI of this build, unless GPUPATH_MPIRUN names another.
 std::filesystem::path mpirun_program();

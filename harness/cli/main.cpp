@@ -24,6 +24,9 @@ struct Dispatch {
     if (!identity || identity->rank == 0) std::cout << print.text;
     return ExitStatus::fine;
   }
+  ExitStatus operator()(const VersionOptions& version) const {
+    return !identity || identity->rank == 0 ? execute(version) : ExitStatus::fine;
+  }
   ExitStatus operator()(const RunOptions& run) const {
     if (identity && launch::is_in_place(environment)) become_rank(options, command, *identity);
     return execute(run);

@@ -4,13 +4,14 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "cli/installation.hpp"
 #include "cli/osu_arguments.hpp"
 #include "launch/host_probe.hpp"
 #include "launch/supervisor.hpp"
 
 namespace gpupath::cli {
 namespace {
+
+constexpr const char* version_help = "Name the libraries that it was built with, and that it finds";
 
 /// An option whose text goes through `take`, with the flag named in any error.
 CLI::Option* add_option(CLI::App& app, const std::string& flags, const std::string& value_name,
@@ -52,7 +53,8 @@ void add_topology(CLI::App& app, std::optional<std::string>& topology) {
 }
 
 void add_config(CLI::App& app, ConfigOptions& config) {
-  add_option(app, "config", "CONFIG", "A YAML matrix; without one, the built-in survey",
+  add_option(app, "config", "CONFIG",
+             "A YAML file, or a name from 'gpupath list'; without one, the built-in survey",
              store_in(config.file));
   app.add_option("--set", config.assignments,
                  "Change the config, as in size=1MiB or sampling.max_time=2s")
@@ -210,7 +212,7 @@ void add_drop_in(CLI::App& app, DropInOptions& options, Words& buffers) {
                             options.path);
   app.add_flag("--path", options.columns.path, "Add a column with the path that each size took");
   add_bind(app, options.bind);
-  app.set_version_flag("-v,--version", version_line());
+  app.set_version_flag("-v,--version", "", version_help);
 }
 
 /// CLI11 would only say that the word was not expected.
@@ -229,7 +231,7 @@ void require_known_command(CLI::App& app, const Words& command) {
 
 Options parse_command_line(const Words& command) {
   CLI::App app("Measures how fast data moves between GPUs, hosts and nodes.", "gpupath");
-  app.set_version_flag("--version", version_line());
+  app.set_version_flag("--version", "", version_help);
   app.require_subcommand(1);
 
   Options chosen;
@@ -247,6 +249,7 @@ Options parse_command_line(const Words& command) {
   CompareOptions compared;
   ReportOptions reported;
   CheckOptions check;
+  ListOptions list;
   DropInOptions drop_in;
   Words buffers;
   SubmitOptions submit;
@@ -271,6 +274,7 @@ Options parse_command_line(const Words& command) {
       compared);
   add_report(add_command("report", "Write runs as one HTML file", reported), reported);
   add_check(add_command("check", "Hold a stored run to its config's expectations", check), check);
+  add_command("list", "Name the configs and job scripts that come with gpupath", list);
   for (const std::string name : {"bw", "bibw", "latency"}) {
     const auto help = fmt::format("Drop-in for osu_{0}: mpirun -n 2 gpupath {0} D H", name);
     add_drop_in(add_command(name, help, drop_in), drop_in, buffers);
@@ -290,6 +294,8 @@ Options parse_command_line(const Words& command) {
   std::ranges::reverse(arguments);  // As CLI11 takes them.
   try {
     app.parse(arguments);
+  } catch (const CLI::CallForVersion&) {
+    return VersionOptions{};
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text, text);

@@ -126,15 +126,18 @@ struct LoadOptions {
   std::string load;
 };
 
-/// --help or --version.
+struct ListOptions {};
+struct VersionOptions {};
+
+/// --help.
 struct PrintOptions {
   std::string text;
 };
 
-using Options =
-    std::variant<PrintOptions, RunOptions, SubmitOptions, PlanOptions, TopoOptions, DoctorOptions,
-                 ImportOptions, ShowOptions, CompareOptions, ReportOptions, CheckOptions,
-                 DropInOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+using Options = std::variant<PrintOptions, VersionOptions, ListOptions, RunOptions, SubmitOptions,
+                             PlanOptions, TopoOptions, DoctorOptions, ImportOptions, ShowOptions,
+                             CompareOptions, ReportOptions, CheckOptions, DropInOptions,
+                             ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

@@ -20,7 +20,8 @@ ExitStatus execute(const ProbeOptions& /*options*/) {
   environment["UCX_MEM_EVENTS"] = "no";
   const auto libraries = launch::probe_libraries(rank_program(), environment, Seconds{50});
   auto node = topology::probe_this_machine(topology::CpuLimit::affinity);
-  node.software = libraries.record.value_or(Environment{{launch::rank_problem, libraries.failure}});
+  node.software.merge(
+      libraries.record.value_or(Environment{{launch::rank_problem, libraries.failure}}));
   node.software.insert({{"gpupath", build_versions().at("gpupath")}, {"build", build_checksum()}});
   std::cout << '\n' << frame::node << encode(node) << '\n';
   return ExitStatus::fine;

@@ -33,7 +33,7 @@ Node large_node() {
 /// With each value attached to its flag, so that none can pass for a flag.
 Words run_command(const RunOptions& run) {
   Words words{gpupath_program(), "run"};
-  if (run.config.file) words.push_back(std::filesystem::absolute(*run.config.file));
+  if (run.config.file) words.push_back(std::filesystem::absolute(find_config(*run.config.file)));
   for (const auto& assignment : run.config.assignments) words.push_back("--set=" + assignment);
   if (run.config.transport) words.push_back("--transport=" + *run.config.transport);
   if (!run.label.empty()) words.push_back("--label=" + run.label);

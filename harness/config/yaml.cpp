@@ -100,6 +100,10 @@ Value load(const std::string& text, const Locator& locate) {
   try {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
+    // What yaml-cpp says at its own limit on nesting. Not every build exports that exception's
+    // type.
+    if (error.msg == YAML::ErrorMsg::BAD_FILE)
+      throw InputError(fmt::format("{}: nested more than {} deep", locate(error.mark), deepest));
     throw InputError(fmt::format("{}: not valid YAML: {}; check the indents, colons and brackets",
                                  locate(error.mark), printable(error.msg)));
   }

@@ -65,6 +65,13 @@ std::string as_lines(const std::vector<Job>& jobs) {
   return lines;
 }
 
+/// The members of each job.
+Words seating_in(const std::string& lines) {
+  auto seating = split(lines, '\n');
+  for (auto& line : seating) line.resize(std::min(line.size(), line.find('{')));
+  return seating;
+}
+
 std::optional<Job> job_of(int rank, const std::string& lines) {
   for (const std::string_view line : split(lines, '\n')) {
     const auto start = line.find('{');
@@ -116,11 +123,19 @@ std::vector<Measurement> Worker::run_jobs(const std::string& lines,
   // A borrowed GPU would show as another process on it.
   if (!job || !job->subject.local || !job->subject.local->one_process) gpus_.close_borrowed();
 
-  std::vector<Measurement> results;
-  if (const auto group = world_.subgroup(job ? job->members : std::vector<int>{})) {
-    auto result = measure(*group, *job, supervision);
-    if (group->rank() == 0) results.push_back(std::move(result));
+  if (auto seating = seating_in(lines); seating != seating_) {
+    group_.reset();
+    if (auto group = world_.subgroup(job ? job->members : std::vector<int>{}))
+      group_.emplace(std::move(*group));
+    seating_ = std::move(seating);
   }
+  std::vector<Measurement> results;
+  if (group_) {
+    auto result = measure(*group_, *job, supervision);
+    if (group_->rank() == 0) results.push_back(std::move(result));
+  }
+  // Then no rank is still at work, and rank 0 has the only result.
+  if (job && std::ssize(job->members) == world_.size() && job->members.front() == 0) return results;
   world_.idle_barrier();
   const bool reports = world_.rank() != 0 && !results.empty();
   for (const auto& text : world_.gather_text(reports ? encode(results.front()) : "")) {

@@ -50,6 +50,9 @@ class Worker {
   GpuPool gpus_;
   mpi::Runtime runtime_;
   mpi::Communicator world_ = mpi::Communicator::world();
+  /// Kept while the jobs have the same members, as the sizes of a sweep do.
+  Words seating_;
+  std::optional<mpi::Communicator> group_;
 };
 
 }  // namespace gpupath::engine

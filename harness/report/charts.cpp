@@ -97,8 +97,9 @@ void add_size_charts(Document& out, const std::vector<Plotted>& all) {
   for (const auto& entry : sorted) {
     const auto& each = *entry.second;
     const auto& subject = each.result.subject;
-    const auto kind =
-        subject.pair ? subject.benchmark + " " + memory_name(subject) : subject.benchmark;
+    const auto kind = subject.pair && !subject.parameters.contains("memory")
+                          ? subject.benchmark + " " + memory_name(subject)
+                          : subject.benchmark;
     const Chart frame{each.title(fmt::format("{}, {} by size", kind, unit_of(subject.metric))),
                       {"size", Scale::bytes},
                       {unit_of(subject.metric), Scale::log}};

@@ -15,7 +15,7 @@ namespace gpupath::topology {
 namespace {
 
 bool ask(const std::string& interface, void* request) {
-  const FileDescriptor handle(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  static const FileDescriptor handle(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ifreq envelope{};
   interface.copy(envelope.ifr_name, IFNAMSIZ - 1);
   envelope.ifr_data = static_cast<char*>(request);

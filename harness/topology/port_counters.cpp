@@ -128,22 +128,35 @@ void read_interfaces(const fs::path& root, const std::function<bool(const std::s
   }
 }
 
+/// The number that stands in `numbers` where `name` stands in `headings`.
+std::optional<std::uint64_t> number_under(std::string_view name, const std::string& headings,
+                                          const std::string& numbers) {
+  const auto at = (headings + " ").find(" " + std::string(name) + " ");
+  if (at == std::string::npos) return std::nullopt;
+  std::size_t place = numbers.find(' ');
+  for (auto before = std::count(headings.data(), headings.data() + at, ' ');
+       before > 0 && place != std::string::npos; --before)
+    place = numbers.find(' ', place + 1);
+  if (place == std::string::npos) return std::nullopt;
+  return std::strtoull(numbers.c_str() + place, nullptr, 10);
+}
+
 /// These files have a line of names, then one of values, for each protocol.
 Device read_tcp(const fs::path& root) {
-  std::map<std::string, std::uint64_t> values;
+  Device device;
   for (const auto* name : {"proc/net/snmp", "proc/net/netstat"}) {
     std::ifstream file(root / name);
     for (std::string headings, numbers;
          std::getline(file, headings) && std::getline(file, numbers);) {
-      if (!headings.starts_with("Tcp") && !headings.starts_with("IpExt")) continue;
-      const auto keys = split(headings, ' ');
-      const auto cells = split(numbers, ' ');
-      for (std::size_t i = 1; i < std::min(keys.size(), cells.size()); ++i)
-        values[keys[0] + keys[i]] = std::strtoull(cells[i].c_str(), nullptr, 10);
+      const auto protocol = headings.substr(0, headings.find(' '));
+      for (const auto& source : tcp_sources) {
+        const std::string_view wanted = source.name;
+        if (!wanted.starts_with(protocol)) continue;
+        if (const auto value = number_under(wanted.substr(protocol.size()), headings, numbers))
+          device[source.name] = {source.kind, *value};
+      }
     }
   }
-  Device device;
-  take(tcp_sources, values, device);
   return device;
 }
 

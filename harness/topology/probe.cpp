@@ -110,6 +110,10 @@ Node probe_this_machine(CpuLimit limit) {
 
   auto node = snapshot(topology, allowed.get());
   node.name = this_hostname();
+  // The library's own word, which the headers' need not be.
+  if (const auto* version =
+          hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology.get()), "hwlocVersion"))
+    node.software["hwloc"] = version;
   node.interfaces = running_interfaces();
   node.available_memory = available_memory("/");
   add_software_nics(node, "/sys");

@@ -88,7 +88,7 @@ ObservedPath describe(const Message& message, const Protocol& protocol, std::str
   std::set<std::string> devices;
   for (const auto& lane : protocol.lanes) {
     if (carrier_of(lane) == Path::rdma || carrier_of(lane) == Path::tcp)
-      devices.insert(lane.substr(lane.find('/')));
+      devices.insert(lane.substr(lane.find('/') + 1));
   }
   return {path_of(message.memory.sender, protocol.sender, protocol),
           path_of(message.memory.receiver, protocol.receiver, protocol),

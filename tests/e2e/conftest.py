@@ -133,6 +133,10 @@ def column(rows, name):
     return [row[name] for row in rows]
 
 
+def schema(name):
+    return json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

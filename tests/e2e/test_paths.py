@@ -53,8 +53,7 @@ def test_host_memory_is_observed_and_an_unknown_variable_is_reported(user):
 def test_verbs_over_soft_roce_are_observed_as_rdma_with_counters(user):
     user.env["UCX_UD_VERBS_ETH_DGID_CHECK"] = "n"
     user.run(
-        "timeout: 3min\n"
-        "tests: [{benchmark: bw, transport: rdma, size: [8, 256KiB], window: 4}]",
+        "timeout: 3min\n" "tests: [{benchmark: bw, transport: rdma, size: [8, 256KiB], window: 4}]",
         under=rig_vm(),
     )
     for case in user.cases():

@@ -88,7 +88,7 @@ def test_a_run_never_overwrites_another(user):
 
 def test_secrets_are_not_stored_and_a_label_stays_text(user):
     user.env["MY_TOKEN"] = "hunter2"
-    label = "a \"b\", $(c)\n'd"
+    label = 'a "b", $(c)\n\'d'
     assert user.run("tests: [{benchmark: bw, size: 8}]", "--label", label)[0]["label"] == label
     for path in (user.directory / "out").rglob("*.*"):
         assert "hunter2" not in path.read_text()

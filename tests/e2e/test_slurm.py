@@ -17,7 +17,7 @@ def slurm(user):
     if not shutil.which("slurmctld", path=user.env["PATH"]):
         assert not os.environ.get("CI"), "CI must run every rig"
         pytest.skip("needs slurmctld, slurmd, slurm-client and munge")
-    user.env |= {"GPUPATH": GPUPATH, "GPUPATH_HOME": str(ROOT)}
+    user.env |= {"GPUPATH": GPUPATH}
     user.write(CONFIG)
     return [*rig_hosts(), ROOT / "tests/rigs/slurm"]
 
@@ -83,7 +83,7 @@ def test_acceptance(user, slurm):
 
 def test_a_submitted_job_stops_at_the_signal_is_requeued_and_resumes(user, slurm):
     user.write("tests: [{benchmark: latency, size: [1, 2, 3, 4, 5, 6], duration: 500ms}]")
-    label = "it's $(touch owned) \"x\"\n#SBATCH --nodes=9"
+    label = 'it\'s $(touch owned) "x"\n#SBATCH --nodes=9'
     script = f"""
         "$GPUPATH" submit c.yaml --nodes 2 --label "$0" '--output=-odd name' -- --partition=all
         until [ -s './-odd name/measurements.jsonl' ]; do sleep 0.1; done

@@ -94,7 +94,7 @@ TEST(Expectations, OfTwoTestsBothHoldForTheCaseThatTheyShare) {
   const auto plan = plan_of(
       "size: 1, benchmark: bw}, {size: 1, benchmark: bw, expect: {min_bandwidth: 2GB/s}}, "
       "{size: 1, benchmark: [bw, latency], expect: {min_bandwidth: 1GB/s, max_latency: 1ms}");
-  ASSERT_THAT(plan.cases, SizeIs(2));
+  ASSERT_THAT(series_of(plan), SizeIs(2));
   EXPECT_EQ(plan.cases[0].expect->min_bandwidth->bytes_per_second, 2e9);
   EXPECT_FALSE(plan.cases[0].expect->max_latency);
   EXPECT_FALSE(plan.cases[1].expect->min_bandwidth);

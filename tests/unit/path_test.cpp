@@ -191,5 +191,12 @@ TEST(Verdict, AGpuThatCannotDoGdrIsSkippedBeforeLaunchAndTheOtherSideStillRuns) 
   EXPECT_EQ(plan.skipped.at(0).reason, "the GeForce GTX 1650 in b cannot do GPUDirect RDMA");
 }
 
+TEST(UcxLog, ALaneThatLostItsDeviceStillNamesItsCarrier) {
+  transport::Witness witness;
+  witness.report.add("[1.0] [a:1:0] ucp_worker.c:1 UCX  INFO  ep_cfg[1]: tag(tcp);");
+  EXPECT_EQ(transport::observe({Bytes{8}, {}, Scope::inter_node, false}, witness, witness).carrier,
+            Path::tcp);
+}
+
 }  // namespace
 }  // namespace gpupath::transport

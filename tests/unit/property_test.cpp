@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "../fuzz/parsers.hpp"
 #include "engine/common_window.hpp"
 #include "support.hpp"
 #include "topology/placement.hpp"
@@ -72,6 +73,34 @@ TEST(Property, ADamagedConfigLoadsOrIsRefusedWithItsPlace) {
     const auto message = refusal([&] { config_from(text); });
     RC_ASSERT(message == "(accepted)" || message.starts_with("c.yaml:"));
   }));
+}
+
+/// A byte changed, a stretch cut out or doubled, or a number made extreme.
+void damage(std::string& text) {
+  const auto below = [](std::size_t limit) {
+    return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, limit));
+  };
+  const auto at = below(text.size() + 1);
+  const auto digit = std::min(text.size(), text.find_first_of("0123456789", at));
+  switch (below(4)) {
+    case 0: text.replace(at, 1, 1, static_cast<char>(below(256))); break;
+    case 1: text.erase(at, below(40)); break;
+    case 2: text.insert(at, text.substr(at, below(40))); break;
+    default:
+      text.replace(digit, 1, *rc::gen::elementOf(Words{"0", "9", "-1", "1e300", "4294967296"}));
+  }
+}
+
+TEST(Property, EveryParserTakesItsExamplesAndSurvivesDamagedOnes) {
+  for (const auto& parser : fuzz::parsers()) {
+    for (const auto& text : parser.examples)
+      EXPECT_EQ(refusal([&] { parser.feed(text); }), "(accepted)") << text;
+    EXPECT_TRUE(rc::check(parser.name, [&] {
+      auto text = *rc::gen::elementOf(parser.examples);
+      for (int edits = *rc::gen::inRange(1, 4); edits > 0; --edits) damage(text);
+      RC_ASSERT(!refusal([&] { parser.feed(text); }).empty());
+    }));
+  }
 }
 
 }  // namespace

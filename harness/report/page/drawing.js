@@ -2,7 +2,10 @@
 
 /** @param {Branch} root */
 function drawNode(root) {
-  const [rowHeight, boxHeight, letter] = [42, 24, 6.8];
+  const [rowHeight, boxHeight] = [42, 24];
+  const ruler = html('canvas').getContext('2d');
+  if (ruler) ruler.font = '600 12px system-ui, sans-serif';
+  const widthOf = (/** @type {string} */ text) => ruler?.measureText(text).width ?? 0;
   /** @type {{box: number, link: number}[]} The widths that each depth needs. */
   const columns = [];
   /** @type {(branch: Branch, depth: number) => void} */
@@ -10,8 +13,8 @@ function drawNode(root) {
     const {box, link} = columns[depth] ?? {box: 0, link: 0};
     const bottleneck = branch.bottleneck ? `bottleneck: ${branch.bottleneck}` : '';
     columns[depth] = {
-      box: Math.max(box, 16 + letter * branch.name.length),
-      link: Math.max(link, 30 + letter * Math.max(branch.link.length, bottleneck.length)),
+      box: Math.max(box, 16 + widthOf(branch.name)),
+      link: Math.max(link, 30 + Math.max(widthOf(branch.link), widthOf(bottleneck))),
     };
     for (const child of branch.children) measure(child, depth + 1);
   };

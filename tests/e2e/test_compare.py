@@ -1,0 +1,99 @@
+"""Comparisons, expectations and exports, of real runs."""
+
+import json
+import os
+import pty
+import subprocess
+from xml.etree import ElementTree
+
+import jsonschema
+from conftest import GPUPATH, QUICK, ROOT, rig_hosts, schema
+
+OSU = "# OSU MPI Bandwidth Test v7.4\n# Size      Bandwidth (MB/s)\n1048576  {:.2f}\n"
+
+
+def imported(user, directory, figures):
+    for number, figure in enumerate(figures):
+        name = user.write(OSU.format(figure), "osu.txt")
+        user.gpupath("import", name, "-o", f"{directory}/{number}")
+
+
+def test_a_side_is_a_directory_of_runs_or_a_list_and_a_regression_exits_1(user):
+    imported(user, "old", [1000, 1010, 990, 1005])
+    imported(user, "new", [900, 905, 895, 901])
+    out = user.gpupath("compare", "old", "new/0,new/1,new/2", status=1).stdout
+    assert out.splitlines()[1] == "REGRESSION beyond 5% in 1 case: 1 slower."
+    assert "1 same" in user.gpupath("compare", "old", "new", "--threshold", "20%").stdout
+    assert "1 faster" in user.gpupath("compare", "new", "old").stdout
+    assert (
+        "| 0.899x |" in user.gpupath("compare", "old", "new", "--format=markdown", status=1).stdout
+    )
+
+    result = json.loads(user.gpupath("compare", "old", "new", "--format=json", status=1).stdout)
+    jsonschema.validate(result, schema("comparison"))
+    (case,) = result["comparisons"][0]["cases"]
+    assert case["ci_low"] < 0.9 < case["ci_high"] < 0.95 and case["base"]["launches"] == 4
+
+
+def test_what_cannot_be_compared_is_refused_by_cause(user):
+    imported(user, "old", [1000])
+    other = ROOT / "tests/fixtures/format-1"
+    for arguments, cause in [
+        (["old", "none"], "'none' does not exist"),
+        (["old", "osu.txt"], "gpupath import"),
+        (["old"], "no fleet to rank"),
+        (["old", other], "no case is in common"),
+        (["old", "old", "--threshold", "5"], "not a percentage"),
+    ]:
+        assert cause in user.gpupath("compare", *arguments, status=2).stderr
+
+
+def test_the_slow_node_of_four_is_the_outlier_and_the_one_to_drain(user):
+    user.env |= {"RIG_RATE": "100mbit", "RIG_RATE_3": "20mbit"}
+    test = "benchmark: bw, pattern: all-pairs, ranks: 1, wait: sleep, size: 128KiB, window: 2"
+    config = f"sampling: {{max_time: 200ms}}\ntests: {{{test}, expect: {{min_bandwidth: 30Mb/s}}}}"
+    user.run(config, "--hosts", "node[1-4]", under=rig_hosts(4), status=1)
+    assert "To drain: node3\n" in user.last.stdout
+    (line,) = user.gpupath("check", "out", "--format", "drain", status=1).stdout.splitlines()
+    assert line.startswith("node3\tfalls short with 3 partners")
+
+    result = json.loads(
+        user.shell("sh", "-c", '"$0" compare out --format json; true', GPUPATH).stdout
+    )
+    jsonschema.validate(result, schema("comparison"))
+    assert result["fleet"]["hosts"][0]["host"] == "node3"
+
+
+def test_expectations_set_the_exit_status_and_become_junit(user):
+    config = "name: '<a & \"b\">'\ntests: {benchmark: bw, size: 64KiB, transport: shm}"
+    user.run(config, "--set", "expect.min_bandwidth=0.001MB/s")
+    assert "All 2 are met" in user.gpupath("check", "out").stdout
+
+    more = ["--set", "memory=[H-H, D-D]", "--set", "expect.min_bandwidth=0.001MB/s"]
+    user.gpupath("run", "c.yaml", "-o", "gpu", *more, "--set", "expect.gpus=1", status=1)
+    text = user.gpupath("check", "gpu", "--format", "junit", status=1).stdout
+    suite = ElementTree.fromstring(text).find("testsuite")
+    assert (suite.get("name"), suite.get("tests"), suite.get("failures")) == ('<a & "b">', "4", "2")
+    messages = [failure.get("message") for failure in suite.iter("failure")]
+    assert messages[0] == "0 working, not 1" and messages[1].startswith("skipped: ")
+
+    plain = ROOT / "tests/fixtures/format-1"
+    assert "expects nothing" in user.gpupath("check", plain, status=2).stderr
+
+
+def test_json_keeps_to_its_schema_and_the_schema_names_every_field(user):
+    published = schema("results")
+    for run in [ROOT / "tests/fixtures/format-1", *sorted(ROOT.glob("results/example/*/"))]:
+        result = json.loads(user.gpupath("show", run, "--format", "json").stdout)
+        jsonschema.validate(result, published)
+        assert list(result["cases"][0]) == list(
+            published["properties"]["cases"]["items"]["properties"]
+        )
+
+
+def test_a_terminal_gets_bars_and_a_pipe_does_not(user):
+    user.run(QUICK + "tests: {benchmark: bw, size: [8, 64KiB]}")
+    assert "####" not in user.last.stdout
+    ours, theirs = pty.openpty()
+    subprocess.run([GPUPATH, "show", "out"], cwd=user.directory, env=user.env, stdout=theirs)
+    assert b" ######## " in os.read(ours, 65536)

@@ -1,0 +1,172 @@
+"""The HTML report, in headless Chromium."""
+
+import json
+import math
+import os
+import shutil
+import sys
+
+import pytest
+from conftest import ROOT, User, needs_driver
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+sys.path.insert(0, str(ROOT / "scripts"))
+import generated_run  # noqa: E402
+from browser import open_chromium  # noqa: E402
+
+MARKUP = '</script><img src=x onerror="document.title=1"><b>&amp; {0} <!--'
+SWEEP = "repeats: 2\ntests: {benchmark: bw, transport: [shm, tcp], size: [8, 2KiB, 64KiB, 1MiB]}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium") or not shutil.which("chromedriver"):
+        assert not os.environ.get("CI"), "CI must run the browser"
+        pytest.skip("needs chromium and chromium-driver")
+    with open_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    user = User(tmp_path_factory.mktemp("sweep"))
+    user.run(SWEEP, "--label", MARKUP)
+    return user
+
+
+def show(browser, user, *sides):
+    user.gpupath("report", *sides, "-o", "report.html")
+    browser.get_log("performance")
+    address = (user.directory / "report.html").as_uri()
+    browser.get(address)
+    events = [json.loads(each["message"])["message"] for each in browser.get_log("performance")]
+    sent = [each for each in events if each["method"] == "Network.requestWillBeSent"]
+    own = [each["params"] for each in sent if each["params"]["documentURL"] == address]
+    assert [each["request"]["url"] for each in own] == [address]
+    assert browser.get_log("browser") == []
+
+
+def find(parent, selector):
+    return parent.find_elements(By.CSS_SELECTOR, selector)
+
+
+def hover(browser, element, *offset):
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+    webdriver.ActionChains(browser).move_to_element_with_offset(
+        element, *offset or (0, 0)
+    ).perform()
+    return browser.find_element(By.ID, "tip").text
+
+
+def height_of(element):
+    return float(element.get_attribute("transform").split(",")[1].rstrip(")"))
+
+
+def read_off(figure, series, warp=math.log, unwarp=math.exp):
+    """The values of a series' markers, as a reader would take them from the axis."""
+    (y0, v0), *_, (y1, v1) = [(height_of(t), warp(float(t.text))) for t in find(figure, ".y-tick")]
+    heights = [height_of(point) for point in find(find(figure, ".series")[series], ".point")]
+    return [unwarp(v0 + (y - y0) * (v1 - v0) / (y1 - y0)) for y in heights]
+
+
+def test_the_markers_stand_at_the_stored_values(browser, sweep):
+    show(browser, sweep, "out")
+    (figure,) = find(browser, "figure")
+    for series, transport in enumerate(["shm", "tcp"]):
+        stored = [c["bandwidth_gb_s"] for c in sweep.cases() if c["transport"] == transport]
+        assert read_off(figure, series) == pytest.approx(stored, rel=1e-6)
+    assert len(find(figure, ".interval")) == 8
+    cases = sweep.cases()
+    changes = sum(
+        a["protocol"] != b["protocol"] for a, b in zip(cases, cases[1:]) if b["size_bytes"] > 8
+    )
+    assert len(find(figure, ".change")) == changes
+
+
+def test_a_label_full_of_markup_is_text(browser, sweep):
+    shutil.copytree(sweep.directory / "out", sweep.directory / "<i>", dirs_exist_ok=True)
+    show(browser, sweep, "out", "<i>")
+    assert [each.text for each in find(browser, "h2")][0] == "Verdict"
+    assert MARKUP in find(browser, "main")[0].text and browser.title == "gpupath: out, <i>"
+    assert find(browser, "img, b, i") == [] and len(find(browser, ".series")) == 4
+
+
+def test_values_show_on_hover_series_toggle_and_tables_sort(browser, sweep):
+    show(browser, sweep, "out")
+    text = hover(browser, find(browser, ".point")[-1])
+    figure = float(text.split("1 MiB: ")[1].split()[0])
+    assert "95% interval" in text
+    assert any(figure == pytest.approx(c["bandwidth_gb_s"], rel=1e-3) for c in sweep.cases())
+    for shown in (1, 2):
+        find(browser, ".legend button")[0].click()
+        assert len(find(browser, ".series")) == shown
+
+    table = find(browser, "table")[0]
+    place = [each.text for each in find(table, "th")].index("size")
+    for first, last in [("8 B", "1 MiB"), ("1 MiB", "8 B")]:
+        find(table, "th")[place].click()
+        sizes = [each.text for each in find(table, f"td:nth-child({place + 1})")]
+        assert (sizes[0], sizes[-1]) == (first, last)
+
+
+def test_its_command_reproduces_the_run(browser, sweep):
+    show(browser, sweep, "out")
+    command = find(browser, "pre")[-2].text
+    path = os.path.dirname(os.environ["GPUPATH"])
+    out = sweep.shell("sh", "-c", f'PATH="$0:$PATH"; {command} --dry-run', path).stdout
+    assert "8 cases in 2 launches, run 2 times" in out
+
+
+@needs_driver
+def test_copies_get_contention_spread_time_and_pairs(browser, user):
+    user.simulate(gpus=3)
+    user.run(
+        "tests: [{benchmark: memcpy, direction: h2d, size: 1MiB, gpus: sweep, duration: 100ms},"
+        " {benchmark: peer, size: 64KiB}]"
+    )
+    show(browser, user, "out")
+    contention, spread, *_, over_time = figures = find(browser, "figure")
+    assert all("SIMULATED" in find(each, "figcaption")[0].text for each in figures)
+    copies, peers = user.cases()[:3], user.cases()[3:]
+    totals = [case["bandwidth_gb_s"] for case in copies]
+    assert read_off(contention, 0, float, float) == pytest.approx(totals, rel=1e-6)
+    assert read_off(over_time, 0, float, float) == pytest.approx(copies[0]["over_time"], rel=1e-6)
+    tails = [[c["op_median_us"], c["op_p99_us"], c["op_worst_us"]] for c in user.cases()]
+    assert pytest.approx(read_off(spread, 0), rel=1e-6) in tails
+    cells = [float(each.get_attribute("data-value")) for each in find(browser, "td.heat")]
+    peers.sort(key=lambda case: case["gpus"])
+    assert cells == [case["bandwidth_gb_s"] for case in peers]
+
+
+def test_the_narrow_link_is_the_marked_bottleneck(browser, user):
+    perftest = (
+        "RDMA_Write BW Test\n#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]\n"
+    )
+    user.write(
+        perftest + "1048576 5000 14.4 14.35 0.0017\n8388608 5000 14.4 14.35 0.0002\n", "p.txt"
+    )
+    user.gpupath("import", ROOT / "tests/fixtures/narrow-nic.lspci.txt", "p.txt", "-o", "out")
+    show(browser, user, "out")
+    assert "pcie-width" in find(browser, ".warning")[1].text
+    (mark,) = find(browser, ".node .bottleneck")
+    assert mark.text == "bottleneck: limits 2 cases" and " x2, " in find(browser, ".node")[0].text
+    assert len(find(browser, ".ceiling")[0].get_attribute("points").split()) == 2
+
+
+def test_a_large_fabric_is_a_heat_map_that_names_its_cells(browser, user):
+    generated_run.generate(os.environ["GPUPATH"], user.directory / "out", 40, slow_host=29)
+    show(browser, user, "out")
+    (canvas,) = find(browser, "canvas")
+    cell = canvas.size["width"] / 40
+    text = hover(browser, canvas, round((29.5 - 20) * cell), round((17.5 - 20) * cell))
+    (row,) = [r for r in user.rows() if (r["src_host"], r["dst_host"]) == ("node0017", "node0029")]
+    assert text.startswith("node0017 → node0029\n")
+    assert float(text.split()[3]) == pytest.approx(float(row["bandwidth_gb_s"]), rel=1e-3)
+
+
+def test_it_replaces_a_report_but_no_other_file(sweep):
+    for _ in range(2):
+        sweep.gpupath("report", "out", "-o", "again.html")
+    error = sweep.gpupath("report", "out", "-o", "out/run.json", status=2).stderr
+    assert "not a gpupath report" in error and sweep.rows()

@@ -1,0 +1,8 @@
+gpupath_library(parsers SOURCES parsers.cpp USES gpupath_cli)
+target_compile_definitions(gpupath_parsers PRIVATE SOURCE="${PROJECT_SOURCE_DIR}")
+if(GPUPATH_FUZZ)
+  add_executable(fuzz fuzz.cpp)
+  target_link_libraries(fuzz PRIVATE gpupath_parsers -fsanitize=fuzzer)
+else()
+  target_compile_options(gpupath_parsers PRIVATE -O0)
+endif()

@@ -101,7 +101,8 @@ class Leader {
     // The first operation connects, and registers memory.
     if (run(1) > one_message_is_enough && pace(one_message_is_enough) > one_message_is_enough)
       return;
-    const auto enough = std::max(Seconds{0.01}, 500 * round_trip());
+    // Ranks that share a core take milliseconds to meet, which must not make a window of seconds.
+    const auto enough = std::clamp(500 * round_trip(), Seconds{0.01}, Seconds{0.1});
     for (messages_ = std::min(most, fills_a_pipeline); messages_ < most;
          messages_ = std::min(most, messages_ * 2)) {
       if (pace(enough) > enough) return;

@@ -13,7 +13,7 @@ QUIET = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
 
 def open_chromium() -> Any:
     """It keeps the console's and the network's logs."""
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     options.binary_location = on_path("chromium")
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     for flag in [*QUIET.split(), "--window-size=1300,1000", *as_root]:

@@ -90,7 +90,7 @@ class Route:
         hosts = ["--hosts", "node1,node2", "--bind", "inherit"] if self.name == "link" else []
         with tempfile.TemporaryDirectory() as name:
             config, results = Path(name, "config.yaml"), f"{name}/results"
-            tests = {"benchmark": "bw", "transport": transport, **test}
+            tests: dict[str, object] = {"benchmark": "bw", "transport": transport, **test}
             config.write_text(json.dumps({"repeats": repeats, "tests": tests}))
             seconds, _ = self.timed([self.gpupath, "run", str(config), "-o", results, *hosts])
             text = output_of([self.gpupath, "show", results, "--format", "csv"])

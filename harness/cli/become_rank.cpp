@@ -90,7 +90,11 @@ Handover prepare(const DropInOptions& options, const launch::RankIdentity& ident
   if (const auto why = placement.obstacle(options.path)) throw Unsupported(*why);
   const bool on_gpu =
       is_gpu_memory(identity.rank == 0 ? options.memory.sender : options.memory.receiver);
-  return placement.handover(config::built_in_transport(options.path), on_gpu, on_gpu);
+  // The host side of D-H opens its GPU too, as in OSU: without a context UCX takes a far slower
+  // way.
+  const bool uses_gpu =
+      is_gpu_memory(options.memory.sender) || is_gpu_memory(options.memory.receiver);
+  return placement.handover(config::built_in_transport(options.path), on_gpu, uses_gpu);
 }
 
 Handover prepare_for_driver(const launch::RankIdentity& identity) {

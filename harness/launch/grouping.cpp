@@ -58,13 +58,13 @@ Launch launch_for(const Case& subject, const Plan& plan,
   return launch;
 }
 
-/// Opening a GPU takes time, and a broken one must not cost the cases that do not use it.
+/// Opening a GPU takes time, and a broken one must not cost the cases that do not use it. The host
+/// side of D-H opens its own, as in OSU: without a context UCX takes a far slower way.
 void close_unused_gpus(Launch& launch) {
   std::set<std::size_t> users;
   const auto add = [&](const Case& subject) {
-    for (const auto& each : subject.participants) {
-      if (each.gpu && !in_one_process(subject)) users.insert(each.rank);
-    }
+    if (gpus_of(subject).empty() || in_one_process(subject)) return;
+    for (const auto& each : subject.participants) users.insert(each.rank);
   };
   std::ranges::for_each(launch.cases, add);
   std::ranges::for_each(launch.tournaments, add, &Tournament::all);

@@ -83,21 +83,21 @@ void add_lone_cases(Document& out, const std::string& side,
 }  // namespace
 
 std::vector<Paragraph> conclusions_of(const Comparison& comparison) {
-  constexpr std::size_t most_series = 6;
+  constexpr std::size_t most_conclusions = 6;
   std::vector<Paragraph> lines{headline_of(comparison)};
   std::size_t changed = 0;
   for (const auto& stretches : comparison.stretches) {
     const bool moved =
         std::ranges::any_of(stretches, [](auto& each) { return each.outcome <= Outcome::slower; });
-    if (!moved || ++changed > most_series) continue;
+    if (!moved || ++changed > most_conclusions) continue;
     Words parts;
     for (const auto& stretch : stretches) {
       if (stretch.outcome != Outcome::cannot_tell) parts.push_back(describe_stretch(stretch));
     }
     lines.push_back({fmt::format("{}: {}.", stretches.front().series, join(parts, "; "))});
   }
-  if (changed > most_series)
-    lines.push_back({fmt::format("{} more series changed, by less.", changed - most_series)});
+  if (changed > most_conclusions)
+    lines.push_back({fmt::format("{} more series changed, by less.", changed - most_conclusions)});
   const auto& differences = comparison.differences;
   if (changed > 0 && !differences.empty() && differences.front().bears_on > 0) {
     const auto& first = differences.front();

@@ -50,8 +50,11 @@ Paragraph verdict_of(const Summary& summary, const doctor::Diagnosis& diagnosis,
   if (statuses[Status::ok] == 0) wrong.emplace_back("nothing measured");
   std::size_t judged = 0;
   for (const auto& entry : verdicts) judged += entry.second;
-  auto measured = fmt::format("Measured {}, and skipped {}. ", counted(statuses[Status::ok], "case"), statuses[Status::skipped]);
-  measured += judged == 0 ? "None has a ceiling to be judged by." : fmt::format("Normal against their ceilings: {} of {}.", verdicts[Verdict::normal], judged);
+  auto measured = fmt::format("Measured {}, and skipped {}. ",
+                              counted(statuses[Status::ok], "case"), statuses[Status::skipped]);
+  measured += judged == 0 ? "None has a ceiling to be judged by."
+                          : fmt::format("Normal against their ceilings: {} of {}.",
+                                        verdicts[Verdict::normal], judged);
   if (diagnosis.simulated) measured += fmt::format(" {}.", simulated_label);
   if (wrong.empty()) return {"Nothing is wrong in what could be checked. " + measured, Tone::good};
   return {"Found: " + join(wrong, ", ") + ". " + measured, tone};
@@ -150,7 +153,8 @@ Document report_on(std::span<const compare::Side> sides,
     add_acceptance(out, acceptances[i], most_findings);
     add_findings(out, diagnosis, most_findings);
   }
-  if (!several && !fleet.members.empty()) add_chapter(out, "The fleet", [&] { add_fleet(out, fleet); });
+  if (!several && !fleet.members.empty())
+    add_chapter(out, "The fleet", [&] { add_fleet(out, fleet); });
   if (settings.pictures) add_chapter(out, "Charts", [&] { add_charts(out, sides); });
   for (const auto& run : runs) {
     add_chapter(out, of("Figures", run), [&] {

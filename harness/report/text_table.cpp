@@ -59,8 +59,10 @@ std::string TextTable::render(Style style) const {
       auto text = column.align == Align::left ? cell.text + gap : gap + cell.text;
       if (bars) {
         text += " " + draw_bar(cell.level ? share_of(*cell.level) : 0, style);
+      } else if (drawn != cells.end() && cell.level) {
+        text = draw_heat(text, share_of(*cell.level), style);
       } else if (drawn != cells.end()) {
-        text = cell.level ? draw_heat(text, share_of(*cell.level), style) : text + " ";
+        text += ' ';
       }
       lines[row] += "  " + text;
     }

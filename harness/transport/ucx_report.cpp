@@ -37,13 +37,6 @@ std::string_view message_of(std::string_view line) {
   return line;
 }
 
-std::string process_of(std::string_view line) {
-  const auto open = line.find("] [");
-  if (open == std::string_view::npos) return {};
-  const auto fields = split(line.substr(open + 3), ':');
-  return fields.size() > 2 ? fields[0] + ":" + std::string(trim(fields[1])) : "";
-}
-
 /// From "unused environment variables: UCX_A (maybe: UCX_B?); UCX_C".
 Words unused_variables_in(std::string_view message) {
   message = message.substr(0, message.find("(set UCX_"));
@@ -98,15 +91,6 @@ bool UcxReport::add(std::string_view line) {
   }
   return level != std::string_view::npos || contains(message, "UCX  DIAG") ||
          contains(message, "(set UCX_WARN_UNUSED");
-}
-
-std::map<std::string, UcxReport> read_ucx_log(std::string_view text) {
-  std::map<std::string, UcxReport> reports;
-  for (const auto& line : split(text, '\n')) reports[process_of(line)].add(line);
-  std::erase_if(reports, [](const auto& entry) {
-    return entry.second.tables.empty() && entry.second.endpoints.empty();
-  });
-  return reports;
 }
 
 }  // namespace gpupath::transport

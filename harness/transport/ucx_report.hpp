@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,8 +48,5 @@ struct UcxReport {
  private:
   void add_cells(const Words& cells);
 };
-
-/// For a log in which the lines of several processes are interleaved; by "host:pid".
-std::map<std::string, UcxReport> read_ucx_log(std::string_view text);
 
 }  // namespace gpupath::transport

@@ -73,8 +73,8 @@ def test_the_version_names_what_it_was_built_with_and_what_it_finds(user):
 
 
 def complete(user, *words):
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gpupath "$1" "${@: -1}" "${@: -2:1}"'
-    listing = '; echo "${COMPREPLY[@]}"'
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+    listing = '_gpupath "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
     file = ROOT / "packaging/gpupath.bash"
     return user.shell("bash", "-c", script + listing, file, GPUPATH, *words).stdout.split()
 

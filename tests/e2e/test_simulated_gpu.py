@@ -30,6 +30,17 @@ def test_a_drop_in_prints_no_figure_for_corrupt_data(user):
 
 
 @needs_cuda_mpi
+def test_h_d_takes_one_path_alone_in_company_and_as_a_drop_in(user):
+    user.simulate()
+    config = "tests: [{benchmark: bw, memory: [H-D, D-H], size: 4MiB}]"
+    path = user.run(config)[0]["path"]
+    user.gpupath("run", user.write(config), "--set", "memory=H-D", "-o", "alone")
+    assert column(user.rows("alone"), "path") == [path]
+    flags = ["-m", f"{4 * MIB}:", "-i", 1, "-W", 2, "--path", "H", "D"]
+    assert user.gpupath("bw", *flags, under=[*MPIRUN, "-n", 2]).stdout.split()[-1] == path
+
+
+@needs_cuda_mpi
 def test_a_device_pointer_never_reaches_a_ucx_that_cannot_take_it(user):
     user.simulate()
     rows = user.run(

@@ -267,6 +267,19 @@ TEST(Rules, EachHasTwinsAndAnEntryInTheManual) {
   }
 }
 
+TEST(Rules, StallsOfPageableThreadsAreNotBlamedOnOtherWork) {
+  const auto fix_for = [](const std::string& settings) {
+    Clinic clinic(healthy_hosts(1));
+    auto& copies = clinic.measure(copy + "gpus: {ids: [0]}, threads: 2, " + settings, 26)
+                       .front()
+                       .timing->single_operations;
+    for (const double time : {0.0025, 0.0025, 4.0}) copies.add(Seconds{time});
+    return clinic.findings().at(0).fix;
+  };
+  EXPECT_THAT(fix_for("host_memory: pageable"), HasSubstr("take turns"));
+  EXPECT_THAT(fix_for("host_memory: pinned"), HasSubstr("other work"));
+}
+
 TEST(Rules, ASlowNicOrGpuIsToldFromASlowHost) {
   const auto subject_when = [](const std::function<bool(const Case&)>& slow) {
     Clinic clinic(healthy_hosts(5));

@@ -128,8 +128,18 @@ class SharedLogs : public testing::Test {
   void SetUp() override {
     if (!std::filesystem::exists(directory)) GTEST_SKIP() << "no shared data";
   }
+  /// By "host:pid", since these logs interleave the ranks' lines.
   [[nodiscard]] std::map<std::string, UcxReport> read(const std::string& name) const {
-    return read_ucx_log(read_text_file(directory / name, "log", large));
+    std::map<std::string, UcxReport> reports;
+    for (const auto& line : split(read_text_file(directory / name, "log", large), '\n')) {
+      const auto open = line.find("] [");
+      const auto fields = open == std::string::npos ? Words{} : split(line.substr(open + 3), ':');
+      reports[fields.size() > 2 ? fields[0] + ":" + std::string(trim(fields[1])) : ""].add(line);
+    }
+    std::erase_if(reports, [](const auto& entry) {
+      return entry.second.tables.empty() && entry.second.endpoints.empty();
+    });
+    return reports;
   }
 
   std::filesystem::path directory = SHARED_DATA "/peer-output/ucx";

@@ -66,15 +66,20 @@ TEST(CaseIds, AreStable) {
       "bw/D-H/auto/intra-node/window=8/a:0:gpu0/a:1/1");
 }
 
-TEST(Launches, AreOneForEachTransportAndOpenOnlyTheGpusInUse) {
-  const auto launches = launch::group_launches(
-      plan_of("benchmark: [bw, latency], memory: [D-H, H-H], transport: [shm, tcp]",
-              {two_socket()}),
-      {});
+TEST(Launches, AreOneForEachTransportAndOpenGpusOnBothSidesOrOnNeither) {
+  const auto launches_for = [](const std::string& memory) {
+    return launch::group_launches(
+        plan_of("benchmark: [bw, latency], transport: [shm, tcp], memory: " + memory,
+                {two_socket()}),
+        {});
+  };
+  const auto launches = launches_for("[D-H, H-H]");
   ASSERT_THAT(launches, SizeIs(2));
   EXPECT_THAT(launches[1].cases, SizeIs(4));
   EXPECT_EQ(launches[1].setups[0].gpu, "0000:11:00.0");
-  EXPECT_FALSE(launches[1].setups[1].gpu);
+  EXPECT_TRUE(launches[1].setups[1].gpu);
+  EXPECT_THAT(launches_for("H-H").at(0).setups,
+              Each(testing::Field(&RankSetup::gpu, std::nullopt)));
 }
 
 TEST(Launches, DemandGdrOnlyOfRanksThatHoldDeviceMemory) {

@@ -136,12 +136,17 @@ void stalls(const Patient& /*patient*/, const Host& host, Notes& notes) {
   }
   if (worst == nullptr) return;
   const auto& spread = worst->figures->spread;
+  const auto& local = *worst->subject.local;
+  const bool take_turns = lookup(worst->subject.parameters, "host_memory") == "pageable" &&
+                          local.threads > 1 && !local.load;
   notes.add(warning, "",
             fmt::format("{} of {} copies stalled in {}; the slowest took {}, and the median {}.",
                         spread.stalls, spread.count, describe(worst->subject),
                         format_duration(spread.worst), format_duration(spread.median)),
-            "Averages hide these. Keep other work off the copying threads' cores, and avoid "
-            "mapping and unmapping memory beside them.");
+            take_turns ? "Threads that copy pageable memory on one GPU take turns in the driver, "
+                         "and one can starve. Copy from pinned memory, or from one thread."
+                       : "Averages hide these. Keep other work off the copying threads' cores, and "
+                         "avoid mapping and unmapping memory beside them.");
 }
 
 void memory_channels(const Patient& /*patient*/, const Host& host, Notes& notes) {

@@ -1,9 +1,11 @@
 // yaml-cpp's nodes as Values.
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <functional>
 #include <set>
+#include <sstream>
 
 #include "config/value.hpp"
 
@@ -94,10 +96,47 @@ void refuse_bad_indents(const std::string& text, const Locator& locate) {
   }
 }
 
+/// At a stray comma, yaml-cpp reads one empty document after another until memory runs out.
+class StandstillGuard final : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    StandstillGuard guard;
+    while (parser.HandleNextDocument(guard)) {
+    }
+  }
+
+ private:
+  using Mark = YAML::Mark;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+  using Text = std::string;
+
+  void OnDocumentStart(const Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "a stray comma or other sign");
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const Mark& /*at*/, Anchor /*anchor*/) override {}
+  void OnAlias(const Mark& /*at*/, Anchor /*anchor*/) override {}
+  void OnScalar(const Mark& /*at*/, const Text& /*tag*/, Anchor /*anchor*/,
+                const Text& /*value*/) override {}
+  void OnSequenceStart(const Mark& /*at*/, const Text& /*tag*/, Anchor /*anchor*/,
+                       Style /*style*/) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const Mark& /*at*/, const Text& /*tag*/, Anchor /*anchor*/,
+                  Style /*style*/) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
 Value load(const std::string& text, const Locator& locate) {
   refuse_bad_indents(text, locate);
   std::vector<YAML::Node> documents;
   try {
+    StandstillGuard::check(text);
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     // What yaml-cpp says at its own limit on nesting. Not every build exports that exception's

@@ -61,6 +61,7 @@ REFUSED = {
     "under 2 GiB": "tests: {benchmark: bw, size: 1e12}",
     "1000000 cases": f"tests: {{benchmark: bw, size: {numbers(9000)}, window: {numbers(9000)}}}",
     "appears twice": "tests: {benchmark: bw, size: 1, Size: 2}",
+    "a stray comma": "{tests: {benchmark: bw}},",
     "indented with a tab": "tests:\n\t- benchmark: bw",
 }
 

@@ -130,7 +130,7 @@ Sampling default_sampling(const Test& test) {
   const bool alone =
       test.benchmark.layout == Layout::pair && std::ranges::max(test.patterns) < Traffic::all_pairs;
   Sampling sampling;
-  if (alone) sampling.max_time = Seconds{0.08};
+  if (alone) sampling.max_time = Seconds{0.05};
   return sampling;
 }
 

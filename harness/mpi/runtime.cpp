@@ -65,9 +65,9 @@ Runtime::Runtime() {
   // An Open MPI 4 that was built without CUDA crashes when it is asked for it.
   ::unsetenv("OMPI_MCA_opal_cuda_support");
 #endif
-  // Flows have threads of their own, but only this one calls MPI.
-  int provided = 0;
-  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
+  // Only this thread calls MPI. Asking for MPI_THREAD_FUNNELED would turn on Open MPI's atomics,
+  // which slow small messages and which OSU runs without.
+  check(MPI_Init(nullptr, nullptr), "MPI_Init");
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 }
 

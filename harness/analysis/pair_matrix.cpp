@@ -38,7 +38,6 @@ void join_retests(std::vector<PairCell>& cells) {
                cell.to,
                std::fmax(first.in_company, cell.in_company),
                cell.alone,
-
                first.failed || cell.failed,
                std::min(first.path, cell.path)};
     } else {

@@ -19,7 +19,7 @@ using analysis::Summary;
 using analysis::Verdict;
 
 Paragraph verdict_of(const Summary& summary, const doctor::Diagnosis& diagnosis,
-                     const analysis::Acceptance& acceptance) {
+                     const analysis::Acceptance& acceptance, std::size_t outliers) {
   std::map<Status, std::size_t> statuses;
   std::map<Verdict, std::size_t> verdicts;
   for (const auto& each : summary.cases) {
@@ -43,6 +43,7 @@ Paragraph verdict_of(const Summary& summary, const doctor::Diagnosis& diagnosis,
   note(statuses[Status::failed], "failed case");
   note(acceptance.count(false), "unmet expectation");
   note(findings(doctor::Severity::problem), "problem");
+  note(outliers, "outlying host");
   const auto tone = wrong.empty() ? Tone::warning : Tone::bad;
   note(verdicts[Verdict::low], "low figure");
   note(findings(doctor::Severity::warning), "warning");
@@ -149,7 +150,7 @@ Document report_on(std::span<const compare::Side> sides,
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const auto diagnosis = doctor::diagnose(runs[i].summary);
     if (several) out.add(Heading{runs[i].name + ": " + title_of(runs[i].summary.info)});
-    out.add(verdict_of(runs[i].summary, diagnosis, acceptances[i]));
+    out.add(verdict_of(runs[i].summary, diagnosis, acceptances[i], several ? 0 : fleet.outliers()));
     add_acceptance(out, acceptances[i], most_findings);
     add_findings(out, diagnosis, most_findings);
   }

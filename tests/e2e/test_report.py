@@ -163,6 +163,7 @@ def test_a_large_fabric_is_a_heat_map_that_names_its_cells(browser, user):
     (row,) = [r for r in user.rows() if (r["src_host"], r["dst_host"]) == ("node0017", "node0029")]
     assert text.startswith("node0017 → node0029\n")
     assert float(text.split()[3]) == pytest.approx(float(row["bandwidth_gb_s"]), rel=1e-3)
+    assert "Found: 1 outlying host, 1 warning." in find(browser, "body")[0].text
 
 
 def test_it_replaces_a_report_but_no_other_file(sweep):

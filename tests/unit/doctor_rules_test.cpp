@@ -211,6 +211,16 @@ std::vector<Twin> fleet_twins() {
          });
        },
        5},
+      {"slow-in-company",
+       [=](Clinic& it, bool sick) {
+         it.measure(all_pairs,
+                    [&](const Case& each) { return at(involves(each, "c") && !is_retest(each)); });
+         // The twin keeps one partner's retests, which clear the host.
+         std::erase_if(it.run.measurements, [&](const Measurement& each) {
+           return is_retest(each.subject) && (sick || !one_link(each.subject));
+         });
+       },
+       6},
       {"slow-link",
        [=](Clinic& it, bool sick) {
          it.measure(all_pairs, [&](const Case& each) {

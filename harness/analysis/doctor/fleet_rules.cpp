@@ -25,6 +25,8 @@ class Matrix {
   /// Leaf switches whose hosts are slow with outsiders, but not with each other.
   std::map<std::string, double> switches;
   std::vector<analysis::HostStanding> hosts;
+  /// Slow in their rounds, and neither confirmed nor cleared alone, as when a run was cut short.
+  std::vector<analysis::HostStanding> suspects;
 
   [[nodiscard]] const PairMatrix& matrix() const { return matrix_; }
   [[nodiscard]] double typical() const { return standings_.typical; }
@@ -36,7 +38,7 @@ class Matrix {
         return host.host == cell.from || host.host == cell.to;
       };
       return is_slow_alone(cell) && !crosses_slow_switch(cell) &&
-             std::ranges::none_of(hosts, is_end);
+             std::ranges::none_of(hosts, is_end) && std::ranges::none_of(suspects, is_end);
     });
     return found;
   }
@@ -89,14 +91,25 @@ class Matrix {
 
   void find_hosts() {
     std::map<std::uint32_t, std::set<std::uint32_t>> slow_with;
+    std::map<std::uint32_t, std::set<std::uint32_t>> unconfirmed_with;
+    std::set<std::uint32_t> cleared;
     for (const auto& cell : matrix_.cells) {
-      if (!is_slow_alone(cell) || crosses_slow_switch(cell)) continue;
-      slow_with[cell.from].insert(cell.to);
-      slow_with[cell.to].insert(cell.from);
+      if (crosses_slow_switch(cell)) continue;
+      if (share(cell) < slow_pair_threshold) {
+        auto& partners = is_slow_alone(cell) ? slow_with : unconfirmed_with;
+        partners[cell.from].insert(cell.to);
+        partners[cell.to].insert(cell.from);
+      } else if (!std::isnan(cell.alone)) {
+        cleared.insert({cell.from, cell.to});
+      }
     }
     for (const auto& each : standings_.hosts) {
-      if (each.share < slow_pair_threshold && slow_with[each.host].size() >= 2)
+      if (!(each.share < slow_pair_threshold)) continue;
+      if (slow_with[each.host].size() >= 2) {
         hosts.push_back(each);
+      } else if (unconfirmed_with[each.host].size() >= 2 && !cleared.contains(each.host)) {
+        suspects.push_back(each);
+      }
     }
   }
 
@@ -150,6 +163,23 @@ void slow_host(const Patient& patient, Notes& notes) {
             ? "Host memory is fine there, so check that GPU's PCIe link and its path to the NIC."
             : "Drain it, and check its cable, port rate and PCIe link.",
         1 / standing.share);
+  }
+}
+
+void unconfirmed_host(const Patient& patient, Notes& notes) {
+  std::set<std::uint32_t> told;
+  for (const auto& each : matrices_of(patient)) {
+    for (const auto& standing : each.suspects) {
+      if (!told.insert(standing.host).second) continue;
+      notes.add(warning, patient.hosts[standing.host].node.name,
+                fmt::format("On rail {} it sends at {} GB/s and receives at {}, where {} is "
+                            "typical. Its pairs were not measured again alone, so a shared uplink "
+                            "may be why.",
+                            each.matrix().example.pair->rail, shown(standing.sending),
+                            shown(standing.receiving), shown(each.typical())),
+                "Finish the run with --resume, or run all-pairs on this host and two others.",
+                1 / standing.share);
+    }
   }
 }
 
@@ -239,11 +269,9 @@ void odd_node(const Patient& patient, Notes& notes) {
 }  // namespace
 
 std::vector<Rule> fleet_rules() {
-  return {{"slow-host", nullptr, slow_host},
-          {"slow-switch", nullptr, slow_switch},
-          {"slow-link", nullptr, slow_link},
-          {"slow-gpu", nullptr, slow_gpu},
-          {"odd-node", nullptr, odd_node}};
+  return {{"slow-host", nullptr, slow_host},     {"slow-in-company", nullptr, unconfirmed_host},
+          {"slow-switch", nullptr, slow_switch}, {"slow-link", nullptr, slow_link},
+          {"slow-gpu", nullptr, slow_gpu},       {"odd-node", nullptr, odd_node}};
 }
 
 }  // namespace gpupath::doctor

@@ -12,8 +12,8 @@ engine::Body prepare(engine::Workbench& bench) {
   const auto incoming = messages.views([&] { return bench.destination(memory, 1 - bench.role()); });
 
   const auto exchange = [=, &peer](unsigned count) {
-    for (unsigned i = 0; i < count; ++i) peer.post_receive(incoming[i]);
-    for (unsigned i = 0; i < count; ++i) peer.post_send(outgoing[i]);
+    peer.post_receives({incoming.data(), count});
+    peer.post_sends({outgoing.data(), count});
     peer.wait_all();
   };
   return {.operate = exchange, .window = messages.window(), .directions = 2};

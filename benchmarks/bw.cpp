@@ -16,7 +16,7 @@ engine::Body prepare(engine::Workbench& bench) {
   if (bench.role() == 0) {
     const auto data = messages.views([&] { return bench.source(memory); });
     const auto send = [=, &peer](unsigned count) {
-      for (unsigned i = 0; i < count; ++i) peer.post_send(data[i]);
+      peer.post_sends({data.data(), count});
       peer.wait_all();
       peer.receive(acknowledgement);
     };
@@ -24,7 +24,7 @@ engine::Body prepare(engine::Workbench& bench) {
   }
   const auto data = messages.views([&] { return bench.destination(memory, 0); });
   const auto receive = [=, &peer](unsigned count) {
-    for (unsigned i = 0; i < count; ++i) peer.post_receive(data[i]);
+    peer.post_receives({data.data(), count});
     peer.wait_all();
     peer.send(acknowledgement);
   };

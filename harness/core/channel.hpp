@@ -2,6 +2,8 @@
 // keeps MPI out of the program that users type.
 #pragma once
 
+#include <span>
+
 #include "core/memory.hpp"
 
 namespace gpupath {
@@ -16,9 +18,10 @@ class Channel {
   virtual void send(View data) = 0;
   virtual void receive(View data) = 0;
 
-  /// These return at once; `wait_all` completes them.
-  virtual void post_send(View data) = 0;
-  virtual void post_receive(View data) = 0;
+  /// These return at once; `wait_all` completes them. They take a whole window, since a call for
+  /// each message shows in the rate of small ones.
+  virtual void post_sends(std::span<const View> messages) = 0;
+  virtual void post_receives(std::span<const View> messages) = 0;
   virtual void wait_all() = 0;
 };
 

@@ -1,6 +1,8 @@
 // A Channel over MPI, between the two ranks of a communicator.
 #pragma once
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "core/channel.hpp"
@@ -16,7 +18,7 @@ class PairChannel final : public Channel {
 
   void send(View data) override {
     if (sleeps_) {
-      post_send(data);
+      post_sends({&data, 1});
       return wait_all();
     }
     sent.count += data.size.count;
@@ -24,23 +26,21 @@ class PairChannel final : public Channel {
   }
   void receive(View data) override {
     if (sleeps_) {
-      post_receive(data);
+      post_receives({&data, 1});
       return wait_all();
     }
     received.count += data.size.count;
     check(MPI_Recv(data.address, count(data), MPI_CHAR, peer_, tag, pair_, MPI_STATUS_IGNORE),
           "MPI_Recv");
   }
-  void post_send(View data) override {
-    sent.count += data.size.count;
-    check(MPI_Isend(data.address, count(data), MPI_CHAR, peer_, tag, pair_, next()), "MPI_Isend");
+  void post_sends(std::span<const View> messages) override {
+    sent.count += post(MPI_Isend, "MPI_Isend", messages);
   }
-  void post_receive(View data) override {
-    received.count += data.size.count;
-    check(MPI_Irecv(data.address, count(data), MPI_CHAR, peer_, tag, pair_, next()), "MPI_Irecv");
+  void post_receives(std::span<const View> messages) override {
+    received.count += post(MPI_Irecv, "MPI_Irecv", messages);
   }
   void wait_all() override {
-    const auto pending = static_cast<int>(requests_.size());
+    const auto pending = static_cast<int>(std::exchange(pending_, 0));
     if (sleeps_) {
       dozer_.until([&] {
         int done = 0;
@@ -50,7 +50,6 @@ class PairChannel final : public Channel {
     } else {
       check(MPI_Waitall(pending, requests_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
     }
-    requests_.clear();
   }
 
   /// So far.
@@ -61,14 +60,27 @@ class PairChannel final : public Channel {
   static constexpr int tag = 100;
 
   static int count(View data) { return static_cast<int>(data.size.count); }
-  /// Keeps its capacity, so only the first window of a case allocates.
-  MPI_Request* next() { return &requests_.emplace_back(); }
+
+  /// Returns the bytes posted. Only the first window of a case allocates.
+  template <typename Call>
+  std::uint64_t post(Call call, const char* name, std::span<const View> messages) {
+    requests_.resize(std::max(requests_.size(), pending_ + messages.size()));
+    MPI_Request* request = requests_.data() + pending_;
+    pending_ += messages.size();
+    std::uint64_t bytes = 0;
+    for (const auto& data : messages) {
+      check(call(data.address, count(data), MPI_CHAR, peer_, tag, pair_, request++), name);
+      bytes += data.size.count;
+    }
+    return bytes;
+  }
 
   MPI_Comm pair_;
   int peer_;
   bool sleeps_;
   Dozer dozer_;
   std::vector<MPI_Request> requests_;
+  std::size_t pending_ = 0;
 };
 
 }  // namespace gpupath::mpi

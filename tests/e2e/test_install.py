@@ -65,7 +65,7 @@ def test_the_version_names_what_it_was_built_with_and_what_it_finds(user):
         re.split(" {2,}", line.strip()) for line in user.gpupath("--version").stdout.splitlines()
     ]
     libraries = {row[0]: row[1:] for row in rows if len(row) == 3}
-    mpi = user.shell(os.environ["MPIRUN"], "--version").stdout.split()[3]
+    mpi = user.shell(os.environ["MPIRUN"], "--version").stdout.splitlines()[0].split()[-1]
     assert libraries["MPI"] == [f"Open MPI v{mpi}"] * 2
     for name in ("UCX", "hwloc"):
         assert libraries[name][0][0].isdigit() and libraries[name][1].startswith(libraries[name][0])

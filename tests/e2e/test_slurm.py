@@ -9,14 +9,25 @@ from conftest import GPUPATH, QUICK, ROOT, column, rig_hosts
 
 CONFIG = QUICK + "tests: [{benchmark: bw, transport: [tcp, shm], size: 8}]"
 SCRIPTS = ROOT / "job-scripts"
-DRAIN = 'while [ -n "$(squeue --noheader)" ]; do sleep 0.3; done'
+# `drain [FILE]` waits until the queue is empty or FILE has content, and shows a job that is stuck.
+DRAIN = """
+drain() {
+  deadline=$(($(date +%s) + 300))
+  until [ -s "${1-}" ] || [ -z "$(squeue --noheader)" ]; do
+    if [ "$(date +%s)" -gt $deadline ]; then
+      scontrol show job; tail slurm-*.out "$RIG_DIR"/slurm/*.log; exit 1
+    fi
+    sleep 0.2
+  done
+}
+"""
 
 
 @pytest.fixture
 def slurm(user):
     if not shutil.which("slurmctld", path=user.env["PATH"]):
         assert not os.environ.get("CI"), "CI must run every rig"
-        pytest.skip("needs slurmctld, slurmd, slurm-client and munge")
+        pytest.skip("needs slurmctld, slurmd, slurm-client, munge and libpmix-dev")
     user.env |= {"GPUPATH": GPUPATH}
     user.write(CONFIG)
     return [*rig_hosts(), ROOT / "tests/rigs/slurm"]
@@ -24,7 +35,8 @@ def slurm(user):
 
 def submit(user, slurm, script, *arguments):
     """Waits for the job, and for any that it submits."""
-    user.shell(*slurm, "sh", "-c", f'sbatch "$@" && {DRAIN}', "sh", SCRIPTS / script, *arguments)
+    commands = DRAIN + 'sbatch "$@" && drain'
+    user.shell(*slurm, "sh", "-c", commands, "sh", SCRIPTS / script, *arguments)
 
 
 def runs(user):
@@ -84,18 +96,17 @@ def test_acceptance(user, slurm):
 def test_a_submitted_job_stops_at_the_signal_is_requeued_and_resumes(user, slurm):
     user.write("tests: [{benchmark: latency, size: [1, 2, 3, 4, 5, 6], duration: 500ms}]")
     label = 'it\'s $(touch owned) "x"\n#SBATCH --nodes=9'
-    script = f"""
+    # The restart must not be hurried: slurmd refuses a job in the second in which it ended it.
+    script = """
         "$GPUPATH" submit c.yaml --nodes 2 --label "$0" '--output=-odd name' -- --partition=all
-        until [ -s './-odd name/measurements.jsonl' ]; do sleep 0.1; done
+        drain './-odd name/measurements.jsonl'
         scancel --batch --signal=USR1 1
-        until squeue -ho %T | grep -q PENDING; do sleep 0.2; done
-        until squeue -ho %T | grep -q RUNNING; do
-          scontrol update JobId=1 StartTime=now; sleep 0.5
-        done
-        {DRAIN}
+        drain
+        scontrol show job 1
     """
-    user.shell(*slurm, "sh", "-c", script, label)
+    job = user.shell(*slurm, "sh", "-c", DRAIN + script, label).stdout
     assert "the job is requeued" in (user.directory / "slurm-1.out").read_text()
+    assert {"JobState=COMPLETED", "Restarts=1", "ReqNodeList=node[1-2]"} <= set(job.split())
     rows = user.rows("./-odd name")
     assert [(row["status"], row["label"]) for row in rows] == [("ok", label)] * 6
     assert not (user.directory / "owned").exists()

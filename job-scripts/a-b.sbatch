@@ -2,14 +2,18 @@
 # Two settings of one config on the same nodes, in turns, so that drift falls on both alike.
 #   A=UCX_MAX_RNDV_RAILS=1 B=UCX_MAX_RNDV_RAILS=2 sbatch job-scripts/a-b.sbatch osu-sweep
 # It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
-# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
+# Add your partition, and --gpus-per-node.
 #
 #SBATCH --job-name=gpupath-a-b
 #SBATCH --nodes=2
 #SBATCH --time=01:00:00
 #SBATCH --exclusive
 set -euo pipefail
-gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
+gpupath=${GPUPATH:-$(type -P build/gpupath || echo gpupath)}
+if ! type -P "$gpupath" >/dev/null; then
+  echo "error: cannot find $gpupath on $HOSTNAME; set GPUPATH to its path, or put it on PATH" >&2
+  exit 3
+fi
 out=results/a-b-$SLURM_JOB_ID
 
 # A and B each hold variables, with blanks between them. Edit this to load a module, or to choose

@@ -2,7 +2,7 @@
 # Accepts a cluster; an hour holds 64 nodes of 8 GPUs.
 #   sbatch --nodes=64 job-scripts/acceptance.sbatch
 # It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
-# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
+# Add your partition, and --gpus-per-node.
 #
 #SBATCH --job-name=gpupath-acceptance
 #SBATCH --nodes=2
@@ -12,7 +12,11 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
+gpupath=${GPUPATH:-$(type -P build/gpupath || echo gpupath)}
+if ! type -P "$gpupath" >/dev/null; then
+  echo "error: cannot find $gpupath on $HOSTNAME; set GPUPATH to its path, or put it on PATH" >&2
+  exit 3
+fi
 
 # gpupath takes its hosts from the job and starts `srun --mpi=pmix` itself; where Slurm has no PMIx,
 # add `--launcher mpirun`. Near the time limit it stops, requeues this job, and then resumes.

@@ -2,7 +2,7 @@
 # Surveys every node of a partition, each in a task of its own as it comes free.
 #   sbatch --partition=gpu job-scripts/survey-array.sbatch
 # It runs $GPUPATH, else build/gpupath, else the one on PATH. Arguments go to `gpupath run`.
-# Add your partition and --gpus-per-node; never --gpus-per-task, which hides a rank's peers.
+# Add your partition, and --gpus-per-node.
 #
 #SBATCH --job-name=gpupath-survey-array
 #SBATCH --nodes=1
@@ -12,7 +12,11 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-gpupath=${GPUPATH:-$(type -P build/gpupath || type -P gpupath)}
+gpupath=${GPUPATH:-$(type -P build/gpupath || echo gpupath)}
+if ! type -P "$gpupath" >/dev/null; then
+  echo "error: cannot find $gpupath on $HOSTNAME; set GPUPATH to its path, or put it on PATH" >&2
+  exit 3
+fi
 
 # An array cannot name a node for each task. So this job submits the array held, ties each task to
 # its node, and lets it go.

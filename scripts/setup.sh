@@ -109,3 +109,19 @@ install_vm_rig() {
   /sbin/depmod -b "$kernel.new" "$(basename "$kernel.new"/lib/modules/*)"
   mv "$kernel.new" "$kernel"
 }
+
+# For tests/rigs/slurm, with this system's Slurm, and with Debian 13's in .deps/debian13.
+install_slurm_rigs() {
+  install_debian munge slurmctld slurmd slurm-client libpmix-dev debootstrap
+  local system=$root/.deps/debian13 mirror
+  [[ ! -d $system ]] || return 0
+  # shellcheck disable=SC2016 # It is apt that fills this in.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  say "Making a Debian 13 root in $system (about 400 MB)"
+  rm -rf "$system.new" && mkdir -p "$system.new"
+  debootstrap --variant=minbase \
+    --include=slurm-client,slurmctld,slurmd,slurm-wlm-basic-plugins,munge,libpmix-dev,iproute2 \
+    trixie "$system.new" ${mirror:+"$mirror"} >/dev/null
+  echo "127.0.0.1 localhost" >"$system.new/etc/hosts"
+  mv "$system.new" "$system"
+}

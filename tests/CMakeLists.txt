@@ -44,6 +44,10 @@ if(GPUPATH_HAS_CUDA)
   add_subdirectory(simulated_gpu)
   set(simulated_driver ${CMAKE_CURRENT_BINARY_DIR}/simulated_gpu)
   list(APPEND e2e_environment SIMULATED_DRIVER=${simulated_driver})
+  if(TARGET simulated_nvml)
+    add_dependencies(unit_tests simulated_nvml simulated_ibverbs simulated_mlx5)
+    target_compile_definitions(unit_tests PRIVATE SIMULATED_DRIVER="${simulated_driver}")
+  endif()
 
   # One program, run against the real driver and against the simulated one.
   add_executable(gpu_tests gpu/gpu_test.cpp)

@@ -59,7 +59,10 @@ Words unmet_by(const CaseResult& result) {
   check_figures(result, expected, unmet);
   for (const auto wanted : expected.paths) {
     const auto other = std::ranges::find_if(
-        result.paths, [&](const ObservedPath& path) { return path.overall() != wanted; });
+        result.paths, [&](const ObservedPath& path) {  // Multi-node NVLink is CUDA IPC too.
+          return path.overall() != wanted &&
+                 !(wanted == Path::ipc && path.overall() == Path::mnnvl);
+        });
     if (other == result.paths.end() && !result.paths.empty()) continue;
     unmet.push_back(fmt::format("its path is {}, not {}",
                                 name_of(result.paths.empty() ? Path::unknown : other->overall()),
@@ -100,6 +103,7 @@ void check_inventory(const RunInfo& info, std::vector<Check>& checks) {
   std::set<std::string> missing(info.hosts.begin(), info.hosts.end());
   for (const auto& node : info.cluster.nodes) {
     missing.erase(node.name);
+    for (const auto& alias : node.aliases) missing.erase(alias);
     Links gpus;
     Links nics;
     for (std::size_t i = 0; i < node.gpus.size(); ++i) {
@@ -107,7 +111,7 @@ void check_inventory(const RunInfo& info, std::vector<Check>& checks) {
         gpus.emplace_back(fmt::format("GPU{}", i), node.function(node.gpus[i].pci.bus_id).trained);
     }
     for (const auto& nic : node.nics) {
-      if (nic.verbs && nic.state == PortState::active)
+      if (nic.verbs && nic.state == PortState::active && !nic.management)
         nics.emplace_back(nic.name, node.function(nic.pci.bus_id).trained);
     }
     check_devices(node, "GPU", gpus, expected.gpus, expected.gpu_link_width, checks);

@@ -10,7 +10,7 @@ using Row = std::vector<const CaseResult*>;
 bool is_plain_auto(const Transport& transport) {
   const auto& options = transport.options;
   return transport.path == RequestedPath::automatic && !options.nic && !options.rails &&
-         options.env.empty() && transport.overrides.empty();
+         !options.fabric && options.env.empty() && transport.overrides.empty();
 }
 
 std::size_t best_of(const Row& row) {

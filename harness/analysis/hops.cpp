@@ -18,6 +18,8 @@ std::string key_of(const Node& node, const std::string& link, Way way) {
 Hop pcie_hop(const Node& node, const std::string& slot, const std::string& name,
              const PciFunction& function, std::optional<PcieLink> link,
              std::optional<Bandwidth> rate, Way way) {
+  if (function.emulated)
+    return unknown_hop("the hardware behind the virtual " + name + " on " + node.name);
   if (link) rate = link->rate();
   Hop hop{key_of(node, slot, way), fmt::format("the PCIe link of {} on {}{}", name, node.name,
                                                link ? " (" + name_of(*link) + ")" : "")};
@@ -125,11 +127,23 @@ std::optional<Hop> nvlink_hop(const Node& node, unsigned gpu, const std::string&
   Hop hop{key_of(node, fmt::format("GPU{} NVLink {}", gpu, peer), way),
           fmt::format("the NVLinks of GPU{} on {}", gpu, node.name)};
   if (links->rate) {
-    constexpr double healthy = 0.77;
+    // On GH200, copies to the host reach 295 of 447 GB/s.
+    const double healthy = peer == "host" ? 0.66 : 0.77;
     const double rate = links->rate->bytes_per_second;
     hop.rates = {rate, rate, rate, rate * healthy * margin};
   }
   return hop;
+}
+
+Route host_route(const Node& node, unsigned gpu, const std::optional<GpuState>& state, Way way) {
+  if (!has_nvlink_to_host(node, node.gpus.at(gpu))) return gpu_route(node, gpu, state, way);
+  const auto link = nvlink_hop(node, gpu, "host", way);
+  if (!link || !link->rates) return {unknown_hop("the link between CPU and GPU")};
+  // Host memory serves both directions, which together reach little more than one alone.
+  auto both = *link;
+  both.key = key_of(node, fmt::format("GPU{} host memory", gpu), Way::up);
+  for (const auto part : {&Rates::low, &Rates::high, &Rates::capable}) *both.rates.*part *= 2.01;
+  return {*link, both};
 }
 
 }  // namespace gpupath::analysis

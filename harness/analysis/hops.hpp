@@ -47,6 +47,9 @@ Route gpu_route(const Node& node, unsigned gpu, const std::optional<GpuState>& s
 Route device_route(const Node& node, const std::string& name, const PciLocation& pci, Way way,
                    const PciLocation* other = nullptr);
 
+/// Between a GPU and host memory: its PCIe links, or NVLink on Grace and POWER.
+Route host_route(const Node& node, unsigned gpu, const std::optional<GpuState>& state, Way way);
+
 Hop rdma_wire(const Node& node, const Nic& nic, Way way);
 Hop tcp_wire(const Node& node, const Interface& port, Way way);
 /// `peer` is as in NvLinks. Nothing if no NVLink leads there.

@@ -68,24 +68,20 @@ class Inside {
   }
   [[nodiscard]] unsigned gpu(std::size_t role) const { return *subject_.participants[role].gpu; }
 
-  [[nodiscard]] Route pcie(std::size_t role, Way way, const PciLocation* other = nullptr) const {
+  [[nodiscard]] std::optional<GpuState> state_of(std::size_t role) const {
     // A light case need not wake the link, so only a large one's state counts.
     const bool loaded = role < observed_.placements.size() && subject_.size.count >= 1U << 20U;
-    return gpu_route(node_, gpu(role), loaded ? observed_.placements[role].gpu_state : std::nullopt,
-                     way, other);
+    return loaded ? observed_.placements[role].gpu_state : std::nullopt;
+  }
+
+  [[nodiscard]] Route pcie(std::size_t role, Way way, const PciLocation* other) const {
+    return gpu_route(node_, gpu(role), state_of(role), way, other);
   }
 
   [[nodiscard]] Route to_host(std::size_t role, Way way) const {
-    if (const auto hop = nvlink_hop(node_, gpu(role), "host", way)) return {*hop};
     const auto& device = node_.gpus[gpu(role)];
-    // These CPUs are joined to their GPUs by links that PCI does not show.
-    const auto is = [&](std::string_view word) {
-      return contains(node_.cpu_model, word) || contains(device.name, word);
-    };
-    if (std::ranges::any_of(
-            in_order("POWER", "Grace", "Neoverse", "GH200", "GB10", "GB200", "GB300"), is))
-      return {unknown_hop("the link between CPU and GPU")};
-    auto route = pcie(role, way);
+    auto route = host_route(node_, gpu(role), state_of(role), way);
+    if (device.mig) route.push_back(unknown_hop("the MIG instance's share of the copy engines"));
     const auto& pages = role < observed_.placements.size()
                             ? observed_.placements[role].page_numa
                             : subject_.participants[role].memory_nodes;
@@ -107,7 +103,7 @@ class Inside {
     const auto out = nvlink_hop(node_, gpu(link.from), "switch", Way::up);
     const auto in = nvlink_hop(node_, gpu(link.to), "switch", Way::down);
     if (out && in) return {*out, *in};
-    if (!from.nvlinks || nvlink_hop(node_, gpu(link.from), "host", Way::up))
+    if (!from.nvlinks || has_nvlink_to_host(node_, from))
       return {unknown_hop("NVLink, if these GPUs have it")};
     auto route = pcie(link.from, Way::up, &to.pci);
     append(route, pcie(link.to, Way::down, &from.pci));

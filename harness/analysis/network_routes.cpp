@@ -40,7 +40,9 @@ Words devices_of(const Cluster& cluster, const Observed& observed, std::size_t r
       placement != nullptr ? lookup(placement->env, "UCX_NET_DEVICES") : std::nullopt;
   auto devices = given ? split(*given, ',')
                  : placement == nullptr
-                     ? transport::choose_devices(subject.pair->transport, node, rank).names
+                     ? transport::choose_devices(subject.pair->transport, node, rank,
+                                                 subject.participants[role].ports)
+                           .names
                      : Words{};
   std::erase_if(devices, [&](const std::string& name) {
     return is_verbs_port(name) != (carrier == Path::rdma);
@@ -65,7 +67,15 @@ Words devices_of(const Cluster& cluster, const Observed& observed, std::size_t r
 struct Rail {
   Route route;
   const PciLocation* pci = nullptr;
+  /// Whether GPU memory goes through the NIC's Data Direct function.
+  bool direct = false;
 };
+
+/// From UCX 1.20. A plan does not know the version, and takes it for a current one.
+bool uses_data_direct(const Node& node) {
+  const auto version = split(lookup(node.software, "ucx").value_or("1.20") + ".", '.');
+  return version[0] != "1" || std::strtoul(version[1].c_str(), nullptr, 10) >= 20;
+}
 
 Rail rail_of(const Node& node, const std::string& device, const LinkEnd& end,
              const PciLocation* gpu) {
@@ -75,14 +85,22 @@ Rail rail_of(const Node& node, const std::string& device, const LinkEnd& end,
   const bool rdma = end.carrier == Path::rdma;
   if (rdma ? nic == node.nics.end() : port == node.ports.end())
     return {{unknown_hop("the port " + name + " on " + node.name)}};
-  const auto& pci = rdma ? nic->pci : port->pci;
+  const auto* const function =
+      gpu != nullptr && node.gpus[*end.gpu].data_direct && uses_data_direct(node)
+          ? &*node.gpus[*end.gpu].data_direct
+          : nullptr;
+  if (rdma && function != nullptr && nic->data_direct.empty())
+    return {{rdma_wire(node, *nic, end.way), unknown_hop("the way from GPU to NIC on " + node.name +
+                                                         ", which may be Data Direct")}};
+  const bool direct = rdma && function != nullptr && nic->data_direct == function->bus_id;
+  const auto& pci = direct ? *function : rdma ? nic->pci : port->pci;
   // What leaves by the wire came down the NIC's PCIe link.
   auto route = device_route(node, name, pci, opposite(end.way), gpu);
   route.push_back(rdma ? rdma_wire(node, *nic, end.way) : tcp_wire(node, *port, end.way));
   constexpr double one_core = 10e9 / 8;
   if (!rdma && port->line_rate.value_or(Bandwidth{}).bytes_per_second > one_core)
     route.push_back(unknown_hop("the CPU's TCP stack"));
-  return {route, &pci};
+  return {route, &pci, direct};
 }
 
 /// Rails side by side carry the sum of their narrowest hops.
@@ -130,6 +148,9 @@ std::vector<std::array<LinkEnd, 2>> link_ends(const Cluster& cluster, const Obse
 Route route_of(const Cluster& cluster, const LinkEnd& end) {
   const auto& rank = cluster.ranks[end.rank];
   const auto& node = cluster.nodes[rank.node];
+  if (end.carrier == Path::mnnvl && end.gpu) {
+    if (const auto hop = nvlink_hop(node, *end.gpu, "switch", end.way)) return {*hop};
+  }
   if (end.devices.empty() || (end.carrier != Path::rdma && end.carrier != Path::tcp))
     return {unknown_hop("the network device of " + node.name)};
   const auto* const direct = end.gpu && end.path == Path::gdr ? &node.gpus[*end.gpu].pci : nullptr;
@@ -143,11 +164,13 @@ Route route_of(const Cluster& cluster, const LinkEnd& end) {
 
   const auto* const nic = rails.front().pci;
   if (end.gpu) {
-    const auto own =
-        gpu_route(node, *end.gpu, std::nullopt, end.way, direct != nullptr ? nic : nullptr);
+    const bool over_pcie = rails.front().direct || !has_nvlink_to_host(node, node.gpus[*end.gpu]);
+    const bool peer_to_peer = direct != nullptr && nic != nullptr && over_pcie;
+    const auto own = peer_to_peer ? gpu_route(node, *end.gpu, std::nullopt, end.way, nic)
+                                  : host_route(node, *end.gpu, std::nullopt, end.way);
     route.insert(route.end(), own.begin(), own.end());
     if (direct == nullptr) route.push_back(unknown_hop("staging through host memory"));
-    if (direct != nullptr && nic != nullptr && distance_between(*direct, *nic) >= Distance::phb)
+    if (peer_to_peer && !share_a_switch(*direct, *nic))
       route.push_back(unknown_hop("peer traffic through the root complex of " + node.name));
   }
   if (nic != nullptr && nic->numa && rank.numa && nic->numa != rank.numa)

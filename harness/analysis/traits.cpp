@@ -6,6 +6,7 @@
 
 #include "analysis/gpu_states.hpp"
 #include "core/distance.hpp"
+#include "core/fabrics.hpp"
 
 namespace gpupath::analysis {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "cli/inputs.hpp"
 #include "cli/installation.hpp"
+#include "core/fabrics.hpp"
 #include "core/serialization.hpp"
 #include "launch/lifetime.hpp"
 #include "topology/binding.hpp"
@@ -23,23 +24,30 @@ namespace {
 class SelfPlacement {
  public:
   SelfPlacement(const launch::RankIdentity& identity, launch::BindPolicy bind)
-      : identity_(identity),
-        node_(topology::probe_this_machine(topology::CpuLimit::cgroup)),
-        rank_(topology::place_ranks(node_, identity.local_size).at(identity.local_rank)) {
+      : identity_(identity), node_(topology::probe_this_machine(topology::CpuLimit::cgroup)) {
+    assign_rails({&node_, 1});
+    const auto ranks = topology::place_ranks(node_, identity.local_size);
+    rank_ = ranks.at(identity.local_rank);
+    may_open_gpu_ =
+        !rank_.gpu || !node_.gpus[*rank_.gpu].exclusive ||
+        std::ranges::find(ranks, rank_.gpu, &Rank::gpu) - ranks.begin() == identity.local_rank;
     if (bind == launch::BindPolicy::inherit) rank_.unbind();
   }
 
   /// The ranks talk to each other over the transport too, so it must reach them all.
-  [[nodiscard]] std::optional<std::string> obstacle(RequestedPath path) const {
+  [[nodiscard]] std::optional<std::string> obstacle(const Transport& transport) const {
     const bool one_host = identity_.local_size == identity_.size;
-    return transport::obstacle(path, one_host ? Scope::intra_node : Scope::inter_node, node_);
+    return transport::obstacle(transport, one_host ? Scope::intra_node : Scope::inter_node, node_);
   }
 
-  [[nodiscard]] Handover handover(const Transport& transport, bool sends_gpu_memory,
-                                  bool uses_gpu) const {
-    const transport::Endpoint endpoint{node_, rank_, sends_gpu_memory && rank_.gpu};
+  [[nodiscard]] Handover handover(const Transport& transport, bool sends_gpu_memory, bool uses_gpu,
+                                  bool has_pattern = false) const {
+    transport::Endpoint endpoint{node_, rank_, sends_gpu_memory && rank_.gpu};
+    if (has_pattern) endpoint.use = transport::Endpoint::Use::pattern;
     Handover result{launch::make_setup(transport, endpoint, process_environment())};
-    if (!uses_gpu) result.setup.gpu.reset();
+    if (!uses_gpu || !may_open_gpu_) result.setup.gpu.reset();
+    result.own_settings =
+        transport::describe_own_settings(transport, node_, result.setup.env, process_environment());
     result.transport = transport.name;
     auto& report = result.report.emplace();
     report.hostname = node_.name;
@@ -53,6 +61,8 @@ class SelfPlacement {
   launch::RankIdentity identity_;
   Node node_;
   Rank rank_;
+  /// An exclusive GPU goes to the first of its ranks.
+  bool may_open_gpu_ = true;
 };
 
 Handover prepare(const RunOptions& options, const launch::RankIdentity& identity) {
@@ -70,24 +80,27 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
   std::optional<Transport> chosen;
   bool sends_gpu_memory = false;
   bool copies = false;
+  bool has_pattern = false;
   for (const auto& test : config.tests) {
     copies = copies || test.benchmark.layout == Layout::gpu_set;
+    has_pattern = has_pattern || test.patterns != std::vector{Traffic::pair};
     for (const auto memory : test.memory) {
       sends_gpu_memory =
           sends_gpu_memory || is_gpu_memory(memory.sender) || is_gpu_memory(memory.receiver);
     }
     for (const auto& transport : test.transports) {
-      if (!chosen && !placement.obstacle(transport.path))
+      if (!chosen && !placement.obstacle(transport))
         chosen = transport::for_each_nic(transport, 1).front();
     }
   }
   return placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
-                            sends_gpu_memory || copies);
+                            sends_gpu_memory || copies, has_pattern);
 }
 
 Handover prepare(const DropInOptions& options, const launch::RankIdentity& identity) {
   const SelfPlacement placement(identity, options.bind);
-  if (const auto why = placement.obstacle(options.path)) throw Unsupported(*why);
+  if (const auto why = placement.obstacle(config::built_in_transport(options.path)))
+    throw Unsupported(*why);
   const bool on_gpu =
       is_gpu_memory(identity.rank == 0 ? options.memory.sender : options.memory.receiver);
   // The host side of D-H opens its GPU too, as in OSU: without a context UCX takes a far slower
@@ -103,7 +116,7 @@ Handover prepare_for_driver(const launch::RankIdentity& identity) {
   std::cerr << fmt::format("{}{} {}\n", frame::process, identity.rank, launch::own_identity());
   const auto orders =
       decode<StartOrders>(lookup(process_environment(), StartOrders::variable).value_or(""));
-  return {.setup = orders.setup_of(identity.rank), .patience = orders.patience};
+  return {.setup = orders.setup_of(identity.rank)};
 }
 
 /// Has UCX report its protocols into a pipe that gpupath-rank reads. Its log would otherwise go to
@@ -142,6 +155,7 @@ void become_rank(const Options& options, const Words& command,
   }
   launch::Command rank{command, process_environment()};
   rank.arguments.front() = rank_program();
+  for (const auto& name : handover.setup.unset) rank.env.erase(name);
   for (const auto& [name, value] : handover.setup.env) rank.env[name] = value;
   // With OSU's -x 0, UCX would print its tables inside the timing.
   const auto* drop_in = std::get_if<DropInOptions>(&options);

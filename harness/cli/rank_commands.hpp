@@ -8,8 +8,7 @@
 namespace gpupath::cli {
 
 /// Takes jobs from standard input, and sends measurements to `records`.
-ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records,
-                        const std::function<void(Seconds)>& expect);
+ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records);
 
 ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
                         const Handover& handover);

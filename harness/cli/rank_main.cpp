@@ -42,17 +42,34 @@ void require_sound_start(const mpi::Communicator& world, const Handover& handove
   }
 }
 
+engine::Supervision supervision_by_driver(const launch::DeadMansSwitch& end_of_life,
+                                          Seconds patience) {
+  const auto note = [rank = launch::rank_identity(process_environment()).value().rank](
+                        std::string_view marker, const auto& what) {
+    std::cerr << fmt::format("{}{} {}\n", marker, rank, what);
+  };
+  return {[=](Phase phase) { note(frame::phase, name_of(phase)); },
+          [=, &end_of_life](Seconds time) { end_of_life.arm(std::max(time, patience) + patience); },
+          [=](std::string_view marker, int peer) { note(marker, peer); }};
+}
+
 ExitStatus run_rank(Words command, const Handover& handover) {
   command.front() = gpupath_program();
   const auto options = parse_command_line(command);
   const auto records =
       std::holds_alternative<StartOptions>(options) ? claim_standard_output() : FileDescriptor();
   const launch::DeadMansSwitch end_of_life;
-  const auto expect = [&](Seconds time) {
-    if (handover.patience) end_of_life.arm(std::max(time, *handover.patience) + *handover.patience);
-  };
-  expect({});
-  engine::Worker worker(benchmarks::all(), handover, gpupath_program());
+  engine::Supervision supervision;
+  mpi::WorldLayout layout;
+  if (std::holds_alternative<StartOptions>(options)) {
+    const auto orders =
+        decode<StartOrders>(lookup(process_environment(), StartOrders::variable).value_or(""));
+    layout = {orders.hosts(), orders.unreachable};
+    supervision = supervision_by_driver(end_of_life, orders.patience);
+  }
+  supervision.expect({});
+
+  engine::Worker worker(benchmarks::all(), handover, gpupath_program(), layout, supervision);
   const auto& world = worker.world();
   try {
     mpi::agree(world, [&] { require_sound_start(world, handover); });
@@ -60,7 +77,7 @@ ExitStatus run_rank(Words command, const Handover& handover) {
       return run_in_place(worker, *run, handover);
     if (const auto* drop_in = std::get_if<DropInOptions>(&options))
       return run_drop_in(worker, *drop_in, handover);
-    return serve_driver(worker, records, expect);
+    return serve_driver(worker, records);
   } catch (const mpi::AgreedFailure& failure) {
     if (world.rank() == 0) complain(failure.what());
     return failure.kind == mpi::AgreedFailure::Kind::bad_input ? ExitStatus::bad_input

@@ -25,6 +25,20 @@ Words choose_hosts(const RunOptions& options, const Environment& environment,
   return list ? config::parse_host_list(*list) : stored ? stored->info.hosts : Words{};
 }
 
+/// One number for all steps, so that each sees the GPUs that the probe saw.
+unsigned gpus_for_each_step(const Environment& environment) {
+  const auto counts = launch::job_gpus(environment);
+  if (counts.empty()) return 0;
+  const auto [least, most] = std::ranges::minmax(counts);
+  if (least > 0 && least < most) {
+    std::cerr << fmt::format(
+        "gpupath: warning: this job has {} to {} GPUs on a node, so only {} of each are tested; "
+        "ask with --gpus-per-node\n",
+        least, most, least);
+  }
+  return least;
+}
+
 /// A run goes on without bad hosts, unless that would turn its tests between hosts into others.
 launch::Preflight check_hosts(const launch::Launcher& launcher, const Words& hosts,
                               const config::Config& config) {
@@ -106,6 +120,7 @@ ExitStatus execute(const RunOptions& options) {
 
   launch::catch_interrupts();
   launch::warn_before_time_limit(launcher.environment);
+  launcher.gpus_per_node = gpus_for_each_step(launcher.environment);
   auto checked = check_hosts(launcher, known.hosts, start.loaded.config);
   known.versions = checked.nodes.front().software;
   known.preflight = checked.findings;

@@ -34,15 +34,33 @@ std::string command_for(const Transport& transport, const RunOptions& options,
 
 void skip_other_transports(Plan& plan, const std::string& provided, const RunOptions& options) {
   const auto skip = [&](const Case& subject) {
-    if (!subject.pair || subject.pair->transport.name == provided) return false;
+    if (!subject.pair) return false;
+    if (subject.pair->transport.name == provided) {
+      if (std::ranges::all_of(subject.participants, &Words::empty, &Participant::ports))
+        return false;
+      plan.skipped.push_back({subject,
+                              "a run in place gives each rank one NIC; for the others, run gpupath "
+                              "without mpirun or srun"});
+      return true;
+    }
     plan.skipped.push_back(
         {subject, fmt::format("a launch has one transport, and this one has {}; run: {}", provided,
                               command_for(subject.pair->transport, options, plan.cluster))});
     return true;
   };
+  // Flows at once keep to each rank's own NIC.
+  for (auto& subject : plan.cases) {
+    for (auto& who : subject.participants) {
+      if (is_concurrent(traffic_of(subject))) who.ports.clear();
+    }
+  }
   std::erase_if(plan.cases, skip);
   std::erase_if(plan.tournaments, [&](const Tournament& each) {
-    return skip(each.between({0, 1}));
+    const auto& all = each.all.participants;
+    const auto moved =
+        std::ranges::find_if_not(all.begin() + 1, all.end(), &Words::empty, &Participant::ports);
+    return skip(
+        each.between({0, moved != all.end() ? static_cast<std::size_t>(moved - all.begin()) : 1}));
   });
 }
 

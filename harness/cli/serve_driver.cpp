@@ -7,23 +7,19 @@
 
 namespace gpupath::cli {
 
-ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records,
-                        const std::function<void(Seconds)>& expect) {
+ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records) {
   const auto send = [&](std::string_view marker, const std::string& payload) {
     records.write(std::string(marker) + payload + "\n", "to the driver");
   };
   // The newline ends whatever a shell profile may have printed.
   if (worker.world().rank() == 0) send("\n" + std::string(frame::ready), "");
-  const auto enter = [&](Phase phase) {
-    std::cerr << fmt::format("{}{} {}\n", frame::phase, worker.world().rank(), name_of(phase));
-  };
+
   worker.serve(
       [] {
         std::string line;
         return std::getline(std::cin, line) ? decode<std::vector<Job>>(line) : std::vector<Job>{};
       },
-      [&](const Measurement& measurement) { send(frame::measurement, encode(measurement)); },
-      {enter, expect});
+      [&](const Measurement& measurement) { send(frame::measurement, encode(measurement)); });
   return ExitStatus::fine;
 }
 

@@ -79,11 +79,10 @@ std::vector<Seating> seat_pattern(const Roster& roster, const PairSettings& pair
 }
 
 std::vector<Transport> transports_for(const Cluster& cluster, const Test& test, Traffic traffic) {
-  std::size_t nics = 0;
-  for (const auto& node : cluster.nodes)
-    nics = std::max(nics, transport::working_nics(node).size());
   std::vector<Transport> all;
   for (auto each : test.transports) {
+    std::size_t nics = 0;
+    for (const auto& node : cluster.nodes) nics = std::max(nics, transport::rail_count(node, each));
     if (traffic == Traffic::gpu_nic && !each.options.nic && each.path != RequestedPath::tcp)
       each.options.nic = "each";
     for (auto& one : transport::for_each_nic(each, nics)) all.push_back(std::move(one));

@@ -10,6 +10,7 @@
 #include "config/fitting.hpp"
 #include "config/roster.hpp"
 #include "config/seating.hpp"
+#include "core/fabrics.hpp"
 #include "transport/verdict.hpp"
 
 namespace gpupath::config {
@@ -26,6 +27,17 @@ Seconds time_limit(const Case& subject, const std::vector<Demand>& demands, Seco
   const Seconds transfers{static_cast<double>((largest * operations).count) /
                           slowest.bytes_per_second};
   return timeout + 2 * subject.sampling.max_time + transfers;
+}
+
+std::string peer_obstacle(const Cluster& cluster, const Case& subject) {
+  if (subject.participants.size() < 2 || lookup(subject.parameters, "peer_access") != "on")
+    return {};
+  for (const auto& who : subject.participants) {
+    if (cluster.nodes[cluster.ranks[who.rank].node].gpus.at(who.gpu.value()).mig)
+      return describe(who) +
+             " is under MIG, which allows no peer access; peer_access: off copies through the host";
+  }
+  return {};
 }
 
 /// Patterns that multiply the cases have one size, large enough to fill a link.
@@ -129,6 +141,7 @@ class Planner {
     if (auto obstacle = subject.pair ? transport::case_obstacle(plan_.cluster, subject) : "";
         !obstacle.empty())
       return obstacle;
+    if (auto obstacle = peer_obstacle(plan_.cluster, subject); !obstacle.empty()) return obstacle;
     std::vector<Demand> demands;
     for (std::size_t role = 0; role < subject.participants.size(); ++role) {
       demands.push_back(benchmark.demand(subject, role));
@@ -155,6 +168,7 @@ class Planner {
 Plan make_plan(const Config& config, Cluster cluster) {
   Plan plan;
   plan.cluster = std::move(cluster);
+  assign_rails(plan.cluster.nodes);
   plan.repeats = config.repeats;
   plan.timeout = config.timeout;
   (void)find_hosts(plan.cluster, config.hosts);

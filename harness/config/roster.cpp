@@ -5,14 +5,32 @@
 #include <numeric>
 #include <set>
 
+#include "core/distance.hpp"
+#include "transport/nics.hpp"
+
 namespace gpupath::config {
+
+namespace {
+
+std::string own_port_of(const Cluster& cluster, const Transport& transport, std::size_t rank) {
+  const auto& where = cluster.ranks[rank];
+  const auto names = transport::choose_devices(transport, cluster.nodes[where.node], where).names;
+  return names.empty() ? "" : names.front();
+}
+
+}  // namespace
 
 Indexes find_hosts(const Cluster& cluster, const std::vector<Value>& names) {
   Words known;
   for (const auto& node : cluster.nodes) known.push_back(node.name);
   Indexes nodes;
   for (const auto& name : names) {
-    const auto node = name.parse([&](auto& word) { return find_word("host", word, known); });
+    const auto node = name.parse([&](const std::string& word) {
+      const auto found = std::ranges::find_if(
+          cluster.nodes, [&](const Node& each) { return each.is_named(word); });
+      if (found == cluster.nodes.end()) throw InputError(unknown_word("host", word, known));
+      return static_cast<std::size_t>(found - cluster.nodes.begin());
+    });
     if (std::ranges::count(nodes, node) == 0) nodes.push_back(node);
   }
   return nodes;
@@ -54,17 +72,84 @@ Indexes Roster::ranks_of(std::size_t host) const {
   return own;
 }
 
-Indexes Roster::rails_of(std::size_t host, MemoryPair memory) const {
-  const bool by_gpu = is_gpu_memory(memory.sender) || is_gpu_memory(memory.receiver);
-  std::set<unsigned> seen;
-  Indexes rails;
-  for (const auto index : ranks[host]) {
-    const auto& rank = cluster.ranks[index];
-    const auto device = by_gpu && rank.gpu ? rank.gpu : rank.nic;
-    if ((!device || seen.insert(*device).second) && rails.size() < test.ranks.value_or(~0U))
-      rails.push_back(index);
+std::vector<RailEnd> Roster::nic_ends(std::size_t host, const Transport& transport) const {
+  const auto& node = cluster.nodes[host];
+  std::map<std::size_t, std::string> own_port;
+  for (const auto index : ranks[host]) own_port[index] = own_port_of(cluster, transport, index);
+  std::map<std::size_t, std::size_t> load;
+  std::vector<RailEnd> ends;
+  for (const auto position : transport::working_nics(node, transport)) {
+    const auto& nic = node.nics[position];
+    const auto rank = std::ranges::min(ranks[host], {}, [&](std::size_t index) {
+      const auto& each = cluster.ranks[index];
+      const auto home =
+          each.gpu ? node.gpus[*each.gpu].pci : PciLocation{{}, {}, each.numa, {}, {}};
+      // A rank that has not had its own NIC yet will get that too.
+      const auto owed = std::ranges::none_of(ends, [&](const RailEnd& end) {
+        return end.rank == index && end.ports.front() == own_port[index];
+      });
+      return std::tuple(own_port[index] != port_name(nic), distance_between(home, nic.pci),
+                        load[index] + (owed ? 1 : 0));
+    });
+    ++load[rank];
+    ends.push_back({nic.rail.value_or(0), rank, {port_name(nic)}});
+  }
+  std::ranges::sort(ends, {}, &RailEnd::rail);
+  return ends;
+}
+
+std::vector<RailEnd> Roster::rails_of(std::size_t host, const PairSettings& pair) const {
+  const auto& transport = pair.transport;
+  const bool pinned = transport::follows_rails(transport, cluster.nodes[host]);
+  const bool concurrent = is_concurrent(pair.traffic);
+  const auto nics = nic_ends(host, transport);
+  std::vector<RailEnd> rails;
+  std::set<std::optional<unsigned>> gpus;
+  if ((is_gpu_memory(pair.memory.sender) || is_gpu_memory(pair.memory.receiver)) &&
+      cluster.ranks[ranks[host][0]].gpu) {
+    for (const auto rank : ranks[host]) {
+      if (gpus.insert(cluster.ranks[rank].gpu).second)
+        rails.push_back({static_cast<unsigned>(rails.size()), rank});
+    }
+  } else if (!nics.empty() && (pinned || concurrent)) {
+    rails = nics;
+  } else {
+    // One NIC is one rail. Flows at once may still share it, where the test asks for more ranks.
+    for (const auto rank : concurrent&& test.ranks ? ranks[host] : Indexes{ranks[host][0]})
+      rails.push_back({static_cast<unsigned>(rails.size()), rank});
+  }
+  rails.resize(std::min<std::size_t>(rails.size(), test.ranks.value_or(~0U)));
+
+  for (auto& end : rails) {
+    // At once, a rank drives all of its NICs.
+    if (concurrent) end.ports.clear();
+    for (const auto& nic : nics) {
+      if (concurrent && nic.rank == end.rank) end.ports.push_back(nic.ports.front());
+    }
+    if (!pinned || end.ports == Words{own_port_of(cluster, transport, end.rank)}) end.ports.clear();
   }
   return rails;
+}
+
+void join_subnet(const Cluster& cluster, const Transport& transport, Participant& who,
+                 const Participant& other) {
+  const auto node_of = [&](const Participant& each) -> const Node& {
+    return cluster.nodes[cluster.ranks[each.rank].node];
+  };
+  const auto subnet_of = [&](const Participant& each) {
+    const auto* nic = transport::find_nic(
+        node_of(each),
+        each.ports.empty() ? own_port_of(cluster, transport, each.rank) : each.ports.front());
+    return nic != nullptr ? nic->subnet : "";
+  };
+  const auto wanted = subnet_of(other);
+  const auto& node = node_of(who);
+  if (wanted.empty() || subnet_of(who) == wanted || !transport::follows_rails(transport, node))
+    return;
+  for (const auto nic : transport::working_nics(node, transport)) {
+    if (node.nics[nic].subnet == wanted && subnet_of(who) != wanted)
+      who.ports = {port_name(node.nics[nic])};
+  }
 }
 
 Participant Roster::participant(std::size_t rank, bool needs_gpu) const {
@@ -90,6 +175,11 @@ Seating Roster::seat(PairSettings pair, const std::vector<Link>& links) const {
     const Link by_role{role_of(link.from, pair.memory.sender),
                        role_of(link.to, pair.memory.receiver)};
     if (is_concurrent(pair.traffic)) pair.links.push_back(by_role);
+  }
+  if (auto& ends = seating.participants;
+      pair.traffic == Traffic::pair && pair.scope == Scope::inter_node) {
+    join_subnet(cluster, pair.transport, ends[1], ends[0]);
+    join_subnet(cluster, pair.transport, ends[0], ends[1]);
   }
   seating.pair = std::move(pair);
   return seating;

@@ -8,6 +8,15 @@ namespace gpupath::config {
 /// Throws InputError for a name that is no host of the cluster.
 Indexes find_hosts(const Cluster& cluster, const std::vector<Value>& names);
 
+/// One host's end of a rail.
+struct RailEnd {
+  unsigned rail = 0;
+  /// A position in Cluster::ranks.
+  std::size_t rank = 0;
+  /// As in Participant.
+  Words ports = {};
+};
+
 struct Roster {
   Roster(const Cluster& its_cluster, const Test& its_test);
 
@@ -17,8 +26,8 @@ struct Roster {
 
   /// A host's ranks, as far as the test allows.
   [[nodiscard]] Indexes ranks_of(std::size_t host) const;
-  /// Of those, one for each GPU if the memory has a use for them, else one for each NIC.
-  [[nodiscard]] Indexes rails_of(std::size_t host, MemoryPair memory) const;
+  /// Those that the test allows, ascending. With GPU memory a rail is a GPU, and else a NIC.
+  [[nodiscard]] std::vector<RailEnd> rails_of(std::size_t host, const PairSettings& pair) const;
 
   [[nodiscard]] Participant participant(std::size_t rank, bool needs_gpu) const;
 
@@ -32,7 +41,16 @@ struct Roster {
   Indexes from;
   Indexes to;
   Indexes every;
+
+ private:
+  /// Each working NIC of the transport's fabric, with the rank that is nearest to it.
+  [[nodiscard]] std::vector<RailEnd> nic_ends(std::size_t host, const Transport& transport) const;
 };
+
+/// Where InfiniBand subnets show that `who` cannot reach `other` with its own NIC, gives it one
+/// that can, if it has one.
+void join_subnet(const Cluster& cluster, const Transport& transport, Participant& who,
+                 const Participant& other);
 
 /// For the patterns from all pairs on.
 std::vector<Seating> seat_fabric(const Roster& roster, const PairSettings& pair);

@@ -36,7 +36,7 @@ void check_variable_name(const Value& key) {
   }
 }
 
-const Words option_keys{"nic", "rails", "gid_index", "traffic_class"};
+const Words option_keys{"fabric", "nic", "rails", "gid_index", "traffic_class"};
 
 std::vector<Setting> settings_in(const Value& map) {
   std::vector<Setting> settings;
@@ -76,6 +76,11 @@ void apply(const std::string& name, const Value& value, RequestedPath path,
            TransportOptions& options) {
   if (name == "nic") {
     options.nic = value.parse([&](auto& text) { return parse_nic(text, path); });
+  } else if (name == "fabric") {
+    if (path == RequestedPath::tcp || transport::is_intra_node_only(path))
+      value.refuse(name_of(path) + " uses no RDMA fabric");
+    options.fabric =
+        lowercase(value.scalar()) == "compute" ? std::nullopt : std::optional(value.scalar());
   } else if (name == "rails") {
     options.rails = value.parse([](auto& text) { return parse_count(text, 1, 16); });
   } else if (name == "gid_index" || name == "traffic_class") {

@@ -84,6 +84,7 @@ std::string series_id(const Case& subject) {
     add("/", each.host);
     add(":", std::to_string(each.rank));
     if (each.gpu) add(":gpu", std::to_string(*each.gpu));
+    if (!each.ports.empty()) add(":", join(each.ports, ","));
   }
   constexpr std::size_t most_listed = 32;
   if (subject.participants.size() <= most_listed) return id;

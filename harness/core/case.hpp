@@ -50,6 +50,8 @@ struct Participant {
   /// nodes are interleaved. In Layout::host, the n-th thread takes the n-th CPU.
   CpuList cpus = {};
   std::vector<unsigned> memory_nodes = {};
+  /// The ports of the rails that a pattern gives it, where that is not just its rank's own NIC.
+  Words ports = {};
 };
 
 /// Who sends to whom. From `multi_pair` on, all links of a case run at once.

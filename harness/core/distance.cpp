@@ -37,33 +37,27 @@ Distance distance_between(const PciLocation& first, const PciLocation& second) {
 }
 
 std::vector<std::optional<unsigned>> nearest_nics(std::span<const PciLocation> users,
-                                                  std::span<const Nic> nics) {
+                                                  std::span<const Nic> nics,
+                                                  std::span<const unsigned> candidates) {
   const bool rates_known =
-      std::ranges::all_of(nics, [](const Nic& nic) { return nic.pci.link.has_value(); });
+      std::ranges::all_of(candidates, [&](unsigned nic) { return nics[nic].pci.link.has_value(); });
   std::vector<unsigned> load(nics.size());
   std::vector<std::optional<unsigned>> chosen;
   for (const auto& user : users) {
     const auto cost = [&](unsigned index) {
       const auto& nic = nics[index];
       const double rate = rates_known ? nic.pci.link->bytes_per_second : 1;
-      return std::tuple(remoteness(user, nic.pci), !nic.verbs, nic.state, (load[index] + 1) / rate,
+      return std::tuple(remoteness(user, nic.pci), nic.state, (load[index] + 1) / rate,
                         load[index]);
     };
     std::optional<unsigned> best;
-    for (unsigned index = 0; index < nics.size(); ++index) {
+    for (const auto index : candidates) {
       if (!best || cost(index) < cost(*best)) best = index;
     }
     if (best) ++load[*best];
     chosen.push_back(best);
   }
   return chosen;
-}
-
-std::vector<std::optional<unsigned>> gpu_nics(const Node& node) {
-  std::vector<PciLocation> locations;
-  locations.reserve(node.gpus.size());
-  for (const auto& gpu : node.gpus) locations.push_back(gpu.pci);
-  return nearest_nics(locations, node.nics);
 }
 
 }  // namespace gpupath

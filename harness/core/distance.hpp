@@ -17,12 +17,16 @@ constexpr auto names(Distance /*tag*/) {
 
 Distance distance_between(const PciLocation& first, const PciLocation& second);
 
-/// For each user, a position in `nics`: the nearest. Users are spread over NICs that are equally
-/// near, in proportion to the NICs' link rates, and avoid those that are down.
-std::vector<std::optional<unsigned>> nearest_nics(std::span<const PciLocation> users,
-                                                  std::span<const Nic> nics);
+inline bool share_a_switch(const PciLocation& first, const PciLocation& second) {
+  const auto distance = distance_between(first, second);
+  return distance == Distance::pix || distance == Distance::pxb;
+}
 
-/// `nearest_nics` for all of a node's GPUs, usable or not, so that hiding one changes no other.
-std::vector<std::optional<unsigned>> gpu_nics(const Node& node);
+/// For each user, the nearest of `candidates`, which are positions in `nics`. Users are spread over
+/// NICs that are equally near, in proportion to the NICs' link rates, and avoid those that are
+/// down.
+std::vector<std::optional<unsigned>> nearest_nics(std::span<const PciLocation> users,
+                                                  std::span<const Nic> nics,
+                                                  std::span<const unsigned> candidates);
 
 }  // namespace gpupath

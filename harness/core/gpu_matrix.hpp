@@ -12,6 +12,8 @@ struct GpuMatrix {
   std::size_t gpus = 0;
   /// A row for each GPU, with a word for each device. The old SOC reads as SYS.
   std::vector<Words> cells;
+  /// As on Grace, where SYS only means that the NIC is reached over NVLink-C2C.
+  bool has_gpu_numa_nodes = false;
 };
 
 /// What was pasted of a machine that no snapshot has a place for.

@@ -11,6 +11,7 @@ void fields(auto& field, RankSetup& it) {
   field("numa", it.numa);
   field("gpu", it.gpu);
   field("env", it.env);
+  field("unset", it.unset);
 }
 void fields(auto& field, StartOrders::Stretch& it) {
   field("setups", it.setups);
@@ -20,6 +21,7 @@ void fields(auto& field, StartOrders::Stretch& it) {
 void fields(auto& field, StartOrders& it) {
   field("setups", it.setups);
   field("stretches", it.stretches);
+  field("unreachable", it.unreachable);
   field("patience", it.patience);
 }
 
@@ -46,7 +48,7 @@ void fields(auto& field, Handover& it) {
   field("bad_input", it.bad_input);
   field("ucx_log", it.ucx_log);
   field("relay_ucx_log", it.relay_ucx_log);
-  field("patience", it.patience);
+  field("own_settings", it.own_settings);
 }
 
 /// What `encode` and `decode` take.

@@ -51,6 +51,18 @@ struct StartOrders {
   std::vector<Stretch> stretches;
   /// How long after the driver would give up on it a rank ends itself.
   Seconds patience{};
+  /// Hosts, by their order in the launch, that are known not to reach each other.
+  std::vector<Link> unreachable = {};
+
+  /// For each rank, its host's position in the launch.
+  [[nodiscard]] std::vector<std::size_t> hosts() const {
+    std::vector<std::size_t> all;
+    for (const auto& stretch : stretches) {
+      for (std::size_t i = 0; i < stretch.hosts; ++i)
+        all.insert(all.end(), stretch.setups.size(), all.empty() ? 0 : all.back() + 1);
+    }
+    return all;
+  }
 
   [[nodiscard]] const RankSetup& setup_of(std::size_t rank) const {
     for (const auto& stretch : stretches) {
@@ -77,8 +89,8 @@ struct Handover {
   std::optional<int> ucx_log = {};
   /// Whether the user asked to see more of that than its warnings.
   bool relay_ucx_log = false;
-  /// From StartOrders.
-  std::optional<Seconds> patience = {};
+  /// For a rank that placed itself, as in Launch.
+  std::string own_settings = {};
 };
 
 /// The subcommand with which a rank starts a background load, given as JSON. Its standard input is
@@ -97,6 +109,11 @@ constexpr std::string_view measurement = "@gpupath measurement ";
 /// process's identity, or the phase of the case that it leads.
 constexpr std::string_view process = "@gpupath process ";
 constexpr std::string_view phase = "@gpupath phase ";
+/// Likewise: the MPI rank, then that of a peer on another host, before and after their first
+/// message.
+constexpr std::string_view calling = "@gpupath calling ";
+constexpr std::string_view reached = "@gpupath reached ";
+constexpr std::string_view refused = "@gpupath refused ";
 /// On standard error, from any rank that is about to end the launch.
 constexpr std::string_view error = "gpupath: error: ";
 }  // namespace frame

@@ -53,7 +53,7 @@ struct PciLocation {
 
 /// The NVLinks from a GPU to one other end, together.
 struct NvLinks {
-  /// A GPU's bus id, "switch" or "host".
+  /// A GPU's bus id, "switch" or "host". NVLink-C2C counts as links to the host.
   std::string peer;
   /// In each direction.
   std::optional<Bandwidth> rate;
@@ -70,6 +70,11 @@ struct Gpu {
   std::optional<bool> dmabuf = {};
   /// Those that are up; nothing if that is not known.
   std::optional<std::vector<NvLinks>> nvlinks = {};
+  /// Whether only one process may open it: exclusive-process mode, without MPS.
+  bool exclusive = false;
+  bool mig = false;
+  /// The ConnectX-8 Data Direct function on its PCIe switch.
+  std::optional<PciLocation> data_direct = {};
 };
 
 enum class PortState { active, unknown, down };
@@ -109,6 +114,20 @@ struct Nic {
   std::vector<unsigned> roce_v2_gids = {};
   /// What the driver shows of PFC and of DSCP trust.
   std::string qos = {};
+  /// As "ConnectX-7"; empty if no source names it.
+  std::string product = {};
+  /// The InfiniBand subnet prefix, once a subnet manager has set the port up.
+  std::string subnet = {};
+  /// The working ports of a RoCE bond, and those that it has. `line_rate` is of the former
+  /// together.
+  std::optional<unsigned> bond_members = {};
+  std::optional<unsigned> bond_ports = {};
+  /// It manages NVSwitches, or the planes of another port, and carries no data.
+  bool management = false;
+  /// The bus id of the function through which it reaches a GPU's PCIe link.
+  std::string data_direct = {};
+  /// Its position in its fabric, from `assign_rails`. It is not stored.
+  std::optional<unsigned> rail = {};
 };
 
 struct Node {
@@ -143,6 +162,18 @@ struct Node {
   std::vector<Bytes> memory_controllers;
   /// Its leaf switch, where Slurm knows the topology.
   std::string leaf_switch;
+  /// As uname prints it.
+  std::string architecture;
+  bool virtual_machine = false;
+  /// Other names under which the user listed it.
+  Words aliases;
+  /// Its host name and boot id, from a probe. It is not stored.
+  std::string identity;
+
+  [[nodiscard]] bool is_named(std::string_view word) const {
+    const auto matches = [&](const std::string& own) { return lowercase(own) == lowercase(word); };
+    return matches(name) || std::ranges::any_of(aliases, matches);
+  }
 
   /// One with nothing known if it is not listed.
   [[nodiscard]] const PciFunction& function(std::string_view bus_id) const {
@@ -175,6 +206,19 @@ struct Cluster {
   std::vector<Node> nodes;
   std::vector<Rank> ranks;
 };
+
+/// Whether its traffic to the host bypasses its PCIe link, as on Grace and POWER.
+bool has_nvlink_to_host(const Node& node, const Gpu& gpu);
+
+/// The functions of one card share all of their bus id but the last part.
+inline std::string card_of(const PciLocation& pci) {
+  return pci.bus_id.substr(0, pci.bus_id.rfind('.'));
+}
+
+/// As UCX names it: "mlx5_0:1".
+inline std::string port_name(const Nic& nic) {
+  return nic.name + ":" + std::to_string(nic.port);
+}
 
 inline bool is_simulated_gpu(std::string_view device_name) {
   return lowercase(device_name).find("simulat") != std::string::npos;

@@ -36,6 +36,7 @@ void fields(auto& field, PciFunction& it) {
   field.sparse("iommu_translates", it.iommu_translates);
   field.sparse("aer_errors", it.aer_errors);
   field.sparse("bar1_bytes", it.bar1);
+  field.sparse("emulated", it.emulated);
 }
 
 void fields(auto& field, NvLinks& it) {
@@ -58,6 +59,9 @@ void fields(auto& field, Gpu& it) {
   field.sparse("gdr", it.gdr);
   field.sparse("dmabuf", it.dmabuf);
   field.sparse("nvlinks", it.nvlinks);
+  field.sparse("exclusive", it.exclusive);
+  field.sparse("mig", it.mig);
+  field.sparse("data_direct", it.data_direct);
 }
 void fields(auto& field, Nic& it) {
   field("name", it.name);
@@ -72,6 +76,12 @@ void fields(auto& field, Nic& it) {
   field.sparse("roce_v1_gids", it.roce_v1_gids);
   field.sparse("roce_v2_gids", it.roce_v2_gids);
   field.sparse("qos", it.qos);
+  field.sparse("product", it.product);
+  field.sparse("subnet", it.subnet);
+  field.sparse("bond_members", it.bond_members);
+  field.sparse("bond_ports", it.bond_ports);
+  field.sparse("management", it.management);
+  field.sparse("data_direct", it.data_direct);
 }
 void fields(auto& field, Node& it) {
   field("name", it.name);
@@ -92,6 +102,9 @@ void fields(auto& field, Node& it) {
   field.sparse("system", it.system);
   field.sparse("memory_controller_bytes", it.memory_controllers);
   field.sparse("leaf_switch", it.leaf_switch);
+  field.sparse("architecture", it.architecture);
+  field.sparse("virtual_machine", it.virtual_machine);
+  field.sparse("identity", it.identity);
 }
 void fields(auto& field, Rank& it) {
   field("node", it.node);

@@ -11,6 +11,7 @@ struct PackedCluster {
     std::size_t topology = 0;
     std::optional<Bytes> available_memory;
     std::string leaf_switch;
+    Words aliases;
   };
   std::vector<Node> topologies;
   std::vector<Host> hosts;

@@ -23,6 +23,8 @@ struct TransportOptions {
   std::optional<unsigned> rails = {};
   /// These override all that the path and the other options imply.
   Environment env = {};
+  /// "infiniband", "ethernet", or a NIC in it; by default the compute fabric.
+  std::optional<std::string> fabric = {};
 };
 
 /// A named set of UCX settings.
@@ -44,16 +46,16 @@ struct Transport {
 
 /// The way of one side's bytes. Where several are summed up, the first in this order stands for
 /// all.
-enum class Path { unknown, staged, eager, gdr, ipc, tcp, rdma, shm };
+enum class Path { unknown, staged, eager, gdr, mnnvl, ipc, tcp, rdma, shm };
 constexpr auto names(Path /*tag*/) {
-  return in_order("unknown", "staged", "eager", "gdr", "ipc", "tcp", "rdma", "shm");
+  return in_order("unknown", "staged", "eager", "gdr", "mnnvl", "ipc", "tcp", "rdma", "shm");
 }
 
 /// How messages of a case's size went from one participant to another.
 struct ObservedPath {
   Path sender = Path::unknown;
   Path receiver = Path::unknown;
-  /// What joined the two: ipc, tcp, rdma or shm.
+  /// What joined the two: mnnvl, ipc, tcp, rdma or shm.
   Path carrier = Path::unknown;
   /// In UCX's words.
   std::string protocol = {};

@@ -38,6 +38,8 @@ struct PciFunction {
   /// Since boot.
   std::optional<std::uint64_t> aer_errors = {};
   std::optional<Bytes> bar1 = {};
+  /// A hypervisor's port, whose link says nothing of the hardware behind it.
+  bool emulated = false;
 };
 
 }  // namespace gpupath

@@ -37,6 +37,8 @@ struct RankSetup {
   /// The bus id of the GPU to open.
   std::optional<std::string> gpu;
   Environment env;
+  /// To be removed from what it inherits, before `env` is set.
+  Words unset = {};
 
   bool operator==(const RankSetup&) const = default;
 };
@@ -49,6 +51,8 @@ struct Launch {
   std::vector<RankSetup> setups;
   std::vector<Case> cases;
   std::vector<Tournament> tournaments = {};
+  /// What the user set for it, as the end of a message on its failure.
+  std::string own_settings = {};
 };
 
 /// Of one repeat of a Plan or a Launch, without retests.

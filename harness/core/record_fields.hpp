@@ -13,6 +13,7 @@ void fields(auto& field, TransportOptions& it) {
   field.sparse("nic", it.nic);
   field.sparse("rails", it.rails);
   field.sparse("env", it.env);
+  field.sparse("fabric", it.fabric);
 }
 
 void fields(auto& field, Transport::Override& it) {
@@ -75,6 +76,7 @@ void fields(auto& field, Participant& it) {
   field("gpu", it.gpu);
   field.sparse("cpus", it.cpus);
   field.sparse("memory_nodes", it.memory_nodes);
+  field.sparse("ports", it.ports);
 }
 void fields(auto& field, Load& it) {
   field("kind", it.kind);
@@ -189,6 +191,7 @@ void fields(auto& field, PackedCluster::Host& it) {
   field("topology", it.topology);
   field.sparse("available_memory_bytes", it.available_memory);
   field.sparse("leaf_switch", it.leaf_switch);
+  field.sparse("aliases", it.aliases);
 }
 
 void fields(auto& field, PackedCluster& it) {

@@ -26,7 +26,7 @@ DeviceInfo describe(CUdevice device) {
   driver().device_name(name.data(), static_cast<int>(name.size()) - 1, device);
   driver().device_bus_id(bus_id.data(), static_cast<int>(bus_id.size()) - 1, device);
   driver().device_memory(&memory, device);
-  // By number, since older headers lack the second.
+  // By number, since older headers lack some.
   const auto offers = [&](int attribute) -> std::optional<bool> {
     int value = 0;
     if (driver().device_attribute.attempt(&value, static_cast<CUdevice_attribute>(attribute),
@@ -36,11 +36,9 @@ DeviceInfo describe(CUdevice device) {
   };
   constexpr int gpu_direct_rdma = 116;
   constexpr int dma_buf = 124;
-  return {canonical_bus_id(bus_id.data()),
-          name.data(),
-          {memory},
-          offers(gpu_direct_rdma),
-          offers(dma_buf)};
+  constexpr int mps_enabled = 133;
+  return {canonical_bus_id(bus_id.data()), name.data(),     {memory},
+          offers(gpu_direct_rdma),         offers(dma_buf), offers(mps_enabled)};
 }
 
 std::vector<CUdevice> visible_devices() {
@@ -90,16 +88,6 @@ class DriverDevice final : public Device {
   void disable_peer_access(Device& peer) noexcept override {
     const Context::Scope scope(context_, std::nothrow);
     driver_.disable_peer.attempt(context_of(peer).handle());
-  }
-
-  [[nodiscard]] std::optional<bool> uses_mps() const override {
-    // By number, since older headers lack CU_DEVICE_ATTRIBUTE_MPS_ENABLED.
-    const auto mps_enabled = static_cast<CUdevice_attribute>(133);
-    int on = 0;
-    if (driver_.device_attribute.attempt(&on, mps_enabled, context_.device()) != CUDA_SUCCESS) {
-      return std::nullopt;
-    }
-    return on != 0;
   }
 
  private:

@@ -18,6 +18,8 @@ struct DeviceInfo {
   /// Drivers before CUDA 11.3 and 11.7 do not say.
   std::optional<bool> gdr = {};
   std::optional<bool> dmabuf = {};
+  /// Whether processes share it through MPS. Drivers before CUDA 12.3 do not say.
+  std::optional<bool> mps = {};
 };
 
 struct Inventory {
@@ -67,9 +69,6 @@ class Device {
   /// Lets this GPU reach `peer`'s memory directly. False if the driver says that it cannot.
   virtual bool enable_peer_access(Device& peer) = 0;
   virtual void disable_peer_access(Device& peer) noexcept = 0;
-
-  /// Drivers before CUDA 12.3 do not say.
-  [[nodiscard]] virtual std::optional<bool> uses_mps() const = 0;
 };
 
 Inventory take_inventory();

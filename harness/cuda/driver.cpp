@@ -22,6 +22,10 @@ void throw_failure(const char* symbol, CUresult result) {
   const auto message =
       fmt::format("{} failed: {} (CUDA error {})", symbol, text != nullptr ? text : "unknown error",
                   static_cast<int>(result));
+  constexpr int device_unavailable = 46;  // Older headers lack its name.
+  if (static_cast<int>(result) == device_unavailable)
+    throw Unsupported(message +
+                      "; the GPU is in exclusive-process mode, and another process has it open");
   if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_NOT_SUPPORTED ||
       result == CUDA_ERROR_TOO_MANY_PEERS || result == CUDA_ERROR_PEER_ACCESS_UNSUPPORTED) {
     throw Unsupported(message);

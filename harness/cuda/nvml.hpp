@@ -1,6 +1,7 @@
 // A GPU's links, clocks and users, from NVML, which is loaded at run time.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "core/gpu_state.hpp"
@@ -12,7 +13,8 @@ namespace gpupath::cuda {
 /// Without NVML, nothing is known. It can hang on a broken node.
 GpuState read_gpu_state(const std::string& bus_id);
 
-/// Those that are up; nothing without NVML.
-std::optional<std::vector<NvLinks>> read_nvlinks(const std::string& bus_id);
+/// Adds its name, its NVLinks and its modes. Without NVML, it changes nothing. `sysfs` tells what
+/// an NVLink leads to, where the driver is too old to say.
+void add_nvml_view(Gpu& gpu, const std::filesystem::path& sysfs);
 
 }  // namespace gpupath::cuda

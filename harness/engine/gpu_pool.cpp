@@ -34,7 +34,8 @@ GpuPool::GpuPool(std::optional<std::string> own_bus_id) : own_bus_id_(std::move(
 
 cuda::Device& GpuPool::own() {
   if (failure_) std::rethrow_exception(failure_);
-  if (!own_) throw std::logic_error("the plan gave this rank no GPU");
+  if (!own_)
+    throw Unsupported("its GPU is in exclusive-process mode, and another rank has it open");
   return *own_;
 }
 

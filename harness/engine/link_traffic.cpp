@@ -33,17 +33,17 @@ LinkTraffic::LinkTraffic(const mpi::Communicator& group, const Case& subject, co
 void LinkTraffic::start_window(std::size_t index) {
   auto& end = ends_[index];
   auto* const requests = &requests_[index * (messages_ + 1)];
-  const auto peer = static_cast<int>(end.sends ? end.link.to : end.link.from);
+  const auto peer = group_.world_rank(end.sends ? end.link.to : end.link.from);
   const auto count = static_cast<int>(subject_.size.count);
   for (unsigned i = 0; i < messages_; ++i) {
     auto* const data = end.buffers[i % end.buffers.size()].address;
-    mpi::check(
-        end.sends ? MPI_Isend(data, count, MPI_CHAR, peer, data_tag, group_.handle(), &requests[i])
-                  : MPI_Irecv(data, count, MPI_CHAR, peer, data_tag, group_.handle(), &requests[i]),
-        "MPI_Isend or MPI_Irecv");
+    mpi::check(end.sends
+                   ? MPI_Isend(data, count, MPI_CHAR, peer, data_tag, MPI_COMM_WORLD, &requests[i])
+                   : MPI_Irecv(data, count, MPI_CHAR, peer, data_tag, MPI_COMM_WORLD, &requests[i]),
+               "MPI_Isend or MPI_Irecv");
   }
   if (end.sends)
-    mpi::check(MPI_Irecv(&end.more, 1, MPI_CHAR, peer, acknowledgement_tag, group_.handle(),
+    mpi::check(MPI_Irecv(&end.more, 1, MPI_CHAR, peer, acknowledgement_tag, MPI_COMM_WORLD,
                          &requests[messages_]),
                "MPI_Irecv");
   end.pending = messages_ + (end.sends ? 1 : 0);
@@ -65,8 +65,8 @@ void LinkTraffic::finish_window(std::size_t index) {
     --running_;
   }
   if (!end.sends)
-    mpi::check(MPI_Send(&more, 1, MPI_CHAR, static_cast<int>(end.link.from), acknowledgement_tag,
-                        group_.handle()),
+    mpi::check(MPI_Send(&more, 1, MPI_CHAR, group_.world_rank(end.link.from), acknowledgement_tag,
+                        MPI_COMM_WORLD),
                "MPI_Send");
 }
 
@@ -116,22 +116,19 @@ std::vector<Timeline> LinkTraffic::run_for(unsigned messages, Seconds time) {
   const auto zero = Clock::now();
   const auto deadline = after(time);
 
-  MPI_Request all_content = MPI_REQUEST_NULL;
-  bool content = false;
-  drive(messages, [&] {
-    if (content && !stopping_) {
-      int done = 0;
-      mpi::check(MPI_Test(&all_content, &done, MPI_STATUS_IGNORE), "MPI_Test");
-      stopping_ = done != 0;
-    } else if (!content && Clock::now() >= deadline &&
-               std::ranges::all_of(ends_, [](const End& end) {
+  std::function<bool()> all_have_enough;
+  const auto poll = [&] {
+    if (all_have_enough) {
+      stopping_ = stopping_ || all_have_enough();
+    } else if (Clock::now() >= deadline && std::ranges::all_of(ends_, [](const End& end) {
                  return end.sends || end.windows >= fewest_windows;
                })) {
-      content = true;
-      mpi::check(MPI_Ibarrier(group_.handle(), &all_content), "MPI_Ibarrier");
+      all_have_enough = group_.begin_barrier();
     }
-  });
-  mpi::check(MPI_Wait(&all_content, MPI_STATUS_IGNORE), "MPI_Wait");
+  };
+  drive(messages, poll);
+  // A sender can be told to stop before it learns of that itself.
+  while (!stopping_) poll();
 
   std::vector<Timeline> timelines;
   for (const auto& end : ends_) {

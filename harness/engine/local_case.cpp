@@ -166,7 +166,7 @@ class LocalCase {
       if (first && last && *last >= *first) state.pcie_replays = *last - *first;
       if (auto& others = state.other_processes)
         *others -= std::min(*others, job_.gpus[role].own_processes);
-      if (const auto mps = resources_.device(role).uses_mps()) state.mps = mps;
+      if (const auto mps = resources_.device(role).info().mps) state.mps = mps;
       result_.placements[i].gpu_state = state;
     }
   }

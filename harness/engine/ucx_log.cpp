@@ -13,7 +13,8 @@
 
 namespace gpupath::engine {
 
-UcxLog::UcxLog(std::optional<int> pipe, bool relay_all) : relay_all_(relay_all) {
+UcxLog::UcxLog(std::optional<int> pipe, bool relay_all, std::string advice)
+    : relay_all_(relay_all), advice_(std::move(advice)) {
   if (!pipe) return;
   pipe_ = FileDescriptor(*pipe);
   stop_ = FileDescriptor(::eventfd(0, EFD_CLOEXEC));
@@ -58,6 +59,9 @@ void UcxLog::drain() {
 void UcxLog::take(const std::string& line) {
   const bool routine = transport::UcxReport().add(line);
   if (!routine || relay_all_) std::cerr << line + "\n";
+  if (contains(line, "UCX  ERROR") && !advice_.empty())
+    std::cerr << std::string(frame::error) + "UCX failed; " +
+                     printable(std::exchange(advice_, {})) + "\n";
   const bool telling =
       line.ends_with('|') || contains(line, " tag(") || contains(line, "unused env");
   if (telling && kept_.size() < (1U << 22U)) kept_ += line + "\n";

@@ -15,7 +15,8 @@ class UcxLog {
  public:
   /// `pipe` is where the log arrives. Warnings and errors go on to standard error, as does all the
   /// rest with `relay_all`.
-  UcxLog(std::optional<int> pipe, bool relay_all);
+  /// `advice` follows the first error.
+  UcxLog(std::optional<int> pipe, bool relay_all, std::string advice);
   UcxLog(const UcxLog&) = delete;
   UcxLog& operator=(const UcxLog&) = delete;
   ~UcxLog();
@@ -30,6 +31,7 @@ class UcxLog {
   FileDescriptor pipe_;
   FileDescriptor stop_;
   bool relay_all_;
+  std::string advice_;
   std::mutex mutex_;
   std::string pending_;
   std::string kept_;

@@ -65,11 +65,15 @@ std::string as_lines(const std::vector<Job>& jobs) {
   return lines;
 }
 
-/// The members of each job.
-Words seating_in(const std::string& lines) {
-  auto seating = split(lines, '\n');
-  for (auto& line : seating) line.resize(std::min(line.size(), line.find('{')));
-  return seating;
+/// The world ranks that the rank's own messages, and the case's, go to.
+std::vector<int> peers_in(const mpi::Communicator& group, const Case& subject) {
+  auto peers = group.neighbours();
+  const auto role = static_cast<std::size_t>(group.rank());
+  for (const auto link : subject.pair ? links_of(subject) : std::vector<Link>{}) {
+    if (link.from == role || link.to == role)
+      peers.push_back(group.world_rank(link.from == role ? link.to : link.from));
+  }
+  return peers;
 }
 
 std::optional<Job> job_of(int rank, const std::string& lines) {
@@ -84,16 +88,19 @@ std::optional<Job> job_of(int rank, const std::string& lines) {
 }  // namespace
 
 Worker::Worker(std::span<const Benchmark> benchmarks, const Handover& handover,
-               std::filesystem::path program)
+               std::filesystem::path program, mpi::WorldLayout layout, Supervision supervision)
     : benchmarks_(benchmarks),
       program_(std::move(program)),
-      ucx_log_(handover.ucx_log, handover.relay_ucx_log),
-      gpus_(handover.setup.gpu) {}
+      ucx_log_(handover.ucx_log, handover.relay_ucx_log, handover.own_settings),
+      gpus_(handover.setup.gpu),
+      world_(mpi::Communicator::world(std::move(layout))),
+      supervision_(std::move(supervision)) {
+  contacts_.make(world_, world_.neighbours(), supervision_.contact);
+}
 
-Measurement Worker::measure(const mpi::Communicator& group, const Job& job,
-                            const Supervision& supervision) {
+Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
   const std::function<void(Phase)> enter = [&](Phase phase) {
-    if (group.rank() == 0) supervision.enter(phase);
+    if (group.rank() == 0) supervision_.enter(phase);
   };
   const auto& pair = job.subject.pair;
   const auto& benchmark = find_benchmark(benchmarks_, job.subject.benchmark);
@@ -117,26 +124,20 @@ Measurement Worker::measure(const mpi::Communicator& group, const Job& job,
   return result;
 }
 
-std::vector<Measurement> Worker::run_jobs(const std::string& lines,
-                                          const Supervision& supervision) {
+std::vector<Measurement> Worker::run_jobs(const std::string& lines) {
   const auto job = job_of(world_.rank(), lines);
   // A borrowed GPU would show as another process on it.
   if (!job || !job->subject.local || !job->subject.local->one_process) gpus_.close_borrowed();
 
-  if (auto seating = seating_in(lines); seating != seating_) {
-    group_.reset();
-    if (auto group = world_.subgroup(job ? job->members : std::vector<int>{}))
-      group_.emplace(std::move(*group));
-    seating_ = std::move(seating);
-  }
   std::vector<Measurement> results;
-  if (group_) {
-    auto result = measure(*group_, *job, supervision);
-    if (group_->rank() == 0) results.push_back(std::move(result));
+  if (const auto group = world_.subgroup(job ? job->members : std::vector<int>{})) {
+    contacts_.make(world_, peers_in(*group, job->subject), supervision_.contact);
+    auto result = measure(*group, *job);
+    if (group->rank() == 0) results.push_back(std::move(result));
   }
   // Then no rank is still at work, and rank 0 has the only result.
   if (job && std::ssize(job->members) == world_.size() && job->members.front() == 0) return results;
-  world_.idle_barrier();
+  world_.barrier(mpi::Waiting::sleep);
   const bool reports = world_.rank() != 0 && !results.empty();
   for (const auto& text : world_.gather_text(reports ? encode(results.front()) : "")) {
     if (!text.empty()) results.push_back(decode<Measurement>(text));
@@ -145,8 +146,7 @@ std::vector<Measurement> Worker::run_jobs(const std::string& lines,
 }
 
 void Worker::serve(const std::function<std::vector<Job>()>& next,
-                   const std::function<void(Measurement)>& deliver,
-                   const Supervision& supervision) {
+                   const std::function<void(Measurement)>& deliver) {
   for (std::vector<Measurement> results;;) {
     std::vector<Job> jobs;
     const auto exchange = [&] {
@@ -158,9 +158,9 @@ void Worker::serve(const std::function<std::vector<Job>()>& next,
     const auto lines = world_.broadcast_text(as_lines(jobs));
     Seconds limit{};
     for (const auto& job : jobs) limit = std::max(limit, job.subject.time_limit);
-    supervision.expect(world_.broadcast(limit));
+    supervision_.expect(world_.broadcast(limit));
     if (lines.empty()) return;
-    results = run_jobs(lines, supervision);
+    results = run_jobs(lines);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "engine/gpu_pool.hpp"
 #include "engine/ucx_log.hpp"
 #include "mpi/communicator.hpp"
+#include "mpi/contacts.hpp"
 #include "topology/binding.hpp"
 
 namespace gpupath::engine {
@@ -20,27 +21,26 @@ struct Supervision {
   std::function<void(Phase)> enter = [](Phase /*phase*/) {};
   /// On every rank: the longest that the next jobs may take.
   std::function<void(Seconds)> expect = [](Seconds /*limit*/) {};
+  mpi::Contacts::Listener contact = [](std::string_view /*marker*/, int /*peer*/) {};
 };
 
 class Worker {
  public:
   /// `program` is gpupath.
   Worker(std::span<const Benchmark> benchmarks, const Handover& handover,
-         std::filesystem::path program);
-
+         std::filesystem::path program, mpi::WorldLayout layout, Supervision supervision);
   [[nodiscard]] const mpi::Communicator& world() const { return world_; }
 
   /// Collective. Rank 0 draws jobs from `next` until it gives none, and hands each result to
   /// `deliver`; other ranks call neither. Jobs that come together share no rank, and run at once.
   /// If either function throws, all throw AgreedFailure.
   void serve(const std::function<std::vector<Job>()>& next,
-             const std::function<void(Measurement)>& deliver, const Supervision& supervision = {});
+             const std::function<void(Measurement)>& deliver);
 
  private:
   /// Collective over the job's members; complete on the first of them.
-  Measurement measure(const mpi::Communicator& group, const Job& job,
-                      const Supervision& supervision);
-  std::vector<Measurement> run_jobs(const std::string& lines, const Supervision& supervision);
+  Measurement measure(const mpi::Communicator& group, const Job& job);
+  std::vector<Measurement> run_jobs(const std::string& lines);
 
   std::span<const Benchmark> benchmarks_;
   std::filesystem::path program_;
@@ -49,10 +49,9 @@ class Worker {
   UcxLog ucx_log_;
   GpuPool gpus_;
   mpi::Runtime runtime_;
-  mpi::Communicator world_ = mpi::Communicator::world();
-  /// Kept while the jobs have the same members, as the sizes of a sweep do.
-  Words seating_;
-  std::optional<mpi::Communicator> group_;
+  mpi::Communicator world_;
+  Supervision supervision_;
+  mpi::Contacts contacts_;
 };
 
 }  // namespace gpupath::engine

@@ -33,11 +33,9 @@ std::optional<unsigned> nic_of(const Node& node, const Measurement& measurement)
   const auto named =
       std::ranges::find(node.nics, lookup(measurement.subject.parameters, "device"), &Nic::name);
   if (named != node.nics.end()) return static_cast<unsigned>(named - node.nics.begin());
-  const auto card = [](const Nic& nic) {
-    return nic.pci.bus_id.substr(0, nic.pci.bus_id.rfind('.'));
-  };
+
   const bool one_card = !node.nics.empty() && std::ranges::all_of(node.nics, [&](const Nic& nic) {
-    return card(nic) == card(node.nics.front());
+    return card_of(nic.pci) == card_of(node.nics.front().pci);
   });
   return one_card ? std::optional(0U) : std::nullopt;
 }

@@ -16,6 +16,7 @@ struct Entry {
   /// Its place among the bridges above a device: root ports come after the host bridge.
   std::size_t least_level = 0;
   std::optional<unsigned> numa = {};
+  unsigned memory_regions = 0;
 };
 
 /// "0000:3b:00.0" from that or from "3b:00.0"; empty for any other word.
@@ -58,12 +59,14 @@ bool redirects(const std::string& text) {
 void read_detail(const Paste& paste, const Line& line, Entry& entry) {
   const auto& text = line.text;
   auto& function = entry.function;
-  if (text.starts_with("LnkCap:")) function.capable = read_link(paste, line);
-  if (text.starts_with("LnkSta:")) function.trained = read_link(paste, line);
+  if (text.starts_with("LnkCap:") && !function.emulated) function.capable = read_link(paste, line);
+  if (text.starts_with("LnkSta:") && !function.emulated) function.trained = read_link(paste, line);
   if (text.starts_with("ACSCtl:")) function.acs_redirect = redirects(text);
   if (text.starts_with("RlxdOrd")) function.relaxed_ordering = text.starts_with("RlxdOrd+");
   if (text.starts_with("NUMA node:")) entry.numa = count_after(text, ":");
-  if (text.starts_with("Region 1:") && !function.bar1) function.bar1 = region_size(text);
+  // BAR1 is "Region 2" behind a BAR0 of 64 bits.
+  if (text.starts_with("Region ") && contains(text, "Memory at") && ++entry.memory_regions == 2)
+    function.bar1 = region_size(text);
   // Each is printed last, so all of a port's capabilities were shown, and none was ACS.
   if (text.starts_with("Kernel ") && function.capable && !function.acs_redirect)
     function.acs_redirect = false;
@@ -107,6 +110,7 @@ Node as_node(const Paste& paste, const std::vector<Entry>& entries) {
   node.name = std::filesystem::path(paste.file).filename().string();
   for (const auto& entry : entries) {
     const auto has = [&](std::string_view part) { return contains(entry.title, part); };
+    node.virtual_machine = node.virtual_machine || entry.function.emulated;
     const auto name = entry.title.substr(entry.title.find(": ") + 2);
     const bool is_gpu = has("NVIDIA") && (has("VGA compatible") || has("3D controller") ||
                                           has("Display controller"));
@@ -134,7 +138,10 @@ bool read_lspci(const Paste& paste, Harvest& harvest) {
   bool found = false;
   for (const auto& line : paste.lines) {
     if (const auto id = as_bus_id(line.words[0]); !id.empty() && contains(line.text, ": ")) {
+      const auto has = [&](std::string_view part) { return contains(line.text, part); };
       entries.push_back({{id}, line.text});
+      entries.back().function.emulated =
+          has("PCI bridge") && (has("XIO3130") || has("QEMU") || has("Amazon"));
     } else if (!entries.empty()) {
       read_detail(paste, line, entries.back());
     } else if (line.text.starts_with("ACSCtl:")) {

@@ -36,6 +36,9 @@ GpuMatrix read_matrix(const Paste& paste, std::span<const Line> lines) {
                                            matrix.devices[gpu]));
     const auto& line = lines[gpu + 1];
     auto& row = matrix.cells.emplace_back(line.words.begin() + 1, line.words.end());
+    if (contains(lines.front().text, "GPU NUMA ID") && row.size() == matrix.devices.size() + 3 &&
+        as_number(row.back()))
+      matrix.has_gpu_numa_nodes = true;
     row.resize(matrix.devices.size());
     for (std::size_t column = 0; column < row.size(); ++column) {
       auto& word = row[column];

@@ -10,9 +10,12 @@
 
 namespace gpupath::launch {
 
-Command command_for(const Launcher& launcher, const Launch& launch, const Plan& plan) {
+Command command_for(const Launcher& launcher, const Launch& launch, const Plan& plan,
+                    const Reachability& reachability) {
   const auto hosts = hosts_of(launch, plan.cluster);
-  StartOrders orders{{}, {}, plan.timeout};
+  Words distinct;
+  std::ranges::unique_copy(hosts, std::back_inserter(distinct));
+  StartOrders orders{{}, {}, plan.timeout, reachability.among(distinct)};
   std::vector<std::size_t> of_host;
   for (std::size_t i = 0; i < hosts.size(); ++i) {
     const auto known = std::ranges::find(orders.setups, launch.setups[i]);
@@ -30,10 +33,10 @@ Command command_for(const Launcher& launcher, const Launch& launch, const Plan& 
                         {{StartOrders::variable, encode(orders)}});
 }
 
-std::optional<std::string> Attempt::run(const Launcher& launcher,
+std::optional<std::string> Attempt::run(const Command& command,
                                         const std::function<Batch()>& next) {
   using Kind = Process::Event::Kind;
-  const auto command = command_for(launcher, launch_, plan_);
+
   listener_.log("$ " + shell_command(command.arguments));
   Process process(command, "", true);
   auto allowed = plan_.timeout;
@@ -44,7 +47,9 @@ std::optional<std::string> Attempt::run(const Launcher& launcher,
       deadline = after(allowed);
       dismissed = pending_.empty();
     }
-    const auto event = process.next(deadline);
+    const auto event = process.next(std::min(deadline, contacts_.deadline()));
+    if (event.kind == Kind::timed_out && Clock::now() < deadline)
+      return "the first message got no answer";
     if (event.kind == Kind::timed_out)
       return fmt::format("hung: no answer in {}", format_duration(allowed));
     if (event.kind == Kind::ended) {
@@ -94,13 +99,22 @@ bool Attempt::take_record(std::string_view line) {
 }
 
 bool Attempt::take_note(std::string_view line) {
-  if (!line.starts_with(frame::process) && !line.starts_with(frame::phase)) return false;
+  constexpr std::array markers{frame::process, frame::phase, frame::calling, frame::reached,
+                               frame::refused};
+  const auto* const marker =
+      std::ranges::find_if(markers, [&](auto each) { return line.starts_with(each); });
+  if (marker == markers.end()) return false;
   const auto words = split(line, ' ');
   int rank = -1;
   if (words.size() == 4) std::from_chars(words[2].data(), words[2].data() + words[2].size(), rank);
   if (rank < 0 || rank >= std::ssize(launch_.ranks)) return false;
   if (line.starts_with(frame::process)) {
     processes_[launch_.ranks[static_cast<std::size_t>(rank)]] = words[3];
+    return true;
+  }
+  if (*marker != frame::phase) {
+    const auto peer = std::strtoul(words[3].c_str(), nullptr, 10);
+    if (peer < launch_.ranks.size()) contacts_.note(*marker, static_cast<std::size_t>(rank), peer);
     return true;
   }
   constexpr auto phases = names(Phase{});

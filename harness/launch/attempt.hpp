@@ -6,6 +6,7 @@
 #include "launch/agenda.hpp"
 #include "launch/complaints.hpp"
 #include "launch/launcher.hpp"
+#include "launch/reachability.hpp"
 
 namespace gpupath::launch {
 
@@ -24,8 +25,8 @@ struct Listener {
   std::string log_name;
 };
 
-Command command_for(const Launcher& launcher, const Launch& launch, const Plan& plan);
-
+Command command_for(const Launcher& launcher, const Launch& launch, const Plan& plan,
+                    const Reachability& reachability = {});
 class Attempt {
  public:
   struct Pending {
@@ -37,13 +38,17 @@ class Attempt {
 
   /// Of `launch`, only the ranks and their setups count.
   Attempt(const Launch& launch, const Plan& plan, const Listener& listener)
-      : launch_(launch), plan_(plan), listener_(listener) {}
+      : launch_(launch),
+        plan_(plan),
+        listener_(listener),
+        contacts_(std::min(plan.timeout, Seconds{10})) {}
 
   /// Runs batches from `next` until that gives none, or the ranks need a fresh start. Returns why
   /// they were lost, if they were.
-  std::optional<std::string> run(const Launcher& launcher, const std::function<Batch()>& next);
+  std::optional<std::string> run(const Command& command, const std::function<Batch()>& next);
 
   [[nodiscard]] bool started() const { return started_; }
+  [[nodiscard]] const ContactWatch& contacts() const { return contacts_; }
   /// The cases that were running.
   [[nodiscard]] const std::map<std::string, Pending>& pending() const { return pending_; }
   /// The identity of each process, by its position in Cluster::ranks.
@@ -59,6 +64,7 @@ class Attempt {
   const Launch& launch_;
   const Plan& plan_;
   const Listener& listener_;
+  ContactWatch contacts_;
   Complaints complaints_;
   std::map<std::string, Pending> pending_;
   std::map<std::size_t, std::string> processes_;

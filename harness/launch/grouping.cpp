@@ -29,6 +29,14 @@ const Node& least_able_host(const Case& subject, const Cluster& cluster) {
   return cluster.nodes[cluster.ranks[who.rank].node];
 }
 
+transport::Endpoint::Use use_of(const Case& subject) {
+  using enum transport::Endpoint::Use;
+  if (!subject.pair) return local_cases;
+  return subject.pair->scope == Scope::inter_node && subject.pair->traffic != Traffic::pair
+             ? pattern
+             : pair;
+}
+
 /// A launch for this case alone. All GPU sets of a host share one, with a rank for each GPU in use.
 Launch launch_for(const Case& subject, const Plan& plan,
                   const std::map<std::string, std::set<std::size_t>>& copying_ranks,
@@ -45,6 +53,12 @@ Launch launch_for(const Case& subject, const Plan& plan,
       holds_gpu_memory[rank] = false;
     }
   }
+  std::map<std::size_t, Words> ports;
+  std::map<std::string, std::size_t> ranks_on;
+  for (const auto& each : subject.participants) {
+    ports[each.rank] = each.ports;
+    ++ranks_on[each.host];
+  }
   const auto& peer = least_able_host(subject, plan.cluster);
   Launch launch;
   launch.transport = subject.pair ? transport.name : "";
@@ -53,18 +67,33 @@ Launch launch_for(const Case& subject, const Plan& plan,
     launch.ranks.push_back(index);
     const auto& node = plan.cluster.nodes[rank.node];
     const bool eager = holds && transport::must_send_eagerly(transport.path, node, peer);
-    launch.setups.push_back(make_setup(transport, {node, rank, holds, eager}, ambient));
+    transport::Endpoint endpoint{node, rank, holds, eager, ports[index], use_of(subject)};
+    endpoint.has_neighbours =
+        endpoint.use == transport::Endpoint::Use::pattern && ranks_on[node.name] > 1;
+    launch.setups.push_back(make_setup(transport, endpoint, ambient));
+    if (launch.own_settings.empty())
+      launch.own_settings =
+          transport::describe_own_settings(transport, node, launch.setups.back().env, ambient);
   }
   return launch;
 }
 
 /// Opening a GPU takes time, and a broken one must not cost the cases that do not use it. The host
 /// side of D-H opens its own, as in OSU: without a context UCX takes a far slower way.
-void close_unused_gpus(Launch& launch) {
+void close_unused_gpus(Launch& launch, const Cluster& cluster) {
   std::set<std::size_t> users;
   const auto add = [&](const Case& subject) {
     if (gpus_of(subject).empty() || in_one_process(subject)) return;
-    for (const auto& each : subject.participants) users.insert(each.rank);
+    for (const auto& each : subject.participants) {
+      const auto& rank = cluster.ranks[each.rank];
+      const auto shares_it = [&](const Participant& other) {
+        return other.host == each.host && other.gpu == rank.gpu;
+      };
+      const bool barred = !each.gpu && rank.gpu &&
+                          cluster.nodes[rank.node].gpus[*rank.gpu].exclusive &&
+                          std::ranges::any_of(subject.participants, shares_it);
+      if (!barred) users.insert(each.rank);
+    }
   };
   std::ranges::for_each(launch.cases, add);
   std::ranges::for_each(launch.tournaments, add, &Tournament::all);
@@ -83,6 +112,7 @@ RankSetup make_setup(const Transport& transport, const transport::Endpoint& endp
   setup.numa = rank.numa;
   if (rank.gpu) setup.gpu = endpoint.node.gpus.at(*rank.gpu).pci.bus_id;
   setup.env = transport::settings(transport, endpoint, ambient);
+  setup.unset = transport::overridden_variables(transport, endpoint);
   return setup;
 }
 
@@ -106,14 +136,19 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
     auto& candidates = by_ranks[{launch.transport, launch.ranks}];
     const auto same = std::ranges::find_if(
         candidates, [&](std::size_t index) { return launches[index].setups == launch.setups; });
-    if (same != candidates.end()) return launches[known->second = *same];
+    // With one exclusive GPU, D-H and H-D open it on different ranks.
+    const auto exclusive = std::ranges::any_of(subject.participants, [&](const Participant& who) {
+      return subject.pair && who.gpu &&
+             plan.cluster.nodes[plan.cluster.ranks[who.rank].node].gpus[*who.gpu].exclusive;
+    });
+    if (same != candidates.end() && !exclusive) return launches[known->second = *same];
     candidates.push_back(launches.size());
     return launches.emplace_back(std::move(launch));
   };
   for (const auto& subject : plan.cases) launch_of(subject).cases.push_back(subject);
   for (const auto& tournament : plan.tournaments)
     launch_of(tournament.all).tournaments.push_back(tournament);
-  std::ranges::for_each(launches, close_unused_gpus);
+  for (auto& launch : launches) close_unused_gpus(launch, plan.cluster);
   return launches;
 }
 

@@ -29,6 +29,8 @@ struct Launcher {
   /// Open MPI 5's daemons get it as an argument, by which they can be found: one whose mpirun dies
   /// while it reports in waits for ever.
   std::string daemon_mark = {};
+  /// Inside a Slurm job: how many GPUs each step asks for on each node.
+  unsigned gpus_per_node = 0;
 };
 
 /// Starts `program subcommand` once for each entry of `hosts`, with MPI ranks in that order, and

@@ -49,7 +49,17 @@ Preflight check_hosts(const Words& hosts, std::vector<Answer<Node>> answers) {
     const auto problem =
         answer.record ? lookup(answer.record->software, rank_problem) : answer.failure;
     if (!problem) {
-      result.nodes.push_back(std::move(*answer.record));
+      const auto& identity = answer.record->identity;
+      const auto known = identity.empty()
+                             ? result.nodes.end()
+                             : std::ranges::find(result.nodes, identity, &Node::identity);
+      if (known == result.nodes.end()) {
+        result.nodes.push_back(std::move(*answer.record));
+      } else {
+        known->aliases.push_back(host);
+        result.findings.push_back(
+            fmt::format("{} and {} are one machine, and count as one host", known->name, host));
+      }
       continue;
     }
     result.unusable[host] = *problem;

@@ -67,6 +67,35 @@ std::string submit_job(const JobRequest& request, const Environment& environment
   return run_tool(arguments, environment, job_script(request));
 }
 
+std::vector<unsigned> parse_job_gpus(const std::string& details, const std::string& job) {
+  std::vector<unsigned> counts;
+  // The id of an array's last task also lists the other tasks.
+  bool ours = false;
+  for (const auto& line : split(details, '\n')) {
+    if (line.starts_with("JobId=")) ours = line.starts_with("JobId=" + job + " ");
+    const auto gres = line.find(" GRES=");
+    if (!ours || !trim(line).starts_with("Nodes=") || gres == std::string::npos) continue;
+    auto& count = counts.emplace_back();
+    // As "gpu:a100:2(IDX:0,3),shard:8(0/8)".
+    for (const auto& part : split(line.substr(gres + 6), ',')) {
+      const auto name = part.substr(0, part.find('('));
+      if (name.starts_with("gpu:"))
+        count += static_cast<unsigned>(
+            std::strtoul(name.substr(name.rfind(':') + 1).c_str(), nullptr, 10));
+    }
+  }
+  return counts;
+}
+
+std::vector<unsigned> job_gpus(const Environment& environment) try {
+  const auto job = lookup(environment, "SLURM_JOB_ID");
+  if (!job) return {};
+  return parse_job_gpus(run_tool({"scontrol", "--details", "show", "job", *job}, environment),
+                        *job);
+} catch (const EnvironmentError&) {
+  return {};  // As in a container without Slurm's commands, where mpirun may still work.
+}
+
 void warn_before_time_limit(const Environment& environment) {
   const long end =
       std::strtol(lookup(environment, "SLURM_JOB_END_TIME").value_or("0").c_str(), nullptr, 10);

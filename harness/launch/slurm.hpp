@@ -25,6 +25,13 @@ std::string job_script(const JobRequest& request);
 /// Returns what sbatch printed. Throws EnvironmentError.
 std::string submit_job(const JobRequest& request, const Environment& environment);
 
+/// For each group of like nodes in the output of `scontrol show job -d`: the GPUs that `job` has on
+/// one.
+std::vector<unsigned> parse_job_gpus(const std::string& details, const std::string& job);
+
+/// Of the job that this process is in; empty outside one, or if Slurm does not answer.
+std::vector<unsigned> job_gpus(const Environment& environment);
+
 /// Where Slurm says when the job ends (from 23.02), raises SIGUSR1 shortly before.
 void warn_before_time_limit(const Environment& environment);
 

@@ -26,7 +26,8 @@ void Supervisor::fail(const Case& subject, std::string why, std::optional<Phase>
 Batch Supervisor::next_batch() {
   for (auto batch = agenda_.next(); !batch.empty(); batch = agenda_.next()) {
     std::erase_if(batch, [&](const Case& subject) {
-      const auto why = health_.obstacle(subject);
+      auto why = health_.obstacle(subject);
+      if (why.empty()) why = reachability_.obstacle(subject);
       if (!why.empty()) fail(subject, why);
       return !why.empty();
     });
@@ -40,7 +41,7 @@ Launch Supervisor::remaining_ranks(const Launch& launch) const {
   for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
     const auto& rank = plan_.cluster.ranks[launch.ranks[i]];
     const auto& host = plan_.cluster.nodes[rank.node].name;
-    if (health_.is_out(host)) continue;
+    if (health_.is_out(host) || reachability_.is_cut_off(host)) continue;
     kept.ranks.push_back(launch.ranks[i]);
     kept.setups.push_back(launch.setups[i]);
     if (rank.gpu && health_.is_out(host, *rank.gpu)) kept.setups.back().gpu.reset();
@@ -88,6 +89,27 @@ bool Supervisor::clean_up(const Launch& ranks, const Attempt& attempt) {
     }
   }
   return found;
+}
+
+bool Supervisor::note_unreachable(const Launch& ranks, const Attempt& attempt,
+                                  const std::string& why) {
+  const auto hosts = hosts_of(ranks, plan_.cluster);
+  const auto end = [&](std::size_t rank) {
+    const auto devices = lookup(ranks.setups[rank].env, "UCX_NET_DEVICES");
+    return hosts[rank] + (devices ? " (" + devices->substr(0, devices->find(',')) + ")" : "");
+  };
+  for (const auto rank : attempt.contacts().reached()) reachability_.reached(hosts[rank]);
+  bool news = false;
+  for (const auto link : attempt.contacts().failed()) {
+    // A host that went away explains it better.
+    if (health_.is_out(hosts[link.from]) || health_.is_out(hosts[link.to])) continue;
+    news |= reachability_.failed(hosts[link.from], hosts[link.to],
+                                 fmt::format("{} and {} cannot reach each other: {}; check that "
+                                             "they share a subnet or a route (see {})",
+                                             end(link.from), end(link.to), why, listener_.log_name),
+                                 std::set(hosts.begin(), hosts.end()).size());
+  }
+  return news && !reachability_.is_hopeless();
 }
 
 // Of cases that ran at once, those on a broken host are to blame; else those that had not finished.
@@ -139,14 +161,18 @@ bool Supervisor::run(const Launch& launch) {
     const auto ranks = remaining_ranks(launch);
     Attempt attempt(ranks, plan_, listener_);
     was_suspended();
-    const auto why = attempt.run(launcher_, [&] { return next_batch(); });
+    auto why = attempt.run(command_for(launcher_, ranks, plan_, reachability_),
+                           [&] { return next_batch(); });
     if (attempt.started()) failed_starts = 0;
     if (!why) continue;
     listener_.log("Lost: " + *why);
+    if (!launch.own_settings.empty() &&
+        (!attempt.started() || !attempt.contacts().failed().empty()))
+      *why += "; " + launch.own_settings;
     // The deadlines ran on while this process stood still, which is no fault of the case.
     const bool excused = was_suspended();
     const bool explained = clean_up(ranks, attempt);
-    if (excused) {
+    if (excused || note_unreachable(ranks, attempt, *why)) {
       Batch batch;
       for (const auto& entry : attempt.pending()) batch.push_back(entry.second.subject);
       agenda_.put_back(std::move(batch));

@@ -22,6 +22,9 @@ class Supervisor {
   [[nodiscard]] Launch remaining_ranks(const Launch& launch) const;
   /// Ends what is left of a lost attempt. Returns whether that showed a host or GPU to be broken.
   bool clean_up(const Launch& ranks, const Attempt& attempt);
+  /// Returns whether the attempt was lost to a pair of hosts that was not yet known to be
+  /// unreachable.
+  bool note_unreachable(const Launch& ranks, const Attempt& attempt, const std::string& why);
   void assign_blame(const Attempt& attempt, const std::string& why);
   void fail(const Case& subject, std::string why, std::optional<Phase> phase = {}) const;
 
@@ -30,6 +33,7 @@ class Supervisor {
   Health& health_;
   Agenda& agenda_;
   Listener listener_;
+  Reachability reachability_;
 };
 
 }  // namespace gpupath::launch

@@ -23,11 +23,11 @@ void agree(const Communicator& group, const std::function<void()>& step, Waiting
   } catch (const std::exception& error) {
     note(Kind::failure, error);
   }
-  if (waiting == Waiting::sleep) group.idle_barrier();
-  verdict = group.minimum(verdict);
+  verdict = group.minimum(verdict, waiting);
   if (verdict == fine) return;
   const int culprit = verdict % size;
-  throw AgreedFailure(static_cast<Kind>(verdict / size), group.broadcast_text(message, culprit),
+  const auto messages = group.gather_text(group.rank() == culprit ? message : "");
+  throw AgreedFailure(static_cast<Kind>(verdict / size), group.broadcast_text(join(messages, "")),
                       culprit);
 }
 

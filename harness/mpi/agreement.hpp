@@ -21,8 +21,6 @@ struct AgreedFailure : std::runtime_error {
   int rank;
 };
 
-enum class Waiting { poll, sleep };
-
 /// Runs `step`, which must not communicate, on every rank. If it throws on any, all throw the
 /// gravest failure, from the lowest rank that had it.
 void agree(const Communicator& group, const std::function<void()>& step,

@@ -1,49 +1,62 @@
-// A group of ranks and the collectives that the engine needs. Rank 0 is always the root.
+// A group of ranks and the collectives that the engine needs, along a control tree. Rank 0 is
+// always the root.
 #pragma once
 
 #include <mpi.h>
 
 #include <cstring>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
+#include "core/case.hpp"
 #include "mpi/runtime.hpp"
 
 namespace gpupath::mpi {
 
+/// As `control_tree` takes them. Without hosts, each rank counts as one.
+struct WorldLayout {
+  std::vector<std::size_t> hosts;
+  std::vector<Link> unreachable;
+};
+
+enum class Waiting { poll, sleep };
+
 class Communicator {
  public:
-  static Communicator world() { return Communicator(MPI_COMM_WORLD); }
+  static Communicator world(WorldLayout layout = {});
 
-  Communicator(Communicator&& other) noexcept
-      : handle_(std::exchange(other.handle_, MPI_COMM_WORLD)) {}
-  Communicator& operator=(Communicator&&) = delete;
-  ~Communicator();
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  /// A member's rank in MPI_COMM_WORLD, which carries all messages.
+  [[nodiscard]] int world_rank(std::size_t member) const { return members_.at(member); }
+  [[nodiscard]] bool shares_host_with(int world_rank) const;
+  /// The world ranks that this rank's collectives talk to.
+  [[nodiscard]] std::vector<int> neighbours() const;
 
-  [[nodiscard]] MPI_Comm handle() const { return handle_; }
-  [[nodiscard]] int rank() const;
-  [[nodiscard]] int size() const;
-
-  /// The ranks in `members`, numbered in that order. Other ranks may name other groups, or none.
+  /// The world ranks in `members`, numbered in that order; nothing if this rank is not one. It
+  /// sends no message.
   [[nodiscard]] std::optional<Communicator> subgroup(const std::vector<int>& members) const;
 
-  void barrier() const;
-  /// A barrier that sleeps, so that waiting ranks take no CPU from those that measure.
-  void idle_barrier() const;
-  [[nodiscard]] int minimum(int value) const;
+  /// Ranks that sleep take no CPU from those that measure.
+  void barrier(Waiting waiting = Waiting::poll) const { (void)minimum(0, waiting); }
+  [[nodiscard]] int minimum(int value, Waiting waiting = Waiting::poll) const;
+  /// Enters a barrier without waiting. The result says whether all have entered, and must be called
+  /// until it does.
+  [[nodiscard]] std::function<bool()> begin_barrier() const;
 
-  [[nodiscard]] std::string broadcast_text(std::string text, int root = 0) const;
+  [[nodiscard]] std::string broadcast_text(std::string text) const;
   /// Every rank's text on the root; nothing elsewhere.
   [[nodiscard]] std::vector<std::string> gather_text(const std::string& text) const;
 
   template <typename Value>
   requires std::is_trivially_copyable_v<Value>
   [[nodiscard]] Value broadcast(Value value) const {
-    check(MPI_Bcast(&value, sizeof value, MPI_BYTE, 0, handle_), "MPI_Bcast");
+    pass_down(&value, sizeof value, Waiting::poll);
     return value;
   }
 
@@ -60,9 +73,16 @@ class Communicator {
   }
 
  private:
-  explicit Communicator(MPI_Comm handle) : handle_(handle) {}
+  Communicator(std::shared_ptr<const WorldLayout> layout, std::vector<int> members, int rank);
 
-  MPI_Comm handle_;
+  void pass_down(void* bytes, std::size_t size, Waiting waiting) const;
+
+  std::shared_ptr<const WorldLayout> layout_;
+  std::vector<int> members_;
+  int rank_;
+  /// By world rank.
+  std::optional<int> parent_;
+  std::vector<int> children_;
 };
 
 }  // namespace gpupath::mpi

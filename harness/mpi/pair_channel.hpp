@@ -14,7 +14,7 @@ namespace gpupath::mpi {
 class PairChannel final : public Channel {
  public:
   PairChannel(const Communicator& pair, bool sleeps)
-      : pair_(pair.handle()), peer_(1 - pair.rank()), sleeps_(sleeps) {}
+      : peer_(pair.world_rank(pair.rank() == 0 ? 1 : 0)), sleeps_(sleeps) {}
 
   void send(View data) override {
     if (sleeps_) {
@@ -22,7 +22,7 @@ class PairChannel final : public Channel {
       return wait_all();
     }
     sent.count += data.size.count;
-    check(MPI_Send(data.address, count(data), MPI_CHAR, peer_, tag, pair_), "MPI_Send");
+    check(MPI_Send(data.address, count(data), MPI_CHAR, peer_, tag, MPI_COMM_WORLD), "MPI_Send");
   }
   void receive(View data) override {
     if (sleeps_) {
@@ -30,7 +30,8 @@ class PairChannel final : public Channel {
       return wait_all();
     }
     received.count += data.size.count;
-    check(MPI_Recv(data.address, count(data), MPI_CHAR, peer_, tag, pair_, MPI_STATUS_IGNORE),
+    check(MPI_Recv(data.address, count(data), MPI_CHAR, peer_, tag, MPI_COMM_WORLD,
+                   MPI_STATUS_IGNORE),
           "MPI_Recv");
   }
   void post_sends(std::span<const View> messages) override {
@@ -69,13 +70,12 @@ class PairChannel final : public Channel {
     pending_ += messages.size();
     std::uint64_t bytes = 0;
     for (const auto& data : messages) {
-      check(call(data.address, count(data), MPI_CHAR, peer_, tag, pair_, request++), name);
+      check(call(data.address, count(data), MPI_CHAR, peer_, tag, MPI_COMM_WORLD, request++), name);
       bytes += data.size.count;
     }
     return bytes;
   }
 
-  MPI_Comm pair_;
   int peer_;
   bool sleeps_;
   Dozer dozer_;

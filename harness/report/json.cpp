@@ -6,6 +6,7 @@
 
 #include "analysis/contention.hpp"
 #include "core/distance.hpp"
+#include "core/fabrics.hpp"
 #include "core/serialization.hpp"
 #include "report/columns.hpp"
 #include "report/findings.hpp"
@@ -92,6 +93,7 @@ void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis)
 
 void print_topology_json(std::ostream& out, const Node& node) {
   auto json = as_json(node);
+  json.erase("identity");
   const auto nics = gpu_nics(node);
   json["gpu_nic_distance"] = json["gpu_gpu_distance"] = Json::array();
   for (std::size_t i = 0; i < node.gpus.size(); ++i) {
@@ -106,6 +108,11 @@ void print_topology_json(std::ostream& out, const Node& node) {
     json["gpus"][i]["nic"] = nics[i] ? Json(node.nics[*nics[i]].name) : Json();
     json["gpu_nic_distance"].push_back(distances_to(node.nics));
     json["gpu_gpu_distance"].push_back(distances_to(node.gpus));
+  }
+  json["fabrics"] = Json::array();
+  for (const auto& fabric : fabrics_of(node)) {
+    auto& names = json["fabrics"].emplace_back(Json::array());
+    for (const auto nic : fabric) names.push_back(node.nics[nic].name);
   }
   print(out, json);
 }

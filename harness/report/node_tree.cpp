@@ -139,8 +139,9 @@ Branch tree_of(const Node& node) {
     if (is_simulated_gpu(gpu.name)) details += fmt::format(" [{}]", simulated_label);
   }
   for (const auto& nic : node.nics)
-    add_device(root, node, nic.pci, "NIC " + nic.name, nic.name).details +=
-        nic.state == PortState::down ? ": port down" : "";
+    add_device(root, node, nic.pci,
+               "NIC " + nic.name + (nic.product.empty() ? "" : " " + nic.product), nic.name)
+        .details += nic.state == PortState::down ? ": port down" : "";
   return root;
 }
 

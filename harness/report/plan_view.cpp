@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/hardware.hpp"
 #include "report/sections.hpp"
 #include "report/skips.hpp"
 #include "report/text_table.hpp"
@@ -83,6 +84,9 @@ void print_cases(std::ostream& out, const std::vector<Case>& cases, analysis::Ce
 void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
                 const Words& commands, Seconds time) {
   print_placement(out, plan.cluster);
+  Document notes;
+  add_by_host(notes, "Ports that are no rails on", plan.cluster, describe_unused_ports);
+  write_text(out, notes, {});
   analysis::Ceilings ceilings(plan.cluster);
   for (std::size_t i = 0; i < std::min(launches.size(), most_launches_shown); ++i) {
     const auto& launch = launches[i];

@@ -6,6 +6,7 @@
 #include "report/acceptance.hpp"
 #include "report/findings.hpp"
 #include "report/formats.hpp"
+#include "report/hardware.hpp"
 #include "report/sections.hpp"
 #include "report/skips.hpp"
 
@@ -58,6 +59,9 @@ std::string title_of(const RunInfo& info) {
 }
 
 void add_measurements(Document& out, const analysis::Summary& summary) {
+  // Pasted text shows only some of a machine.
+  if (!summary.info.config.empty())
+    add_by_host(out, "Hardware of", summary.info.cluster, describe_hardware);
   for (const auto add : {add_case_rows, add_matrices, add_all_pairs, add_contests, add_over_time,
                          add_counters, add_contention, add_gpu_states})
     add(out, summary);

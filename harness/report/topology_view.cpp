@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/distance.hpp"
+#include "core/fabrics.hpp"
+#include "report/hardware.hpp"
 #include "report/node_tree.hpp"
 
 namespace gpupath::report {
@@ -16,6 +18,15 @@ void print_children(std::ostream& out, const Branch& branch, const std::string& 
     out << indent << (last ? "`- " : "|- ") << printable(child.name + child.details) << '\n';
     print_children(out, child, indent + (last ? "   " : "|  "));
   }
+}
+
+Words list_nvlinks(const Node& node) {
+  Words lines;
+  for (std::size_t i = 0; i < node.gpus.size(); ++i) {
+    if (const auto links = describe_nvlinks(node, node.gpus[i]); !links.empty())
+      lines.push_back(fmt::format("GPU{}: {}", i, links));
+  }
+  return lines;
 }
 
 std::string distance_matrix(const Node& node) {
@@ -46,13 +57,19 @@ void print_topology(std::ostream& out, const Node& node) {
                                counted(node.nics.size(), "RDMA NIC")))
       << '\n';
   print_children(out, tree_of(node), "");
+  Document notes;
+  const Cluster alone{{node}, {}};
+  add_by_host(notes, "Hardware of", alone, describe_hardware);
+  add_by_host(notes, "Ports that are no rails on", alone, describe_unused_ports);
+  add_by_host(notes, "NVLink, in each direction, on", alone, list_nvlinks);
+  write_text(out, notes, {});
   if (node.gpus.empty()) {
     if (!node.cuda_problem.empty()) out << "\nNo GPU: " << printable(node.cuda_problem) << '\n';
     return;
   }
   out << '\n'
       << distance_matrix(node)
-      << "\nPCIe distances (NVLink is not shown): PIX one switch, PXB several switches, PHB a host "
+      << "\nPCIe distances: PIX one switch, PXB several switches, PHB a host "
          "bridge,\nNODE within a NUMA node, SYS between NUMA nodes. An idle GPU lowers its link "
          "rate.\n";
 }

@@ -57,21 +57,26 @@ std::optional<std::uint64_t> count_aer_errors(const fs::path& directory) {
   return total;
 }
 
-/// A GPU's BAR0 has 32 bits, so BAR1 is the second line.
+/// The second memory region. A BAR0 of 64 bits, as on H100, leaves an empty line before it.
 std::optional<Bytes> read_bar1(const fs::path& path) {
+  constexpr std::uint64_t memory_flag = 0x200;
   std::ifstream file(path);
-  std::array<std::uint64_t, 5> numbers{};
-  for (auto& number : numbers) file >> std::hex >> number;
-  return file && numbers[4] > numbers[3] ? std::optional(Bytes{numbers[4] - numbers[3] + 1})
-                                         : std::nullopt;
+  int regions = 0;
+  for (std::uint64_t first = 0, last = 0, flags = 0; file >> std::hex >> first >> last >> flags;) {
+    if (last > first && (flags & memory_flag) != 0 && ++regions == 2)
+      return Bytes{last - first + 1};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 void read_pci_function(const fs::path& directory, PciFunction& function) {
   if (std::error_code absent; !fs::exists(directory, absent)) return;
-  function.trained = read_link(directory, "current");
-  function.capable = read_link(directory, "max");
+  if (!function.emulated) {
+    function.trained = read_link(directory, "current");
+    function.capable = read_link(directory, "max");
+  }
   read_configuration_space(directory / "config", function);
   function.aer_errors = count_aer_errors(directory);
   function.bar1 = read_bar1(directory / "resource");

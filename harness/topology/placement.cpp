@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/distance.hpp"
+#include "core/fabrics.hpp"
 #include "topology/snapshot.hpp"
 
 namespace gpupath::topology {
@@ -108,7 +109,8 @@ std::vector<Rank> place_ranks(const Node& node, std::size_t count) {
                                   : node.gpus[*ranks[i].gpu].pci);
   }
   const auto homes = choose_domains(domains, wishes);
-  const auto nics = gpus.empty() ? nearest_nics(wishes, node.nics) : gpu_nics(node);
+  const auto nics =
+      gpus.empty() ? nearest_nics(wishes, node.nics, find_fabric(node)) : gpu_nics(node);
   std::map<const NumaDomain*, std::vector<Rank*>> residents;
   for (std::size_t i = 0; i < count; ++i) {
     ranks[i].numa = memory_node(node, wishes[i], *homes[i]);
@@ -121,6 +123,7 @@ std::vector<Rank> place_ranks(const Node& node, std::size_t count) {
 
 Cluster place_cluster(std::vector<Node> nodes) {
   Cluster cluster{std::move(nodes), {}};
+  assign_rails(cluster.nodes);
   for (std::size_t index = 0; index < cluster.nodes.size(); ++index) {
     const auto& node = cluster.nodes[index];
     for (auto& rank : place_ranks(node, natural_rank_count(node))) {

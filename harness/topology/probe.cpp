@@ -13,7 +13,9 @@
 
 #include "cuda/nvml.hpp"
 #include "topology/available_memory.hpp"
+#include "topology/data_direct.hpp"
 #include "topology/snapshot.hpp"
+#include "topology/sysfs.hpp"
 #include "topology/system_details.hpp"
 
 namespace gpupath::topology {
@@ -82,7 +84,7 @@ void add_software_nics(Node& node, const std::filesystem::path& sysfs) {
   }
   for (const auto& device : devices) {
     const auto name = device.filename().string();
-    if (std::ranges::find(node.nics, name, &Nic::name) != node.nics.end()) continue;
+    if (is_smi_device(name) || std::ranges::count(node.nics, name, &Nic::name) > 0) continue;
     Nic nic;
     nic.name = name;
     nic.verbs = true;
@@ -99,6 +101,21 @@ std::string this_hostname() {
   return name.data();
 }
 
+void add_live_details(Node& node, const std::filesystem::path& root,
+                      const cuda::Inventory& inventory, const Environment& environment) {
+  node.available_memory = available_memory(root);
+  add_software_nics(node, root / "sys");
+  node.peer_memory = has_peer_memory(root / "sys");
+  add_system_details(node, root);
+  add_cuda_view(node, inventory, environment);
+  const bool mps = std::ranges::count(inventory.devices, true, &cuda::DeviceInfo::mps) > 0;
+  for (auto& gpu : node.gpus) {
+    cuda::add_nvml_view(gpu, root / "sys");
+    gpu.exclusive = gpu.exclusive && !mps;
+  }
+  pair_data_direct(node);
+}
+
 Node probe_this_machine(CpuLimit limit) {
   const auto topology = load_this_machine(Detail::devices);
   const auto allowed = make_bitmap();
@@ -110,24 +127,19 @@ Node probe_this_machine(CpuLimit limit) {
 
   auto node = snapshot(topology, allowed.get());
   node.name = this_hostname();
+  node.identity = node.name + " " + read_line("/proc/sys/kernel/random/boot_id").value_or("");
   // The library's own word, which the headers' need not be.
   if (const auto* version =
           hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology.get()), "hwlocVersion"))
     node.software["hwloc"] = version;
   node.interfaces = running_interfaces();
-  node.available_memory = available_memory("/");
-  add_software_nics(node, "/sys");
-  node.peer_memory = has_peer_memory("/sys");
+
   // The limit does not bind root.
   if (rlimit locked{}; ::getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
                        locked.rlim_cur != RLIM_INFINITY && ::geteuid() != 0)
     node.memlock = Bytes{locked.rlim_cur};
-  add_system_details(node, "/");
   const auto environment = process_environment();
-  add_cuda_view(node, cuda::take_inventory(), environment);
-  for (auto& gpu : node.gpus) {
-    if (gpu.unusable.empty()) gpu.nvlinks = cuda::read_nvlinks(gpu.pci.bus_id);
-  }
+  add_live_details(node, "/", cuda::take_inventory(), environment);
   // Slurm gives a task its address as "spine.leaf.host".
   const auto address = split(lookup(environment, "SLURM_TOPOLOGY_ADDR").value_or(""), '.');
   if (address.size() > 1 && address.back() == lookup(environment, "SLURMD_NODENAME"))

@@ -22,6 +22,10 @@ enum class CpuLimit {
 /// Calls the GPU driver, which can hang on a broken node.
 Node probe_this_machine(CpuLimit limit);
 
+/// What hwloc does not know: from `root`, which holds sys/ and proc/, and from the drivers.
+void add_live_details(Node& node, const std::filesystem::path& root,
+                      const cuda::Inventory& inventory, const Environment& environment);
+
 /// Marks which GPUs CUDA offers, and adds any that are missing from the PCI tree, as under WSL.
 void add_cuda_view(Node& node, const cuda::Inventory& inventory, const Environment& environment);
 

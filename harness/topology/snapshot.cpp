@@ -6,7 +6,9 @@
 #include <map>
 #include <span>
 
+#include "core/distance.hpp"
 #include "core/files.hpp"
+#include "topology/pci_names.hpp"
 
 namespace gpupath::topology {
 namespace {
@@ -115,9 +117,22 @@ PciLocation locate(hwloc_topology_t topology, hwloc_obj_t device) {
 
 hwloc_obj_t os_device(hwloc_obj_t device, hwloc_obj_osdev_type_t type) {
   for (auto* child = device->io_first_child; child != nullptr; child = child->next_sibling) {
-    if (child->type == HWLOC_OBJ_OS_DEVICE && child->attr->osdev.type == type) return child;
+    if (child->type == HWLOC_OBJ_OS_DEVICE && child->attr->osdev.type == type &&
+        !is_smi_device(child->name != nullptr ? child->name : ""))
+      return child;
   }
   return nullptr;
+}
+
+/// By the firmware's names. AWS calls its bare-metal instances "metal".
+bool is_hypervisor(const std::string& vendor, const std::string& product) {
+  const auto is_named = [&](std::string_view word) {
+    return contains(vendor + " " + product, word);
+  };
+  return std::ranges::any_of(in_order("QEMU", "KVM", "VMware", "Xen", "OpenStack",
+                                      "Virtual Machine", "Amazon EC2", "Google Compute Engine"),
+                             is_named) &&
+         !is_named("metal");
 }
 
 /// By class and vendor, since a compute GPU can have the class of the BMC's VGA.
@@ -127,8 +142,13 @@ bool is_gpu(hwloc_obj_t device) {
          (pci.vendor_id == nvidia || pci.vendor_id == amd);
 }
 
+bool is_data_direct(hwloc_obj_t device) {
+  return device->attr->pcidev.vendor_id == 0x15b3 && device->attr->pcidev.device_id == 0x2100;
+}
+
 bool is_rdma_nic(hwloc_obj_t device) {
   const auto& pci = device->attr->pcidev;
+  if (is_data_direct(device)) return false;
   const bool mellanox = pci.vendor_id == 0x15b3;
   const bool efa = pci.vendor_id == 0x1d0f && (pci.device_id & 0xfff0) == 0xefa0;
   const bool slingshot = pci.vendor_id == 0x17db;
@@ -136,11 +156,25 @@ bool is_rdma_nic(hwloc_obj_t device) {
          (pci.class_id >> 8 == 0x02 && (mellanox || efa || slingshot));
 }
 
+std::string product_of(hwloc_obj_t device) {
+  const auto& pci = device->attr->pcidev;
+  const auto name = info(device, "PCIDevice");
+  return product_name(name.empty() ? find_pci_name(pci.vendor_id, pci.device_id) : name);
+}
+
+/// QEMU's root and switch ports, and those of AWS Nitro.
+bool is_emulated(const hwloc_obj_attr_u::hwloc_pcidev_attr_s& port) {
+  const auto id = static_cast<unsigned>(port.vendor_id) << 16U | port.device_id;
+  return id == 0x1b36000c || id == 0x104c8232 || id == 0x104c8233 || id == 0x1d0f0200;
+}
+
 Gpu describe_gpu(hwloc_topology_t topology, hwloc_obj_t device) {
   const auto& pci = device->attr->pcidev;
   Gpu gpu;
-  gpu.name = info(os_device(device, HWLOC_OBJ_OSDEV_GPU), "GPUModel");
-  if (gpu.name.empty()) gpu.name = info(device, "PCIDevice");
+  for (auto* child = device->io_first_child; child != nullptr && gpu.name.empty();
+       child = child->next_sibling)
+    gpu.name = info(child, "GPUModel");
+  if (gpu.name.empty()) gpu.name = product_of(device);
   if (gpu.name.empty()) {
     gpu.name = fmt::format("{} {:04x}:{:04x}", pci.vendor_id == nvidia ? "NVIDIA" : "AMD",
                            pci.vendor_id, pci.device_id);
@@ -157,14 +191,24 @@ Nic describe_nic(hwloc_topology_t topology, hwloc_obj_t device) {
   auto* named = verbs != nullptr ? verbs : os_device(device, HWLOC_OBJ_OSDEV_NETWORK);
   nic.name = named != nullptr && named->name != nullptr ? named->name : nic.pci.bus_id;
   nic.verbs = verbs != nullptr;
-  nic.model =
-      fmt::format("{:04x}:{:04x}", device->attr->pcidev.vendor_id, device->attr->pcidev.device_id);
+  const auto& pci = device->attr->pcidev;
+  nic.model = fmt::format("{:04x}:{:04x}", pci.vendor_id, pci.device_id);
+  nic.product = product_of(device);
+  // EFA and Slingshot have the class of Ethernet, but are fabrics of their own.
+  const bool is_efa_or_slingshot = pci.vendor_id == 0x1d0f || pci.vendor_id == 0x17db;
+  if (pci.class_id == 0x0207 || pci.class_id == 0x0c06) nic.layer = LinkLayer::infiniband;
+  if (pci.class_id == 0x0200 && !is_efa_or_slingshot) nic.layer = LinkLayer::ethernet;
+  // The ConnectX-7 of an HGX B200 baseboard. Its sure mark, in the VPD, needs root.
+  nic.management = nic.model == "15b3:1021" && pci.subvendor_id == 0x15b3 &&
+                   pci.subdevice_id == 0x0087 && pci.linkspeed < 8;
   for (unsigned port = 1; nic.state != PortState::active; ++port) {
     const auto state = info(verbs, fmt::format("Port{}State", port));
     if (state.empty()) break;
     nic.state = port_state_from_verbs(state);
     if (nic.state == PortState::active) nic.port = port;
   }
+  if (nic.state == PortState::active && nic.layer == LinkLayer::infiniband)
+    nic.subnet = subnet_prefix(info(verbs, fmt::format("Port{}GID0", nic.port)));
   return nic;
 }
 
@@ -177,7 +221,9 @@ void add_functions(hwloc_obj_t device, Node& node) {
     const auto& pci = each == device ? each->attr->pcidev : each->attr->bridge.upstream.pci;
     if (!node.function(bus_id(pci)).bus_id.empty()) return;
     auto& function = node.pci.emplace_back(PciFunction{bus_id(pci)});
-    if (pci.linkspeed > 0) function.rate = Bandwidth{pci.linkspeed * 1e9};
+    function.emulated = is_emulated(pci);
+    node.virtual_machine = node.virtual_machine || function.emulated;
+    if (pci.linkspeed > 0 && !function.emulated) function.rate = Bandwidth{pci.linkspeed * 1e9};
   }
 }
 
@@ -211,6 +257,17 @@ void add_nvlinks(hwloc_topology_t topology, Node& node) {
   hwloc_distances_release(topology, matrix);
 }
 
+void add_data_direct(hwloc_topology_t topology, Node& node) {
+  for (auto* device : objects(topology, HWLOC_OBJ_PCI_DEVICE)) {
+    if (!is_data_direct(device)) continue;
+    add_functions(device, node);
+    const auto location = locate(topology, device);
+    for (auto& gpu : node.gpus) {
+      if (share_a_switch(gpu.pci, location)) gpu.data_direct = location;
+    }
+  }
+}
+
 }  // namespace
 
 Node snapshot(const Topology& topology, hwloc_const_cpuset_t allowed) {
@@ -219,6 +276,8 @@ Node snapshot(const Topology& topology, hwloc_const_cpuset_t allowed) {
   Node node;
   node.name = info(root, "HostName");
   node.kernel = info(root, "OSRelease");
+  node.architecture = info(root, "Architecture");
+  node.virtual_machine = is_hypervisor(info(root, "DMISysVendor"), info(root, "DMIProductName"));
   node.cpu_model = info(hwloc_get_obj_by_type(raw, HWLOC_OBJ_PACKAGE, 0), "CPUModel");
   for (auto* domain : cpu_domains(raw)) node.numa.push_back(describe_domain(raw, domain, allowed));
   for (auto* device : objects(raw, HWLOC_OBJ_PCI_DEVICE)) {
@@ -232,6 +291,7 @@ Node snapshot(const Topology& topology, hwloc_const_cpuset_t allowed) {
   sort_by_bus_id(node.gpus);
   sort_by_bus_id(node.nics);
   add_nvlinks(raw, node);
+  add_data_direct(raw, node);
   if (const auto bios = info(root, "DMIBIOSVersion"); !bios.empty()) node.system["BIOS"] = bios;
   return node;
 }

@@ -26,6 +26,16 @@ inline PortState port_state_from_verbs(std::string_view number) {
   return number == "4" ? PortState::active : PortState::down;
 }
 
+/// The first half of a GID.
+inline std::string subnet_prefix(const std::string& gid) {
+  return gid.substr(0, 19);
+}
+
+/// A sub-device through which the planes of an XDR port are managed.
+inline bool is_smi_device(std::string_view name) {
+  return name.starts_with("smi");
+}
+
 /// From a file that `lstopo --whole-io node.xml` wrote.
 Node read_topology_file(const std::filesystem::path& path);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <sstream>
 
+#include "topology/snapshot.hpp"
 #include "topology/sysfs.hpp"
 
 namespace gpupath::topology {
@@ -27,15 +29,55 @@ void add_gids(const fs::path& port, Nic& nic) {
   }
 }
 
+/// The port's rate is that of one member.
+void add_bond(const fs::path& bonding, Nic& nic) {
+  const auto ports = read_line(bonding / "slaves");
+  if (!ports || !nic.line_rate) return;
+  const auto mode = read_line(bonding / "mode").value_or("");
+  if (mode.starts_with("active-backup")) return;
+  const auto names = split(*ports, ' ');
+  const auto up = std::ranges::count_if(names, [&](const std::string& name) {
+    return read_line(bonding.parent_path().parent_path() / name / "bonding_slave/mii_status")
+               .value_or("up") == "up";
+  });
+  nic.bond_ports = static_cast<unsigned>(names.size());
+  nic.bond_members =
+      std::max(1U, static_cast<unsigned>(read_number(bonding / "ad_num_ports").value_or(up)));
+  nic.line_rate->bytes_per_second *= *nic.bond_members;
+}
+
+/// Only some functions of the card carry the mark, and only root can read it.
+void mark_management_cards(const fs::path& root, Node& node) {
+  for (const auto& nic : node.nics) {
+    std::ostringstream data;
+    data << std::ifstream(root / "sys/class/infiniband" / nic.name / "device/vpd").rdbuf();
+    if (!contains(data.str(), "SMDL=SW_MNG")) continue;
+    for (auto& other : node.nics)
+      other.management = other.management || card_of(other.pci) == card_of(nic.pci);
+  }
+}
+
+bool has_hypervisor_flag(const fs::path& root) {
+  std::ifstream file(root / "proc/cpuinfo");
+  std::string line;
+  while (std::getline(file, line) && !line.starts_with("flags")) {
+  }
+  return contains(line, " hypervisor");
+}
+
 void add_port(const fs::path& root, Node& node, Nic& nic) {
   const auto device = root / "sys/class/infiniband" / nic.name;
   const auto port = device / "ports" / std::to_string(nic.port);
   if (const auto firmware = read_line(device / "fw_ver"))
     node.system["firmware of " + nic.name] = *firmware;
   const auto layer = read_line(port / "link_layer");
-  nic.layer = layer == "InfiniBand" ? LinkLayer::infiniband
-              : layer == "Ethernet" ? LinkLayer::ethernet
-                                    : LinkLayer::unknown;
+  if (layer)
+    nic.layer = layer == "InfiniBand" ? LinkLayer::infiniband
+                : layer == "Ethernet" ? LinkLayer::ethernet
+                                      : LinkLayer::unknown;
+  nic.subnet = nic.layer == LinkLayer::infiniband && nic.state == PortState::active
+                   ? subnet_prefix(read_line(port / "gids/0").value_or(nic.subnet))
+                   : "";
   // A port that is down shows a default rate, and a software device an invented one.
   if (nic.state == PortState::active && !nic.pci.bus_id.empty())
     nic.line_rate =
@@ -45,6 +87,7 @@ void add_port(const fs::path& root, Node& node, Nic& nic) {
   const auto name = read_line(port / "gid_attrs/ndevs/0");
   if (!name) return;
   const auto interface = root / "sys/class/net" / *name;
+  add_bond(interface / "bonding", nic);
   // As the kernel derives it, with room for RoCE's headers.
   constexpr unsigned headers = 96;
   if (const auto mtu = read_mtu(interface); mtu > 256 + headers)
@@ -94,6 +137,8 @@ void add_system_details(Node& node, const fs::path& root) {
     port.mtu = read_mtu(interface);
   }
   for (auto& nic : node.nics) add_port(root, node, nic);
+  mark_management_cards(root, node);
+  node.virtual_machine = node.virtual_machine || has_hypervisor_flag(root);
   add_settings(root, node);
 }
 

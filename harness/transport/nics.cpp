@@ -10,18 +10,15 @@
 namespace gpupath::transport {
 namespace {
 
-std::string port_name(const Nic& nic) {
-  return fmt::format("{}:{}", nic.name, nic.port);
-}
-
 bool is_position(std::string_view word) {
   return word.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 Devices named_devices(const std::string& list, RequestedPath path, const Node& node) {
   Words known;
-  if (path != RequestedPath::tcp) {
-    for (const auto index : working_nics(node)) known.push_back(port_name(node.nics[index]));
+  for (const auto& nic : node.nics) {
+    if (path != RequestedPath::tcp && nic.verbs && nic.state != PortState::down)
+      known.push_back(port_name(nic));
   }
   if (!needs_rdma(path)) known.insert(known.end(), node.interfaces.begin(), node.interfaces.end());
   Devices devices;
@@ -41,11 +38,10 @@ Devices named_devices(const std::string& list, RequestedPath path, const Node& n
 }
 
 /// The rank's own NIC first, then the others by their distance from its GPU or cores.
-std::vector<unsigned> nearest_first(const Node& node, const Rank& rank) {
+std::vector<unsigned> nearest_first(Fabric nics, const Node& node, const Rank& rank) {
   PciLocation home;
   home.numa = rank.numa;
   if (rank.gpu) home = node.gpus.at(*rank.gpu).pci;
-  auto nics = working_nics(node);
   std::ranges::stable_sort(nics, {}, [&](unsigned nic) {
     return std::pair(nic != rank.nic, distance_between(home, node.nics[nic].pci));
   });
@@ -54,19 +50,34 @@ std::vector<unsigned> nearest_first(const Node& node, const Rank& rank) {
 
 }  // namespace
 
-std::vector<unsigned> working_nics(const Node& node) {
-  std::vector<unsigned> working;
-  for (unsigned index = 0; index < node.nics.size(); ++index) {
-    if (node.nics[index].verbs && node.nics[index].state != PortState::down)
-      working.push_back(index);
-  }
-  return working;
+Fabric working_nics(const Node& node, const Transport& transport) {
+  return working_ports(node, find_fabric(node, options_on(transport, node).fabric));
 }
 
-TransportOptions options_on(const Transport& transport, const std::string& host) {
+bool follows_rails(const Transport& transport, const Node& node) {
+  const auto options = options_on(transport, node);
+  return transport.path != RequestedPath::tcp && !is_intra_node_only(transport.path) &&
+         options.nic.value_or("nearest") == "nearest" && !options.rails &&
+         !options.env.contains("UCX_NET_DEVICES");
+}
+
+const Nic* find_nic(const Node& node, std::string_view device) {
+  const auto found = std::ranges::find(node.nics, device.substr(0, device.rfind(':')), &Nic::name);
+  return found != node.nics.end() ? &*found : nullptr;
+}
+
+std::size_t rail_count(const Node& node, const Transport& transport) {
+  std::size_t count = 0;
+  for (const auto nic : working_nics(node, transport))
+    count = std::max<std::size_t>(count, node.nics[nic].rail.value_or(0) + 1);
+  return count;
+}
+
+TransportOptions options_on(const Transport& transport, const Node& node) {
   auto options = transport.options;
   for (const auto& each : transport.overrides) {
-    if (lowercase(each.host) != lowercase(host)) continue;
+    if (!node.is_named(each.host)) continue;
+    if (each.options.fabric) options.fabric = each.options.fabric;
     if (each.options.nic) options.nic = each.options.nic;
     if (each.options.rails) options.rails = each.options.rails;
     for (const auto& [name, value] : each.options.env) options.env[name] = value;
@@ -74,31 +85,38 @@ TransportOptions options_on(const Transport& transport, const std::string& host)
   return options;
 }
 
-Devices choose_devices(const Transport& transport, const Node& node, const Rank& rank) {
+Devices choose_devices(const Transport& transport, const Node& node, const Rank& rank,
+                       const Words& ports) {
   if (is_intra_node_only(transport.path)) return {};
-  const auto options = options_on(transport, node.name);
+  const auto options = options_on(transport, node);
   const auto choice = options.nic.value_or("nearest");
   if (choice != "nearest" && choice != "farthest" && !is_position(choice))
     return named_devices(choice, transport.path, node);
   if (transport.path == RequestedPath::tcp) return {};
 
-  auto nics = nearest_first(node, rank);
+  auto nics = nearest_first(working_nics(node, transport), node, rank);
+  if (nics.empty() && options.fabric)
+    return {.obstacle = fmt::format(
+                "{} has no working port in the fabric {}; 'gpupath topo' lists its fabrics",
+                node.name, quote(*options.fabric))};
+  if (nics.empty() && choice == "nearest") return {};
   if (choice == "farthest") std::ranges::reverse(nics);
-  const auto first = is_position(choice) ? parse_count(choice, 0, 1023) : 0;
+  const auto rail_of = [&](unsigned nic) { return node.nics[nic].rail; };
+  if (is_position(choice)) std::ranges::sort(nics, {}, rail_of);
+  const auto first = is_position(choice)
+                         ? std::ranges::find(nics, parse_count(choice, 0, 1023), rail_of)
+                         : nics.begin();
+  if (first == nics.end()) {
+    return {.obstacle = fmt::format("{} has {}, and none for nic: {}", node.name,
+                                    counted(nics.size(), "working RDMA NIC"), choice)};
+  }
+  std::ranges::rotate(nics, first);
   // A server may send on several rails to a client that has one.
-  const auto rails = std::min<std::size_t>(options.rails.value_or(1), nics.size());
-  if (nics.size() <= first) {
-    if (choice == "nearest") return {};
-    return {.obstacle = fmt::format("{} has {}, too few for this transport", node.name,
-                                    counted(nics.size(), "working RDMA NIC"))};
-  }
-  if (is_position(choice)) {
-    std::ranges::sort(nics);
-    std::rotate(nics.begin(), nics.begin() + first, nics.end());
-  }
-  Devices devices;
-  for (unsigned rail = 0; rail < rails; ++rail)
-    devices.names.push_back(port_name(node.nics[nics[rail]]));
+  nics.resize(std::min<std::size_t>(options.rails.value_or(1), nics.size()));
+
+  Devices devices{ports};
+  for (const auto nic : ports.empty() ? nics : Fabric{})
+    devices.names.push_back(port_name(node.nics[nic]));
   // A peer may have no RDMA.
   if (!needs_rdma(transport.path))
     devices.names.insert(devices.names.end(), node.interfaces.begin(), node.interfaces.end());

@@ -1,16 +1,23 @@
 // Which network devices a transport gives to a rank.
 #pragma once
 
+#include <string>
+#include <vector>
+
+#include "core/fabrics.hpp"
 #include "core/node.hpp"
 #include "core/path.hpp"
 
 namespace gpupath::transport {
 
-/// Positions of the NICs that UCX can drive, and whose port is not down.
-std::vector<unsigned> working_nics(const Node& node);
-
 /// With the host's overrides applied.
-TransportOptions options_on(const Transport& transport, const std::string& host);
+TransportOptions options_on(const Transport& transport, const Node& node);
+
+/// The working ports of the transport's fabric.
+Fabric working_nics(const Node& node, const Transport& transport = {});
+
+/// Whether the transport leaves it to a pattern which NICs a rank gets.
+bool follows_rails(const Transport& transport, const Node& node);
 
 struct Devices {
   /// As UCX_NET_DEVICES takes them; none leaves the choice to UCX.
@@ -19,9 +26,17 @@ struct Devices {
   std::string obstacle = {};
 };
 
-Devices choose_devices(const Transport& transport, const Node& node, const Rank& rank);
+/// `ports` are as in Participant.
+Devices choose_devices(const Transport& transport, const Node& node, const Rank& rank,
+                       const Words& ports = {});
 
-/// With `nic: each`, a transport for each of the first `count` NICs; else itself.
+/// The NIC that a name from Devices stands for; null for an IP interface.
+const Nic* find_nic(const Node& node, std::string_view device);
+
+/// One more than the highest rail number of the transport's fabric.
+std::size_t rail_count(const Node& node, const Transport& transport);
+
+/// With `nic: each`, a transport for each of the first `count` rails; else itself.
 std::vector<Transport> for_each_nic(const Transport& transport, std::size_t count);
 
 }  // namespace gpupath::transport

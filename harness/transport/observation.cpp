@@ -243,8 +243,14 @@ ObservedPath cross_check(ObservedPath path, const Message& message, const Witnes
 
 ObservedPath observe(const Message& message, const Witness& sender, const Witness& receiver) {
   auto path = from_tables(message, sender.report, receiver.report);
-  return cross_check(path ? std::move(*path) : from_lanes(message, sender, receiver), message,
-                     sender);
+  if (!path) path = from_lanes(message, sender, receiver);
+  // Between hosts, cuda_ipc is multi-node NVLink.
+  if (message.scope == Scope::inter_node && path->carrier == Path::ipc) {
+    for (auto* part : {&path->sender, &path->receiver, &path->carrier}) {
+      if (*part == Path::ipc || *part == Path::shm) *part = Path::mnnvl;
+    }
+  }
+  return cross_check(std::move(*path), message, sender);
 }
 
 }  // namespace gpupath::transport

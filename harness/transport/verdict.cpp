@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "transport/nics.hpp"
 #include "transport/settings.hpp"
@@ -34,7 +35,7 @@ std::string missing_precondition(const Cluster& cluster, const Case& subject, st
   const auto& who = subject.participants[role];
   const auto& node = cluster.nodes[cluster.ranks[who.rank].node];
   Words own;
-  for (const auto& [name, value] : options_on(transport, node.name).env)
+  for (const auto& [name, value] : options_on(transport, node).env)
     own.push_back(fmt::format("{}={}", name, value));
   if (!own.empty()) return "the transport's own settings may rule it out: " + join(own, " ");
   if (transport.path == RequestedPath::ipc) {
@@ -55,6 +56,22 @@ std::string missing_precondition(const Cluster& cluster, const Case& subject, st
       node.name);
 }
 
+/// What exclusive-process mode and MIG rule out.
+std::string gpu_mode_obstacle(const Cluster& cluster, const Case& subject) {
+  std::set<std::pair<std::string, unsigned>> open;
+  for (const auto& who : subject.participants) {
+    if (!who.gpu) continue;
+    const auto& gpu = cluster.nodes[cluster.ranks[who.rank].node].gpus[*who.gpu];
+    if (!open.emplace(who.host, *who.gpu).second && gpu.exclusive)
+      return describe(who) +
+             " is in exclusive-process mode, so two ranks cannot share it; start MPS, or run "
+             "'nvidia-smi -c DEFAULT'";
+    if (gpu.mig && open.size() > 1 && subject.pair->transport.path == RequestedPath::ipc)
+      return describe(who) + " is under MIG, which allows no CUDA IPC with another GPU";
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string case_obstacle(const Cluster& cluster, const Case& subject) {
@@ -69,13 +86,14 @@ std::string case_obstacle(const Cluster& cluster, const Case& subject) {
   for (const auto& who : subject.participants) {
     const auto& rank = cluster.ranks[who.rank];
     const auto& node = cluster.nodes[rank.node];
-    auto why = obstacle(path, pair.scope, node)
+    auto why = obstacle(pair.transport, pair.scope, node)
                    .value_or(choose_devices(pair.transport, node, rank).obstacle);
     if (why.empty() && path == RequestedPath::gdr && who.gpu)
       why = gdr_obstacle(node, node.gpus[*who.gpu]);
     if (!why.empty()) return why;
-    most_nics = std::max(most_nics, working_nics(node).size());
+    most_nics = std::max(most_nics, working_nics(node, pair.transport).size());
   }
+  if (auto why = gpu_mode_obstacle(cluster, subject); !why.empty()) return why;
   const auto rails = pair.transport.options.rails.value_or(1);
   if (rails > std::max<std::size_t>(1, most_nics) && path != RequestedPath::tcp)
     return fmt::format("no host of this case has {}", counted(rails, "working RDMA NIC"));

@@ -27,6 +27,13 @@ needs_cuda_mpi = pytest.mark.skipif(
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 
 
+def require(present, installer):
+    """Skips a test whose rig is missing, except in CI. `installer` is in scripts/setup.sh."""
+    if not present:
+        assert not os.environ.get("CI"), "CI must run every rig"
+        pytest.skip(f"as root, run: bash -c 'source scripts/setup.sh; {installer}'")
+
+
 def rig_hosts(count=2):
     made = os.geteuid() == 0 and subprocess.run(["unshare", "--net", "true"]).returncode == 0
     if not made:
@@ -37,9 +44,7 @@ def rig_hosts(count=2):
 
 def rig_vm():
     kernel = ROOT / ".deps/kernel"
-    if not kernel.exists() or not shutil.which("qemu-system-x86_64"):
-        assert not os.environ.get("CI"), "CI must run every rig"
-        pytest.skip("the virtual machine is not set up; see docs/testing.md")
+    require(kernel.exists() and shutil.which("qemu-system-x86_64"), "install_vm_rig")
     return [ROOT / "tests/rigs/vm", kernel]
 
 

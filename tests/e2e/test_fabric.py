@@ -57,11 +57,17 @@ def test_corruption_on_one_link_of_many_fails_the_case(user):
     assert "corrupt data" in rows[0]["reason"]
 
 
-def test_sixteen_ranks_on_eight_hosts_finish_all_pairs(user):
+def test_eight_hosts_of_one_nic_finish_all_pairs_on_one_rail(user):
     rows = on_hosts(user, 8, "tests: [{benchmark: bw, pattern: all-pairs, wait: sleep, size: 4kB}]")
     pairs = [(r["rail"], r["src_host"], r["dst_host"]) for r in rows if not r["retest"]]
-    assert len(pairs) == len(set(pairs)) == 2 * 8 * 7
+    assert len(pairs) == len(set(pairs)) == 8 * 7
     assert set(column(rows, "status")) == {"ok"}
+
+
+def test_sixteen_ranks_on_eight_hosts_finish_a_ring(user):
+    config = "tests: [{benchmark: bw, pattern: ring, ranks: 2, wait: sleep, size: 4kB}]"
+    (row,) = on_hosts(user, 8, config)
+    assert len(row["flows"].split()) == 16
 
 
 def test_all_pairs_runs_in_place_too(user):

@@ -69,3 +69,45 @@ def test_an_unreachable_host_is_named(user):
     script = 'ip -n "$RIG_NAME-node2" link set eth0 down && exec "$0" run --hosts node1,node2'
     error = user.shell(*rig_hosts(), "sh", "-c", script, GPUPATH, status=3).stderr
     assert "cannot probe node2" in error and "No route to host" in error
+
+
+def test_two_names_for_one_machine_are_one_host(user):
+    rows = user.run(
+        "tests: [{benchmark: latency, size: 8, to: localhost}]",
+        "--hosts",
+        "node1,node2,localhost",
+        under=rig_hosts(),
+    )
+    assert [(row["src_host"], row["dst_host"]) for row in rows] == [("node2", "node1")]
+    assert "node1 and localhost are one machine" in user.last.stderr
+
+
+def test_a_pair_that_cannot_reach_each_other_costs_only_itself(user):
+    # One of them is a link of the control tree, whose root is node2.
+    user.env["RIG_CUT"] = "2-3 4-5"
+    rows = user.run(
+        "timeout: 5s\ntests: [{benchmark: latency, pattern: all-pairs}]",
+        "--hosts",
+        "node[2-5]",
+        under=rig_hosts(5),
+        status=1,
+    )
+    failed = [row for row in rows if row["status"] != "ok"]
+    assert sorted(row["src_host"][4] + row["dst_host"][4] for row in failed) == ["23", "45"]
+    assert all("cannot reach each other" in row["reason"] for row in failed)
+    assert len({row["case_id"] for row in rows if not row["retest"]}) == 6
+
+
+def test_a_sites_variables_yield_to_the_transport_and_are_named_where_they_fail(user):
+    user.env |= {"UCX_NET_DEVICES": "mlx5_0:1", "UCX_TLS": "rc"}
+    config = "tests: [{benchmark: latency, size: 8, transport: [tcp, auto]}]"
+    tcp, auto = user.run(config, "--hosts", "node1,node2", under=rig_hosts(), status=3)
+    assert (tcp["status"], tcp["path"]) == ("ok", "tcp")
+    assert "UCX_NET_DEVICES=mlx5_0:1 in the shell, UCX_TLS=rc in the shell" in auto["reason"]
+
+
+def test_a_drop_in_names_the_users_setting_too(user):
+    user.env["UCX_TLS"] = "rc"
+    process = user.start(*MPIRUN, "-n", "2", GPUPATH, "latency", "-m", "8")
+    _, error = process.communicate(timeout=120)
+    assert process.returncode != 0 and "UCX_TLS=rc in the shell" in error

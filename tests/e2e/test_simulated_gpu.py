@@ -110,3 +110,15 @@ def test_ranks_keep_to_the_visible_gpus_and_know_them_by_bus_id(user, under):
     user.run("tests: [{benchmark: memcpy, direction: h2d, gpus: all, size: 1MiB}]", under=under)
     used = [each["gpu_bus_id"] for each in user.cases()[0]["placements"]]
     assert used == ["00f0:a1:00.0", "00f0:a3:00.0"]
+
+
+@needs_cuda_mpi
+def test_an_exclusive_gpu_gets_the_cases_that_one_process_can_run(user):
+    user.simulate(gpus=1, exclusive=1)
+    rows = user.run(
+        "tests: [{benchmark: bw, memory: [D-D, D-H, H-D], size: 4KiB},"
+        " {benchmark: memcpy, gpus: each, direction: h2d, size: 4KiB}]"
+    )
+    statuses = {row["memory"]: row["status"] for row in rows}
+    assert statuses == {"D-D": "skipped", "D-H": "ok", "H-D": "ok", "": "ok"}
+    assert "exclusive-process mode" in rows[0]["reason"]

@@ -1,11 +1,11 @@
-"""Under a real two-node Slurm."""
+"""Under a real two-node Slurm: the system's, and Debian 13's."""
 
 import json
-import os
+
 import shutil
 
 import pytest
-from conftest import GPUPATH, QUICK, ROOT, column, rig_hosts
+from conftest import GPUPATH, MPIRUN, QUICK, ROOT, column, needs_cuda_mpi, require, rig_hosts
 
 CONFIG = QUICK + "tests: [{benchmark: bw, transport: [tcp, shm], size: 8}]"
 SCRIPTS = ROOT / "job-scripts"
@@ -23,20 +23,24 @@ drain() {
 """
 
 
-@pytest.fixture
-def slurm(user):
-    if not shutil.which("slurmctld", path=user.env["PATH"]):
-        assert not os.environ.get("CI"), "CI must run every rig"
-        pytest.skip("needs slurmctld, slurmd, slurm-client, munge and libpmix-dev")
+@pytest.fixture(params=["system", "debian13"])
+def slurm(user, request):
     user.env |= {"GPUPATH": GPUPATH}
     user.write(CONFIG)
-    return [*rig_hosts(), ROOT / "tests/rigs/slurm"]
+    rigs = [*rig_hosts(), ROOT / "tests/rigs/slurm"]
+    if request.param == "system":
+        require(shutil.which("slurmctld", path=user.env["PATH"]), "install_slurm_rigs")
+        return rigs
+    if MPIRUN[0].startswith("/usr/"):
+        pytest.skip("only the conda stack's build runs in a Debian 13 root")
+    require((ROOT / ".deps/debian13").exists(), "install_slurm_rigs")
+    return [ROOT / "tests/rigs/debian13", *rigs]
 
 
-def submit(user, slurm, script, *arguments):
+def submit(user, slurm, script, *arguments, options=()):
     """Waits for the job, and for any that it submits."""
     commands = DRAIN + 'sbatch "$@" && drain'
-    user.shell(*slurm, "sh", "-c", commands, "sh", SCRIPTS / script, *arguments)
+    user.shell(*slurm, "sh", "-c", commands, "sh", *options, SCRIPTS / script, *arguments)
 
 
 def runs(user):
@@ -61,6 +65,41 @@ def test_pair(user, slurm, extra):
     assert run["environment"]["SLURM_JOB_ID"] == "1"
 
 
+@needs_cuda_mpi
+def test_the_survey_measures_between_two_nodes(user, slurm):
+    user.simulate()
+    short = ["--set", "sampling.max_time=10ms", "--set", "size=64KiB", "-o", "out"]
+    options = ["--gpus-per-node=2"]
+    submit(user, slurm, "pair.sbatch", ROOT / "configs/survey.yaml", *short, options=options)
+    rows = user.rows()
+    assert set(column(rows, "status")) == {"ok"}
+    between = [row for row in rows if (row["src_host"], row["dst_host"]) == ("node1", "node2")]
+    assert set(column(between, "memory")) == {"H-H", "D-D", "D-H", "H-D"}
+
+
+@needs_cuda_mpi
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_a_jobs_own_options_do_not_shape_the_steps(user, slurm, launcher):
+    user.simulate()
+    user.write(QUICK + "tests: [{benchmark: memcpy, gpus: all, direction: h2d, size: 4KiB}]")
+    requests = [
+        "--gpus=4",
+        "--gpus=4 --ntasks-per-gpu=1",
+        "--gpus-per-task=1 --ntasks=4 --cpus-per-task=1",
+        "--gpus-per-node=2 --mem-per-gpu=1000 --cpus-per-gpu=1",
+    ]
+    script = DRAIN + 'for each in "$@"; do sbatch $each $0 c.yaml --launcher ' + launcher
+    user.shell(*slurm, "sh", "-c", script + "; done; drain", SCRIPTS / "pair.sbatch", *requests)
+    found = [[(row["status"], row["gpus"]) for row in user.rows(run)] for run in runs(user)]
+    assert found == [[("ok", "0 1")] * 2] * len(requests)
+
+
+@pytest.mark.parametrize("script", sorted(SCRIPTS.iterdir()), ids=lambda path: path.name)
+def test_a_script_that_cannot_find_gpupath_says_so(user, script):
+    user.env["PATH"] = str(user.directory)
+    assert "cannot find gpupath" in user.shell("/bin/bash", script, status=3).stderr
+
+
 def test_node(user, slurm):
     submit(user, slurm, "node.sbatch", "c.yaml")
     assert [statuses(user, run) for run in runs(user)] == [["ok", "ok"]]
@@ -68,7 +107,7 @@ def test_node(user, slurm):
 
 def test_all_pairs(user, slurm):
     submit(user, slurm, "all-pairs.sbatch", "--set", "size=4kB")
-    assert [statuses(user, run) for run in runs(user)] == [["ok"] * 4]
+    assert [statuses(user, run) for run in runs(user)] == [["ok"] * 2]
 
 
 def test_survey_array(user, slurm):

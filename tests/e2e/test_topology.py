@@ -76,3 +76,39 @@ def test_xml_version_3_is_read_or_refused_by_name(user):
         assert numa == {bus: row[0] for bus, row in expected_machines()["dgx2.xml"].items()}
     else:
         assert process.returncode == 2 and "XML format version 3" in err
+
+
+def shared_topology(name):
+    path = ROOT.parent / "shared/data/topologies" / name
+    if not path.exists():
+        pytest.skip("no shared data")
+    return path
+
+
+def planned_ports(user, config, topology):
+    plan = user.gpupath("plan", config, "--topology", topology, "--nodes", 2).stdout
+    return plan, set(re.findall(r"[=,](\w+):1", plan))
+
+
+def test_management_ports_are_no_rails(user):
+    text = shared_topology("turin-h200.xml").read_text()
+    up = user.write(text.replace('Port1State" value="1"', 'Port1State" value="4"'), "up.xml")
+    plan, ports = planned_ports(user, "gpu-nic", up)
+    assert ports == {"mlx5_0", "mlx5_3", "mlx5_4", "mlx5_5"}
+    assert "mlx5_1, mlx5_2: another link layer" in plan
+
+    plan, ports = planned_ports(user, "gpu-nic", shared_topology("aws-p6-b200.xml"))
+    assert "64 cases in" in plan and all(port.startswith("rdmap") for port in ports)
+
+
+@pytest.mark.parametrize("pattern", ["all-pairs", "bisection", "ring"])
+def test_a_pattern_covers_every_nic(user, pattern):
+    config = user.write(f"tests: [{{benchmark: bw, pattern: {pattern}}}]")
+    assert len(planned_ports(user, config, shared_topology("aws-p5.xml"))[1]) == 32
+
+
+@pytest.mark.parametrize("name", ["lassen.xml", "aws-p5.xml", "aws-p6-b200.xml", "coral-ea.xml"])
+def test_links_that_carry_no_data_set_no_ceiling(user, name):
+    assert "uplink" not in user.gpupath("doctor", "--topology", shared_topology(name)).stdout
+    plan = user.gpupath("plan", "memcpy-sweep", "--topology", shared_topology(name)).stdout
+    assert "set by the PCIe link of switch" not in plan

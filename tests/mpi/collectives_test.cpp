@@ -44,7 +44,7 @@ TEST_F(Ranks, AllLearnOfOneRanksFailure) {
 TEST_F(Ranks, ASubgroupIsNumberedInTheOrderGiven) {
   const auto group = world.subgroup({last, 0});
   EXPECT_EQ(group ? group->rank() : -1, world.rank() == last ? 0 : world.rank() == 0 ? 1 : -1);
-  world.idle_barrier();
+  world.barrier(mpi::Waiting::sleep);
 }
 
 TEST_F(Ranks, GatherTakesUnequalLengths) {
@@ -91,6 +91,24 @@ TEST_F(Ranks, AnErrorInOneConcurrentFlowEndsAll) {
   });
   ASSERT_TRUE(failure);
   EXPECT_STREQ(failure->what(), "GPU1: lost the GPU");
+}
+
+TEST_F(Ranks, ABarrierThatDoesNotBlockEndsOnlyWhenAllHaveEntered) {
+  const auto group = mpi::Communicator::world(
+      {std::vector<std::size_t>(static_cast<std::size_t>(world.size())), {}});
+  int entered = 0;
+  if (world.rank() == last) {
+    // Rank 0 asks a hundred times before it lets this one in.
+    MPI_Recv(&entered, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+  const auto all_entered = group.begin_barrier();
+  if (world.rank() == 0) {
+    for (int i = 0; i < 100; ++i) EXPECT_FALSE(all_entered());
+    MPI_Send(&entered, 1, MPI_INT, last, 7, MPI_COMM_WORLD);
+  }
+  while (!all_entered()) {
+  }
+  EXPECT_EQ(group.minimum(10 - world.rank()), 10 - last);
 }
 
 }  // namespace

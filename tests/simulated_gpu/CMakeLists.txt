@@ -11,3 +11,10 @@ if(EXISTS ${GPUPATH_CUDA_INCLUDE}/nvml.h)
   set_target_properties(simulated_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
   target_link_libraries(simulated_nvml PRIVATE gpupath_cuda_headers)
 endif()
+
+# In a folder of their own, since the real ones must stay under UCX.
+foreach(name ibverbs mlx5)
+  add_library(simulated_${name} SHARED verbs.cpp)
+  set_target_properties(simulated_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/verbs)
+endforeach()

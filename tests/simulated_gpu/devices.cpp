@@ -1,4 +1,8 @@
 // The simulated driver's devices and contexts.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <array>
 #include <cstdio>
 #include <cstring>
@@ -24,6 +28,18 @@ CUresult check(CUdevice device) {
 
 CUctx_st& primary_context(CUdevice device) {
   return primary_contexts.at(static_cast<std::size_t>(device));
+}
+
+/// In exclusive-process mode, the first process to open a GPU keeps it until it ends.
+bool claim(int gpu) {
+  static std::array<bool, 16> owned{};
+  auto& ours = owned.at(static_cast<std::size_t>(gpu));
+  if (setting("EXCLUSIVE") != "1" || ours) return true;
+  const int file = ::open((setting("STATE") + ".gpu" + std::to_string(gpu)).c_str(),
+                          O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  ours = ::flock(file, LOCK_EX | LOCK_NB) == 0;
+  if (!ours) ::close(file);
+  return ours;
 }
 
 CUresult set_context_flags(unsigned /*flags*/) {
@@ -159,6 +175,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   if (const auto result = check(device)) return result;
   *context = &primary_context(device);
   (*context)->ordinal = device;
+  if ((*context)->references == 0 && !claim(physical_gpu(device)))
+    return CUDA_ERROR_DEVICE_UNAVAILABLE;
   ++(*context)->references;
   return CUDA_SUCCESS;
 }

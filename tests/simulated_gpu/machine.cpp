@@ -95,6 +95,11 @@ int physical_gpu(int ordinal) {
 }
 
 std::string bus_id(int gpu) {
+  std::istringstream listed(setting("BUS_IDS"));
+  std::string id;
+  for (int i = 0; i <= gpu && std::getline(listed, id, ','); ++i) {
+  }
+  if (!id.empty()) return id;
   std::array<char, 32> text{};
   (void)std::snprintf(text.data(), text.size(), "00F0:%02X:00.0", 0xa0 + gpu);
   return text.data();

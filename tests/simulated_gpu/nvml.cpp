@@ -4,8 +4,10 @@
 #include <nvml.h>
 #include <strings.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <span>
 
 #include "machine.hpp"
 
@@ -48,15 +50,64 @@ nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
   return NVML_SUCCESS;
 }
 
+namespace {
+
+unsigned number(const std::string& name) {
+  return static_cast<unsigned>(std::stoul(simulated::setting(name, "0")));
+}
+
+/// What NVLINK_PEER names: the switch, or a GPU that is not among this process's.
+bool links_to_switch() {
+  return simulated::setting("NVLINK_PEER", "switch") == "switch";
+}
+
+}  // namespace
+
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t /*device*/, int count,
                                       nvmlFieldValue_t* values) {
-  for (int i = 0; i < count; ++i) values[i].nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
+  for (auto& field : std::span(values, static_cast<std::size_t>(count))) {
+    constexpr unsigned c2c_mb_per_second = 44712;
+    unsigned value = 0;
+    if (field.fieldId == NVML_FI_DEV_NVLINK_GET_SPEED) value = number("NVLINK_MB_S");
+    if (field.fieldId == NVML_FI_DEV_C2C_LINK_COUNT) value = number("C2C_LINKS");
+    if (field.fieldId == NVML_FI_DEV_C2C_LINK_GET_STATUS)
+      value = field.scopeId < number("C2C_LINKS") ? 1 : 0;
+    if (field.fieldId == NVML_FI_DEV_C2C_LINK_GET_MAX_BW) value = c2c_mb_per_second;
+    field.valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+    field.value.uiVal = value;
+    field.nvmlReturn = value > 0 ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+  }
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t /*device*/, unsigned /*link*/,
-                                                 nvmlPciInfo_t* /*pci*/) {
-  return NVML_ERROR_NOT_SUPPORTED;
+                                                 nvmlPciInfo_t* pci) {
+  if (links_to_switch()) return NVML_ERROR_NOT_SUPPORTED;
+  *pci = {};
+  pci->bus = 0xee;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t /*device*/, unsigned /*link*/,
+                                                 nvmlIntNvLinkDeviceType_t* type) {
+  *type = links_to_switch() ? NVML_NVLINK_DEVICE_TYPE_SWITCH : NVML_NVLINK_DEVICE_TYPE_GPU;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t /*device*/, int* major, int* minor) {
+  *major = static_cast<int>(number("CAPABILITY") / 10);
+  *minor = static_cast<int>(number("CAPABILITY") % 10);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t /*device*/, char* name, unsigned length) {
+  (void)std::snprintf(name, length, "Simulated GPU");
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t /*device*/, nvmlComputeMode_t* mode) {
+  *mode = number("EXCLUSIVE") == 1 ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS : NVML_COMPUTEMODE_DEFAULT;
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t /*device*/, nvmlGpuFabricInfoV_t* info) {
@@ -126,14 +177,16 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
                                       nvmlEnableState_t* state) {
-  if (!is_sick(device)) return NVML_ERROR_NOT_SUPPORTED;
-  if (link >= 4) return NVML_ERROR_INVALID_ARGUMENT;
-  return answer(state, link == 0 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
+  const auto links = is_sick(device) ? std::max(4U, number("NVLINKS")) : number("NVLINKS");
+  if (links == 0) return NVML_ERROR_NOT_SUPPORTED;
+  if (link >= links) return NVML_ERROR_INVALID_ARGUMENT;
+  return answer(state,
+                link == 0 || !is_sick(device) ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
 }
 
-nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t /*device*/, unsigned* /*now*/,
-                                  unsigned* /*pending*/) {
-  return NVML_ERROR_NOT_SUPPORTED;
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t /*device*/, unsigned* now, unsigned* pending) {
+  if (number("MIG") != 1) return NVML_ERROR_NOT_SUPPORTED;
+  return answer(now, *pending = NVML_DEVICE_MIG_ENABLE);
 }
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,

@@ -89,7 +89,9 @@ struct Clinic {
       auto& placement = measurement.placements.emplace_back();
       placement.hostname = who.host;
       placement.cpus = rank.cpus;
-      placement.env = {{"UCX_NET_DEVICES", node(rank.node).nics.at(rank.nic.value()).name + ":1"}};
+      placement.env = {{"UCX_NET_DEVICES",
+                        who.ports.empty() ? port_name(node(rank.node).nics.at(rank.nic.value()))
+                                          : join(who.ports, ",")}};
     }
     for (const auto link : subject.pair ? links_of(subject) : std::vector<Link>{}) {
       const auto side = [&](std::size_t role) {

@@ -75,6 +75,11 @@ std::vector<Twin> hardware_twins() {
        [](Clinic& it, bool sick) {
          it.node().nics[1].state = sick ? PortState::down : PortState::active;
        }},
+      {"bond-degraded",
+       [](Clinic& it, bool sick) {
+         it.node().nics[0].bond_ports = 2;
+         it.node().nics[0].bond_members = sick ? 1 : 2;
+       }},
       {"port-rate",
        [](Clinic& it, bool sick) { it.node().nics[1].line_rate = gigabits(sick ? 25 : 100); }},
       {"mtu", [](Clinic& it, bool sick) { it.node().nics[1].mtu = sick ? 1024 : 4096; }},

@@ -1,8 +1,10 @@
 #include <csignal>
 
 #include "cli/options.hpp"
+#include "core/control_tree.hpp"
 #include "launch/complaints.hpp"
 #include "launch/rank_variables.hpp"
+#include "launch/slurm.hpp"
 #include "support.hpp"
 
 namespace gpupath::launch {
@@ -87,6 +89,50 @@ TEST(DropInFlags, MistakesAreRefused) {
        {"bw D", "bw D X", "bw MD MD", "bw -m 9:8", "bw -i 0", "bw -d rocm", "latency -W 2"}) {
     EXPECT_THROW(drop_in(line), InputError) << line;
   }
+}
+
+TEST(Srun, AJobsOwnOptionsDoNotShapeAStep) {
+  Launcher launcher{LauncherKind::srun,
+                    "",
+                    "/g",
+                    {{"SLURM_GPUS", "16"},
+                     {"SLURM_TRES_PER_TASK", "cpu=4"},
+                     {"SLURM_MEM_PER_GPU", "1"},
+                     {"SLURM_JOB_ID", "7"}},
+                    false,
+                    false};
+  launcher.gpus_per_node = 8;
+  const auto command = launch_command(launcher, {"a", "a", "b"}, "go", {});
+  EXPECT_THAT(command.arguments,
+              AllOf(Contains("--gpus-per-node=8"), Not(Contains(StartsWith("--nodes")))));
+  EXPECT_THAT(command.env, ElementsAre(Key("SLURM_JOB_ID"), Pair("SLURM_JOB_NUM_NODES", "2"),
+                                       Pair("SLURM_NNODES", "2")));
+}
+
+TEST(Srun, TheJobsGpusAreCountedForEachKindOfNode) {
+  const std::string details =
+      "JobId=70 ArrayJobId=7\n     Nodes=x CPU_IDs=0 Mem=1 GRES=gpu:8(IDX:0-7)\n"
+      "JobId=7 JobName=g\n   JOB_GRES=gpu:5\n"
+      "     Nodes=n[1-2] CPU_IDs=0-3 Mem=9 "
+      "GRES=gpu:a100:2(IDX:0,3),gpu:1g.10gb:1(IDX:4),shard:8(0/8)\n"
+      "     Nodes=n3 CPU_IDs=0 Mem=9 GRES=\n";
+  EXPECT_THAT(parse_job_gpus(details, "7"), ElementsAre(3, 0));
+}
+
+TEST(ControlTree, OnlyTheFirstRanksOfHostsTalkAcrossTheFabric) {
+  std::vector<std::size_t> hosts;
+  for (std::size_t host = 0; host < 100; ++host) hosts.insert(hosts.end(), 8, host);
+  const auto parents = control_tree(hosts);
+  for (std::size_t rank = 1; rank < hosts.size(); ++rank) {
+    EXPECT_LT(parents[rank], rank);
+    EXPECT_EQ(parents[rank] % 8, 0U);
+    EXPECT_EQ(hosts[parents[rank]] == hosts[rank], rank % 8 != 0);
+  }
+}
+
+TEST(ControlTree, GoesRoundHostsThatCannotReachEachOther) {
+  const std::vector<std::size_t> hosts{0, 1, 2, 3};
+  EXPECT_THAT(control_tree(hosts, std::vector<Link>{{1, 0}, {0, 3}}), ElementsAre(0, 2, 0, 2));
 }
 
 }  // namespace

@@ -54,6 +54,10 @@ TEST(Observe, ADirectReadByTheNicIsGdrOnlyOnTheSidesWithDeviceMemory) {
             "gdr rdma rdma");
 }
 
+TEST(Observe, CudaIpcBetweenHostsIsMultiNodeNvLink) {
+  EXPECT_EQ(seen("D-D", witness(sends("cuda/GPU0", direct, "cuda_ipc/cuda"))), "mnnvl mnnvl mnnvl");
+}
+
 TEST(Observe, EachSizeHasItsOwnPath) {
   const auto sender = witness(sends("cuda/GPU0", direct));
   EXPECT_EQ(seen("D-D", sender, {}, Bytes{8191}), "eager eager rdma");

@@ -96,6 +96,7 @@ TEST(Scale, AcceptanceOf64NodesOfEightGpusFitsInAnHour) {
   const auto four = node.gpus;
   node.gpus.insert(node.gpus.end(), four.begin(), four.end());
   node.nics.assign(8, node.nics[0]);
+  for (std::size_t i = 0; i < 8; ++i) node.nics[i].name = "mlx5_" + std::to_string(i);
   std::vector<Node> nodes(64, node);
   for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].name += std::to_string(i);
   const auto text =

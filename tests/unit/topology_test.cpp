@@ -1,5 +1,7 @@
 #include "core/distance.hpp"
+#include "core/fabrics.hpp"
 #include "support.hpp"
+#include "topology/pci_names.hpp"
 #include "topology/placement.hpp"
 #include "topology/probe.hpp"
 
@@ -122,6 +124,16 @@ TEST(TopologyFile, ACutOffOneIsRefused) {
   const auto path =
       directory.write("n.xml", "<?xml version=\"1.0\"?>\n<topology version=\"2.0\">\n<obj");
   EXPECT_THAT(refusal([&] { read_topology_file(path); }), HasSubstr("not a complete hwloc XML"));
+}
+
+TEST(PciNames, ComeFromTheSystemsList) {
+  const TemporaryDirectory root;
+  (void)root.write("usr/share/hwdata/pci.ids",
+                   "1000  Other\n\t2330  Wrong\n10de  NVIDIA Corporation\n# note\n\t2330  GH100 "
+                   "[H100 SXM5 80GB]\n\t\t10de 16c1  Board\n");
+  EXPECT_EQ(topology::product_name(topology::find_pci_name(0x10de, 0x2330, root / "")),
+            "H100 SXM5 80GB");
+  EXPECT_EQ(topology::find_pci_name(0x10de, 0x2331, root / ""), "");
 }
 
 }  // namespace

@@ -64,19 +64,21 @@ void examine_hosts(const Rule& rule, const Patient& patient, Notes& all) {
 std::vector<Device> devices_of(const Node& node) {
   std::vector<Device> devices;
   for (unsigned gpu = 0; gpu < node.gpus.size(); ++gpu) {
+    // Its PCIe link then carries no data.
+    if (has_nvlink_to_host(node, node.gpus[gpu]) && !node.gpus[gpu].data_direct) continue;
     const auto& pci = node.gpus[gpu].pci;
     devices.push_back({fmt::format("GPU{}", gpu), pci, node.function(pci.bus_id), gpu, nullptr});
   }
-  const auto card = [](const PciLocation& pci) {
-    return pci.bus_id.substr(0, pci.bus_id.rfind('.'));
-  };
+
   for (const auto& nic : node.nics) {
     // Of a card's ports, the first that is not down stands for it.
     const auto stands_before = [&](const Nic& other) {
-      return card(other.pci) == card(nic.pci) && std::pair(other.state == PortState::down, &other) <
-                                                     std::pair(nic.state == PortState::down, &nic);
+      return card_of(other.pci) == card_of(nic.pci) &&
+             std::pair(other.state == PortState::down, &other) <
+                 std::pair(nic.state == PortState::down, &nic);
     };
-    if (!nic.pci.bus_id.empty() && std::ranges::none_of(node.nics, stands_before))
+    if (!nic.pci.bus_id.empty() && !nic.management &&
+        std::ranges::none_of(node.nics, stands_before))
       devices.push_back({nic.name, nic.pci, node.function(nic.pci.bus_id), std::nullopt, &nic});
   }
   return devices;

@@ -96,7 +96,7 @@ void distance(const Patient& /*patient*/, const Host& host, Notes& notes) {
       return distance_between(own, nic.pci) == Distance::sys &&
              (!own.package || own.package != nic.pci.package);
     };
-    if (std::ranges::all_of(node.nics, is_far))
+    if (!has_nvlink_to_host(node, node.gpus[gpu]) && std::ranges::all_of(node.nics, is_far))
       notes.add(
           warning, fmt::format("GPU{}", gpu),
           "Every NIC is on another socket (SYS), where GPUDirect RDMA often gets half its rate.",
@@ -106,7 +106,7 @@ void distance(const Patient& /*patient*/, const Host& host, Notes& notes) {
 
 void pasted_distance(const Patient& patient, Notes& notes) {
   for (const auto& matrix : patient.pasted.matrices) {
-    if (matrix.of_peer_access) continue;
+    if (matrix.of_peer_access || matrix.has_gpu_numa_nodes) continue;
     if (matrix.gpus == matrix.devices.size())
       notes.skip("the distance from GPU to NIC", "the pasted matrix has no NIC");
     Words far;
@@ -127,7 +127,28 @@ constexpr const char* acs_fix =
     "On bare metal, disable ACS in the BIOS, or clear it with 'setpci -s PORT ECAP_ACS+6.w=0000'. "
     "A virtual machine's host must keep it.";
 
+bool all_have_nvlink_to_host(const Node& node) {
+  return !node.gpus.empty() && std::ranges::all_of(node.gpus, [&](const Gpu& gpu) {
+    return has_nvlink_to_host(node, gpu);
+  });
+}
+
+/// Data Direct needs the redirect bits that harm elsewhere.
+void check_data_direct_ports(const Node& node, Notes& notes) {
+  for (const auto& gpu : node.gpus) {
+    if (!gpu.data_direct || gpu.data_direct->bridges.empty()) continue;
+    const auto& port = gpu.data_direct->bridges.back();
+    if (node.function(port).acs_redirect != false) continue;
+    notes.add(warning, "port " + port,
+              "ACS redirect is off above a ConnectX-8 Data Direct function, which needs it.",
+              "Run rdma-core's 'rdma_topo check', then 'rdma_topo write-grub-acs'.");
+  }
+}
+
 void acs(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  // There no data turns round in a PCIe switch.
+  if (has_data_direct(host.node) || all_have_nvlink_to_host(host.node))
+    return check_data_direct_ports(host.node, notes);
   const auto devices = devices_of(host.node);
   for (const auto& device : devices) {
     const auto& bridges = device.pci.bridges;
@@ -139,6 +160,13 @@ void acs(const Patient& /*patient*/, const Host& host, Notes& notes) {
       if (!redirects)
         notes.skip("ACS", "it is in PCI configuration space, which only root can read");
       if (redirects != true) continue;
+      if (host.node.virtual_machine) {
+        notes.add(note, fmt::format("port {} above {}", bridges[level], device.name),
+                  "ACS redirects its peer traffic, which a virtual machine needs.",
+                  "Leave it on. If GPUDirect RDMA is slow, ask the host's operator for ATS on the "
+                  "NIC, and Direct Translated P2P on its port.");
+        continue;
+      }
       // It costs most where the traffic would have turned round in this port's switch.
       const auto turns_here = [&](const Device& other) {
         const auto& theirs = other.pci.bridges;
@@ -168,7 +196,16 @@ void pasted_acs(const Patient& patient, Notes& notes) {
   }
 }
 
+std::string iommu_fix(const Node& node) {
+  const std::string option = node.architecture == "aarch64" ? "iommu.passthrough=1" : "iommu=pt";
+  return node.virtual_machine
+             ? "Boot this guest with " + option + ". Its host must keep the IOMMU on."
+             : "Boot with " + option + ", or turn the IOMMU off.";
+}
+
 void iommu(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  // Grace is built to translate, and pass-through breaks CUDA there before Linux 6.11.
+  if (all_have_nvlink_to_host(host.node)) return;
   for (const auto& device : devices_of(host.node)) {
     if (!device.function.iommu_translates)
       notes.skip("the IOMMU's mode", "only a live machine with Linux 5.11 or later shows it");
@@ -176,7 +213,7 @@ void iommu(const Patient& /*patient*/, const Host& host, Notes& notes) {
     notes.add(host.node.gpus.empty() ? note : warning, device.name,
               "The IOMMU translates its addresses, which can slow peer traffic, or make it hang or "
               "corrupt data.",
-              "Boot with iommu=pt, or turn the IOMMU off.");
+              iommu_fix(host.node));
   }
 }
 

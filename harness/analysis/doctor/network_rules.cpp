@@ -1,5 +1,6 @@
 #include "analysis/doctor/rule.hpp"
 #include "core/distance.hpp"
+#include "core/fabrics.hpp"
 
 namespace gpupath::doctor {
 namespace {
@@ -34,7 +35,7 @@ void port_down(const Patient& /*patient*/, const Host& host, Notes& notes) {
   const auto is_down = [](const Nic& nic) { return nic.state == PortState::down; };
   const auto nearest = gpu_nics(node);
   for (unsigned index = 0; index < node.nics.size(); ++index) {
-    if (!is_down(node.nics[index])) continue;
+    if (!is_down(node.nics[index]) || node.nics[index].management) continue;
     const auto* const cost =
         std::ranges::all_of(node.nics, is_down)  ? ", and the host has none that is up"
         : std::ranges::count(nearest, index) > 0 ? ", so the GPU next to it must use a farther NIC"
@@ -42,6 +43,17 @@ void port_down(const Patient& /*patient*/, const Host& host, Notes& notes) {
     notes.add(*cost != '\0' ? warning : note, node.nics[index].name,
               fmt::format("The port is down{}.", cost),
               "If it should be in use, check its cable, the switch port and the subnet manager.");
+  }
+}
+
+void bond_degraded(const Patient& /*patient*/, const Host& host, Notes& notes) {
+  for (const auto& nic : host.node.nics) {
+    if (!(nic.bond_members < nic.bond_ports)) continue;
+    notes.add(problem, nic.name,
+              fmt::format("Only {} of the bond's {} ports carry traffic.",
+                          nic.bond_members.value_or(0), *nic.bond_ports),
+              "Check the cables, and LACP on the switch; /proc/net/bonding shows each port.",
+              1.0 * *nic.bond_ports / nic.bond_members.value_or(1));
   }
 }
 
@@ -58,11 +70,24 @@ void port_down_unlike_peers(const Patient& patient, Notes& notes) {
 
 void port_rate(const Patient& patient, Notes& notes) {
   const auto gigabits = [](const Nic& nic) {
-    return nic.line_rate && !nic.model.empty() ? std::optional(nic.line_rate->gb_per_second() * 8)
-                                               : std::nullopt;
+    return nic.line_rate && !nic.model.empty() && !nic.management
+               ? std::optional(nic.line_rate->gb_per_second() * 8)
+               : std::nullopt;
   };
+  // A storage fabric may have the same cards at another rate.
+  std::map<const Nic*, std::size_t> fabric_of;
+  for (const auto& host : patient.hosts) {
+    const auto fabrics = fabrics_of(host.node);
+    for (std::size_t i = 0; i < fabrics.size(); ++i) {
+      for (const auto nic : fabrics[i]) fabric_of[&host.node.nics[nic]] = i;
+    }
+  }
   against_peers(
-      patient, [](const Nic& nic) { return nic.model + name_of(nic.layer); }, gigabits,
+      patient,
+      [&](const Nic& nic) {
+        return fmt::format("{} {} {}", nic.model, name_of(nic.layer), fabric_of[&nic]);
+      },
+      gigabits,
       [&](const std::string& name, const Nic& nic, double usual) {
         notes.add(warning, name,
                   fmt::format("The port runs at {:g} Gb/s, and most of the same model at {:g}.",
@@ -75,9 +100,9 @@ void port_rate(const Patient& patient, Notes& notes) {
 void mtu(const Patient& patient, Notes& notes) {
   std::map<unsigned, Words> ports;
   for (const auto& host : patient.hosts) {
-    for (const auto& nic : host.node.nics) {
-      if (nic.mtu && nic.state != PortState::down)
-        ports[*nic.mtu].push_back(nic.name + " on " + host.node.name);
+    for (const auto index : working_ports(host.node, find_fabric(host.node))) {
+      const auto& nic = host.node.nics[index];
+      if (nic.mtu) ports[*nic.mtu].push_back(nic.name + " on " + host.node.name);
     }
   }
   if (ports.empty() || ports.begin()->first >= 4096) return;
@@ -255,6 +280,7 @@ void polling(const Patient& patient, Notes& notes) {
 
 std::vector<Rule> network_rules() {
   return {{"port-down", port_down, port_down_unlike_peers},
+          {"bond-degraded", bond_degraded},
           {"port-rate", nullptr, port_rate},
           {"incast", nullptr, incast},
           {"incast-cleared", nullptr, incast_cleared},

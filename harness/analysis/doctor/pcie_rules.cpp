@@ -118,7 +118,10 @@ void speed(const Patient& /*patient*/, const Host& host, Notes& notes) {
 
 void nic_slot(const Patient& /*patient*/, const Host& host, Notes& notes) {
   for (const auto& link : links_of(host)) {
-    if (link.nic == nullptr || !link.nic->line_rate || link.now != link.card) continue;
+    // With Data Direct, the NIC's own link serves only host memory.
+    if (link.nic == nullptr || !link.nic->line_rate || has_data_direct(host.node) ||
+        link.now != link.card)
+      continue;
     const double wire = analysis::rdma_wire(host.node, *link.nic, analysis::Way::up).rates->low;
     if (payload_rate(link, link.now) >= 0.95 * wire) continue;
     notes.add(warning, link.name,
@@ -139,7 +142,9 @@ void shared_uplink(const Patient& /*patient*/, const Host& host, Notes& notes) {
   std::map<std::string, Uplink> uplinks;
   for (unsigned gpu = 0; gpu < host.node.gpus.size(); ++gpu) {
     const auto route = analysis::gpu_route(host.node, gpu, host.gpu_states[gpu], analysis::Way::up);
-    if (route.size() < 2 || !route[0].rates || !route[1].rates) continue;
+    if (has_nvlink_to_host(host.node, host.node.gpus[gpu]) || route.size() < 2 || !route[0].rates ||
+        !route[1].rates)
+      continue;
     auto& uplink = uplinks[host.node.gpus[gpu].pci.bridges[2]];
     uplink.gpus.push_back(fmt::format("GPU{}", gpu));
     uplink.wanted += route[0].rates->high;

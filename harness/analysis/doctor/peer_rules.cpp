@@ -103,7 +103,10 @@ void nvlink_down(const Patient& /*patient*/, const Host& host, Notes& notes) {
     most_up = std::max(most_up, state.value_or(GpuState{}).nvlinks_up.value_or(0));
   for (unsigned gpu = 0; gpu < host.gpu_states.size(); ++gpu) {
     const auto state = host.gpu_states[gpu].value_or(GpuState{});
-    if (!state.nvlinks || !state.nvlinks_up || state.nvlinks_up >= state.nvlinks) continue;
+    // MIG turns the links off.
+    if (state.mig == true || !state.nvlinks || !state.nvlinks_up ||
+        state.nvlinks_up >= state.nvlinks)
+      continue;
     // A card lists its links whether or not a bridge is fitted, and some boards wire only part.
     const bool unlike = *state.nvlinks_up < most_up;
     notes.add(unlike ? (*state.nvlinks_up > 0 ? problem : warning) : note,

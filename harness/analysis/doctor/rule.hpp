@@ -63,8 +63,12 @@ struct Device {
   const Nic* nic;
 };
 
-/// One function of each card.
+/// One function of each card whose PCIe link carries data.
 std::vector<Device> devices_of(const Node& node);
+
+inline bool has_data_direct(const Node& node) {
+  return std::ranges::any_of(node.gpus, [](const Gpu& gpu) { return gpu.data_direct.has_value(); });
+}
 
 /// Of the cases that `key` gives a name: those of each name.
 template <typename Key>

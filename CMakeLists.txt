@@ -15,15 +15,20 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# A folder compiles, and is linted, as one unit, which is several times quicker. So the names that
-# its files keep to themselves must differ.
-option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+# A few folders compile, and are linted, as one unit, which is several times quicker. So the names
+# that the files of one namespace keep to themselves must differ.
+option(CMAKE_UNITY_BUILD "Compile folders as units" ON)
+option(GPUPATH_PRECOMPILE "Without a unity build, precompile the large headers" OFF)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 raises these on any "literal" + std::string, and on moving a std::variant.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # It compiles a quarter faster when it collects no garbage below 1 GiB.
+  add_compile_options(--param=ggc-min-heapsize=1048576)
 endif()
 if(GPUPATH_WERROR)
   add_compile_options(-Werror)
@@ -39,21 +44,22 @@ endif()
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
-# gpupath_library(NAME SOURCES ... USES ...): one folder's target, gpupath_NAME.
-function(gpupath_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  add_library(gpupath_${name} STATIC ${arg_SOURCES})
-  target_include_directories(gpupath_${name} PUBLIC ${PROJECT_SOURCE_DIR}/harness)
-  target_link_libraries(gpupath_${name} PUBLIC ${arg_USES})
+# Without a unity build, every file would parse the same large headers.
+function(gpupath_precompile)
+  if(CMAKE_UNITY_BUILD OR NOT GPUPATH_PRECOMPILE)
+    return()
+  endif()
+  foreach(target ${ARGN})
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+  endforeach()
 endfunction()
 
 add_subdirectory(harness)
-add_subdirectory(benchmarks)
 include(cmake/packaging.cmake)
 if(GPUPATH_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(GPUPATH_TESTS OR GPUPATH_FUZZ)
+if(GPUPATH_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

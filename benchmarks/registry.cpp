@@ -18,4 +18,17 @@ std::vector<BenchmarkSpec> specs() {
   return list;
 }
 
+const BenchmarkSpec* find(std::string_view name) {
+  for (const auto& benchmark : all()) {
+    if (benchmark.spec.name == name) return &benchmark.spec;
+  }
+  return nullptr;
+}
+
+std::vector<Copy> copies_of(const Case& subject) {
+  const auto* const spec = find(subject.benchmark);
+  return spec != nullptr && spec->copies && subject.local() ? spec->copies(subject)
+                                                            : std::vector<Copy>{};
+}
+
 }  // namespace gpupath::benchmarks

@@ -11,4 +11,10 @@ namespace gpupath::benchmarks {
 std::span<const engine::Benchmark> all();
 std::vector<BenchmarkSpec> specs();
 
+/// Null for a name that this gpupath does not know.
+const BenchmarkSpec* find(std::string_view name);
+
+/// What the case's benchmark declares; none for one in which no GPU copies.
+std::vector<Copy> copies_of(const Case& subject);
+
 }  // namespace gpupath::benchmarks

@@ -20,6 +20,9 @@ add_library(hwloc::hwloc UNKNOWN IMPORTED)
 set_target_properties(hwloc::hwloc PROPERTIES IMPORTED_LOCATION ${GPUPATH_HWLOC_LIBRARY}
                       INTERFACE_INCLUDE_DIRECTORIES ${GPUPATH_HWLOC_INCLUDE})
 
+# glibc has iconv itself, but conda-forge's iconv.h hides it behind a library.
+find_library(GPUPATH_ICONV_LIBRARY iconv)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 
@@ -70,7 +73,7 @@ if(GPUPATH_HAS_CUDA AND GPUPATH_NVCC)
   set(gpupath_nvcc_command ${GPUPATH_NVCC} -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
                            -std=c++17 -O3 -fatbin -Wno-deprecated-gpu-targets)
   execute_process(COMMAND ${gpupath_nvcc_command} -o ${PROJECT_BINARY_DIR}/trial.fatbin
-                          ${PROJECT_SOURCE_DIR}/harness/cuda/kernels.cu
+                          ${PROJECT_SOURCE_DIR}/harness/gpu/cuda/kernels.cu
                   RESULT_VARIABLE nvcc_status ERROR_VARIABLE nvcc_errors OUTPUT_QUIET)
   execute_process(COMMAND ${GPUPATH_NVCC} --help OUTPUT_VARIABLE nvcc_help ERROR_QUIET)
   if(nvcc_help MATCHES all-major) # From 11.5

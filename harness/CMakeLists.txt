@@ -1,43 +1,52 @@
-# A target for each folder. Each may use only those above it, so they form no cycle.
-function(gpupath_folder name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  gpupath_library(${name} SOURCES ${sources} USES ${ARGN})
+# Each folder may use only those that stand before it in scripts/check-layers.
+
+# gpupath_folders(TARGET GROUP FOLDER...): their sources, as one unit of a unity build.
+function(gpupath_folders target group)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "/cli/rank/main.cpp$")
+  target_sources(${target} PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endfunction()
 
-gpupath_folder(core fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(gpupath_core PRIVATE simdjson::simdjson)
-target_include_directories(gpupath_core SYSTEM PRIVATE ${GPUPATH_BOOST_INCLUDE})
-set_source_files_properties(core/decode.cpp core/encode.cpp core/statistics.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# All that needs no MPI.
+add_library(gpupath_harness STATIC)
+set_target_properties(gpupath_harness PROPERTIES UNITY_BUILD_MODE GROUP)
+target_include_directories(gpupath_harness PUBLIC . .. ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(gpupath_harness SYSTEM PRIVATE ${GPUPATH_BOOST_INCLUDE} ${GPUPATH_UCX_INCLUDE})
+target_link_libraries(gpupath_harness
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json hwloc::hwloc Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE simdjson::simdjson yaml-cpp::yaml-cpp CLI11::CLI11
+          $<$<BOOL:${GPUPATH_ICONV_LIBRARY}>:${GPUPATH_ICONV_LIBRARY}>)
+gpupath_folders(gpupath_harness analysis analysis)
+gpupath_folders(gpupath_harness report report)
+gpupath_folders(gpupath_harness planning config plan schedule run readers)
+gpupath_folders(gpupath_harness machine ../benchmarks fabric launch store topology)
+gpupath_folders(gpupath_harness model base model)
+file(GLOB shared_by_both_programs CONFIGURE_DEPENDS cli/*.cpp)
+target_sources(gpupath_harness PRIVATE ${shared_by_both_programs})
+set_source_files_properties(${shared_by_both_programs} PROPERTIES UNITY_GROUP cli)
 
 if(GPUPATH_HAS_CUDA)
-  gpupath_library(cuda SOURCES cuda/context.cpp cuda/device.cpp cuda/driver.cpp cuda/kernel_image.cpp
-                               cuda/memory.cpp cuda/nvml.cpp cuda/stream.cpp
-                  USES gpupath_core ${CMAKE_DL_LIBS})
-  target_link_libraries(gpupath_cuda PRIVATE gpupath_cuda_headers)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/cuda/*.cpp)
+  target_link_libraries(gpupath_harness PRIVATE gpupath_cuda_headers)
 else()
-  gpupath_library(cuda SOURCES cuda/host_only.cpp cuda/nvml.cpp USES gpupath_core ${CMAKE_DL_LIBS})
+  set(gpu_sources gpu/host_only.cpp gpu/cuda/nvml.cpp)
 endif()
+target_sources(gpupath_harness PRIVATE ${gpu_sources})
+set_source_files_properties(${gpu_sources} PROPERTIES UNITY_GROUP machine)
 if(GPUPATH_HAS_KERNELS)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
-  add_custom_command(OUTPUT ${image} DEPENDS cuda/kernels.cu cuda/kernel_bodies.hpp VERBATIM
-    COMMAND ${gpupath_nvcc_command} -o ${image} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu)
-  set_source_files_properties(cuda/kernel_image.cpp PROPERTIES OBJECT_DEPENDS ${image}
+  add_custom_command(OUTPUT ${image} DEPENDS gpu/cuda/kernels.cu gpu/cuda/kernel_bodies.hpp VERBATIM
+    COMMAND ${gpupath_nvcc_command} -o ${image} ${CMAKE_CURRENT_SOURCE_DIR}/gpu/cuda/kernels.cu)
+  set_source_files_properties(gpu/cuda/kernel_image.cpp PROPERTIES OBJECT_DEPENDS ${image}
                               COMPILE_DEFINITIONS GPUPATH_KERNEL_IMAGE="${image}")
 endif()
+# Else the copy loop becomes a call to memcpy, whose stores bypass the cache only at some sizes.
+set_source_files_properties(../benchmarks/loads/stream_kernels.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-builtin;-funroll-loops" SKIP_PRECOMPILE_HEADERS ON)
 
-gpupath_folder(topology gpupath_cuda hwloc::hwloc)
-gpupath_folder(transport gpupath_core)
-gpupath_folder(config gpupath_transport yaml-cpp::yaml-cpp)
-gpupath_folder(mpi gpupath_core MPI::MPI_CXX ${CMAKE_DL_LIBS})
-target_include_directories(gpupath_mpi SYSTEM PRIVATE ${GPUPATH_UCX_INCLUDE})
-gpupath_folder(engine gpupath_mpi gpupath_topology gpupath_transport Threads::Threads)
-gpupath_folder(launch gpupath_transport)
-gpupath_folder(store gpupath_core)
-gpupath_folder(import gpupath_core)
-gpupath_folder(analysis gpupath_transport Threads::Threads)
-gpupath_folder(report gpupath_analysis)
-# The report's page is built in.
+# The report's page, and the survey, are built in.
 foreach(kind html css js)
   file(GLOB parts CONFIGURE_DEPENDS report/page/*.${kind})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
@@ -47,6 +56,26 @@ foreach(kind html css js)
   endforeach()
 endforeach()
 configure_file(report/page_parts.hpp.in page_parts.hpp @ONLY)
-target_include_directories(gpupath_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set(survey ${PROJECT_SOURCE_DIR}/configs/survey.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${survey})
+file(READ ${survey} GPUPATH_SURVEY)
+file(RELATIVE_PATH data_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/gpupath)
+configure_file(cli/build_settings.hpp.in build_settings.hpp @ONLY)
 
-add_subdirectory(cli)
+# The rank's side.
+add_library(gpupath_engine STATIC)
+target_link_libraries(gpupath_engine PUBLIC gpupath_harness MPI::MPI_CXX)
+gpupath_folders(gpupath_engine engine mpi engine cli/rank)
+# Filling and checking buffers takes most of an unoptimised test.
+set_source_files_properties(engine/test_pattern.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(gpupath)
+gpupath_folders(gpupath commands cli/commands)
+target_link_libraries(gpupath PRIVATE gpupath_harness)
+
+add_executable(gpupath-rank cli/rank/main.cpp)
+target_link_libraries(gpupath-rank PRIVATE gpupath_engine)
+add_dependencies(gpupath gpupath-rank)
+
+set_target_properties(gpupath gpupath-rank PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+gpupath_precompile(gpupath_harness gpupath_engine gpupath)

@@ -18,12 +18,15 @@ set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_K
               HAS_SIMULATED_NVML=$<TARGET_EXISTS:simulated_nvml>)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE gpupath_parsers gpupath_engine GTest::gmock_main rapidcheck)
-target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}"
+add_executable(unit_tests ${unit_sources} fuzz/parsers.cpp)
+target_link_libraries(unit_tests PRIVATE gpupath_engine GTest::gmock_main rapidcheck)
+target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}" SOURCE="${PROJECT_SOURCE_DIR}"
                            SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 # Quicker to compile, and no test is timed.
 target_compile_options(unit_tests PRIVATE -O0)
+if(GPUPATH_PRECOMPILE AND NOT CMAKE_UNITY_BUILD)
+  target_precompile_headers(unit_tests PRIVATE ../cmake/precompiled.hpp <gmock/gmock.h>)
+endif()
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
 
@@ -51,7 +54,7 @@ if(GPUPATH_HAS_CUDA)
 
   # One program, run against the real driver and against the simulated one.
   add_executable(gpu_tests gpu/gpu_test.cpp)
-  target_link_libraries(gpu_tests PRIVATE gpupath_launch gpupath_store gpupath_analysis GTest::gmock)
+  target_link_libraries(gpu_tests PRIVATE gpupath_harness GTest::gmock)
   target_compile_options(gpu_tests PRIVATE -O0)
   add_test(NAME gpu COMMAND gpu_tests ${gpupath} real)
   set_tests_properties(gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 900

@@ -44,18 +44,19 @@ Node load_node(const std::optional<std::string>& topology_file) {
   return launch::probe_here(local_launcher(), config::Config{}.timeout);
 }
 
-import::Harvest read_files(const Words& files,
-                           const std::optional<std::string>& topology_file){import::Harvest harvest;
-if (topology_file) harvest.nodes.push_back(load_node(topology_file));
-for (const auto& file : files) {
-  const auto text = read_text_file(file, "file", Bytes{64U << 20U});
-  if (contains(text, "<topology")) {
-    harvest.nodes.push_back(load_node(file));
-  } else {
-    import::read_any({file, text}, harvest);
+readers::ImportedResults read_files(const Words& files,
+                                    const std::optional<std::string>& topology_file) {
+  readers::ImportedResults imported;
+  if (topology_file) imported.nodes.push_back(load_node(topology_file));
+  for (const auto& file : files) {
+    const auto text = read_text_file(file, "file", Bytes{64U << 20U});
+    if (contains(text, "<topology")) {
+      imported.nodes.push_back(load_node(file));
+    } else {
+      readers::read_any({file, text}, imported);
+    }
   }
-}
-return harvest;
+  return imported;
 }  // namespace gpupath::cli
 
 std::string utc_now() {

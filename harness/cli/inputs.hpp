@@ -3,7 +3,7 @@
 
 #include "cli/options.hpp"
 #include "config/config.hpp"
-#include "import/readers.hpp"
+#include "readers/readers.hpp"
 
 namespace gpupath::cli {
 
@@ -23,7 +23,8 @@ launch::Launcher local_launcher();
 Node load_node(const std::optional<std::string>& topology_file);
 
 /// Each file is known by its content.
-import::Harvest read_files(const Words& files, const std::optional<std::string>& topology_file);
+readers::ImportedResults read_files(const Words& files,
+                                    const std::optional<std::string>& topology_file);
 
 /// In UTC, as RunInfo::started.
 std::string utc_now();

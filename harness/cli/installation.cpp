@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "build_settings.hpp"
-#include "cuda/device.hpp"
+#include "gpu/device.hpp"
 #include "topology/hwloc_topology.hpp"
 
 namespace gpupath::cli {
@@ -34,7 +34,7 @@ std::string build_checksum() {
 Environment build_versions() {
   return {{"gpupath", build::version},
           {"hwloc", topology::hwloc_version()},
-          {"cuda_toolkit", cuda::toolkit_version().value_or("none")}};
+          {"cuda_toolkit", gpu::toolkit_version().value_or("none")}};
 }
 
 std::filesystem::path gpupath_program() {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/environment.hpp"
+#include "base/environment.hpp"
 
 namespace gpupath::cli {
 

@@ -4,9 +4,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "benchmarks/registry.hpp"
 #include "cli/osu_arguments.hpp"
 #include "launch/host_probe.hpp"
-#include "launch/supervisor.hpp"
+#include "run/supervisor.hpp"
 
 namespace gpupath::cli {
 namespace {
@@ -43,8 +44,8 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, const std::strin
       [&target](const std::string& text) { target = parse_name<Enum>("value", text); });
 }
 
-void add_bind(CLI::App& app, launch::BindPolicy& bind) {
-  add_choice<launch::BindPolicy>(app, "--bind", "inherit keeps the launcher's binding", bind);
+void add_bind(CLI::App& app, plan::BindPolicy& bind) {
+  add_choice<plan::BindPolicy>(app, "--bind", "inherit keeps the launcher's binding", bind);
 }
 
 void add_topology(CLI::App& app, std::optional<std::string>& topology) {
@@ -188,7 +189,7 @@ void add_drop_in(CLI::App& app, DropInOptions& options, Words& buffers) {
   add_option(
       app, "-x,--warmup", "N", "Iterations before the timed ones",
       [&](const std::string& text) { options.warmup = parse_count(text, 0, most_iterations); });
-  if (app.get_name() != "latency") {
+  if (benchmarks::find(app.get_name())->exchange.has(MessageStep::Payload::window)) {
     add_option(app, "-W,--window-size", "N", "Messages in flight (default 64)",
                [&](const std::string& text) {
                  options.parameters["window"] = std::to_string(parse_count(text, 1, 65536));
@@ -275,13 +276,15 @@ Options parse_command_line(const Words& command) {
   add_report(add_command("report", "Write runs as one HTML file", reported), reported);
   add_check(add_command("check", "Hold a stored run to its config's expectations", check), check);
   add_command("list", "Name the configs and job scripts that come with gpupath", list);
-  for (const std::string name : {"bw", "bibw", "latency"}) {
+  for (const auto& benchmark : benchmarks::all()) {
+    const auto& name = benchmark.spec.name;
+    if (benchmark.spec.exchange.osu_title.empty()) continue;
     const auto help = fmt::format("Drop-in for osu_{0}: mpirun -n 2 gpupath {0} D H", name);
     add_drop_in(add_command(name, help, drop_in), drop_in, buffers);
   }
   add_command(launch::probe_subcommand, "", probe).group("");
   add_command(launch::reap_subcommand, "", reap).group("");
-  add_command(launch::start_subcommand, "", start).group("");
+  add_command(start_subcommand, "", start).group("");
   add_command(load_subcommand, "", load).group("")->add_option("load", load.load)->required();
 
   require_known_command(app, command);

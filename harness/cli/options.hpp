@@ -7,11 +7,11 @@
 #include <variant>
 
 #include "analysis/compare/change.hpp"
-#include "core/memory.hpp"
-#include "launch/grouping.hpp"
 #include "launch/launcher.hpp"
-#include "report/formats.hpp"
-#include "report/osu.hpp"
+#include "model/memory.hpp"
+#include "plan/launches.hpp"
+#include "report/formats/formats.hpp"
+#include "report/formats/osu.hpp"
 
 namespace gpupath::cli {
 
@@ -28,7 +28,7 @@ struct RunOptions {
   std::optional<std::string> hosts;
   std::optional<std::string> hostfile;
   std::optional<launch::LauncherKind> launcher;
-  launch::BindPolicy bind = launch::BindPolicy::automatic;
+  plan::BindPolicy bind = plan::BindPolicy::automatic;
   std::string label;
   bool dry_run = false;
   bool resume = false;
@@ -82,14 +82,14 @@ constexpr auto names(CompareFormat /*tag*/) {
 
 struct CompareOptions {
   Words sides;
-  double threshold = compare::Standard{}.threshold;
+  double threshold = compare::Criteria{}.threshold;
   bool fleet = false;
   CompareFormat format = CompareFormat::table;
 };
 
 struct ReportOptions {
   Words sides;
-  double threshold = compare::Standard{}.threshold;
+  double threshold = compare::Criteria{}.threshold;
   std::filesystem::path output;
 };
 
@@ -114,7 +114,7 @@ struct DropInOptions {
   Parameters parameters;
   report::OsuColumns columns;
   RequestedPath path = RequestedPath::automatic;
-  launch::BindPolicy bind = launch::BindPolicy::automatic;
+  plan::BindPolicy bind = plan::BindPolicy::automatic;
 };
 
 /// The driver's own use of gpupath on each host.

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "core/benchmark_spec.hpp"
+#include "benchmarks/registry.hpp"
+#include "model/benchmark_spec.hpp"
 
 namespace gpupath::cli {
 
 Words with_osu_spellings(Words arguments) {
-  if (arguments.empty() ||
-      !(arguments[0] == "bw" || arguments[0] == "bibw" || arguments[0] == "latency")) {
+  if (arguments.empty() || benchmarks::find(arguments[0]) == nullptr) {
     return arguments;
   }
   for (auto& word : arguments) {

@@ -1,8 +1,8 @@
 // Reads the runs that `compare` and `report` are given.
 #pragma once
 
-#include "analysis/acceptance.hpp"
 #include "analysis/compare/observation.hpp"
+#include "analysis/verdict/acceptance.hpp"
 
 namespace gpupath::cli {
 

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "report/style.hpp"
+#include "report/document/style.hpp"
 
 namespace gpupath::cli {
 

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <filesystem>
 
-#include "config/assignment.hpp"
 #include "config/expectations.hpp"
+#include "config/overrides.hpp"
 #include "config/test_entry.hpp"
 #include "config/transports.hpp"
 
@@ -39,7 +39,7 @@ Config load(const Source& source, std::span<const BenchmarkSpec> benchmarks) {
   auto document = parse_yaml(source.text, source.file);
   if (document.kind == Value::Kind::empty) document.refuse(needs_tests);
   document.require_map("a config", top_keys);
-  for (const auto& each : source.assignments) assign(document, each, top_keys, benchmarks);
+  for (const auto& each : source.assignments) apply_override(document, each, top_keys, benchmarks);
 
   Config config;
   const auto* name = document.find("name");

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "config/value.hpp"
-#include "core/benchmark_spec.hpp"
+#include "model/benchmark_spec.hpp"
 
 namespace gpupath::config {
 
@@ -62,7 +62,7 @@ struct Test {
   /// Host names, which can only be checked, and so refused, once the hosts are known.
   std::vector<Value> from;
   std::vector<Value> to;
-  std::vector<Traffic> patterns = {Traffic::pair};
+  std::vector<Pattern> patterns = {Pattern::pair};
   /// The most ranks of each host in a pattern, and the most rounds of all pairs.
   std::optional<unsigned> ranks;
   std::optional<std::size_t> rounds;

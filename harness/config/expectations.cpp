@@ -85,7 +85,7 @@ void add_expectation(std::optional<Expectation>& expected, const Expectation& mo
     all.max_latency = std::min(*more.max_latency, all.max_latency.value_or(Seconds::max()));
   }
   for (const auto path : more.paths) {
-    if (subject.pair && std::ranges::count(all.paths, path) == 0) all.paths.push_back(path);
+    if (subject.messages() && std::ranges::count(all.paths, path) == 0) all.paths.push_back(path);
   }
   all.no_new_errors = all.no_new_errors || more.no_new_errors;
   if (all.min_bandwidth || all.min_share_of_ceiling || all.max_latency || !all.paths.empty() ||

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/units.hpp"
+#include "base/errors.hpp"
+#include "base/units.hpp"
 
 namespace gpupath::config {
 namespace {
@@ -31,7 +31,7 @@ Words split_outside_brackets(std::string_view text) {
   return words;
 }
 
-class HostList {
+class HostNames {
  public:
   void add(const std::string& pattern) {
     const auto colon = pattern.find(':');
@@ -101,13 +101,13 @@ Words host_words(const std::string& line) {
 }  // namespace
 
 Words parse_host_list(std::string_view text) {
-  HostList list;
+  HostNames list;
   for (const auto& word : split_outside_brackets(text)) list.add(word);
   return list.take("the host list");
 }
 
 Words parse_hostfile(std::string_view text, const std::string& file) {
-  HostList list;
+  HostNames list;
   int number = 0;
   for (const auto& line : split(text, '\n')) {
     ++number;

@@ -12,13 +12,17 @@ bool is_number(std::string_view word) {
 }
 
 GpuChoice read_gpu_choice(const Value& value, Layout layout) {
+  using Kind = GpuChoice::Kind;
   if (value.kind != Value::Kind::map) {
     return {value.parse([&](const std::string& word) {
       if (is_number(word)) {
         throw InputError("a bare number could be a count or a GPU; name GPUs as {ids: [0, 3]}");
       }
-      const auto kind = static_cast<GpuChoice::Kind>(
-          find_word("GPU set", word, {"each", "sweep", "all", "pairs"}));
+      const auto kind = parse_word<Kind>("GPU set", word,
+                                         {{"each", Kind::each},
+                                          {"sweep", Kind::sweep},
+                                          {"all", Kind::all},
+                                          {"pairs", Kind::pairs}});
       if (layout == Layout::gpu_peers && kind != GpuChoice::Kind::all) {
         throw InputError("peer takes 'all' or {ids: [0, 3]}, and its pattern pairs them up");
       }
@@ -38,15 +42,18 @@ GpuChoice read_gpu_choice(const Value& value, Layout layout) {
 ThreadChoice parse_threads(const std::string& word, Layout layout) {
   if (layout != Layout::host) return {.count = parse_count(word, 1, 64)};
   if (is_number(word)) return {.count = parse_count(word, 1, most_threads)};
-  return {static_cast<ThreadChoice::Kind>(find_word("thread count", word, {"sweep", "all"}))};
+  using Kind = ThreadChoice::Kind;
+  return {parse_word<Kind>("thread count", word, {{"sweep", Kind::sweep}, {"all", Kind::all}})};
 }
 
 std::optional<NumaSide> parse_numa(const std::string& word) {
   if (is_number(word)) return NumaSide{NumaSide::Kind::node, parse_count(word, 0, 1023)};
-  const Words sides{"local", "remote", "interleaved", "each"};
-  const auto index = find_word("NUMA side", word, sides);
-  if (sides[index] == "each") return std::nullopt;
-  return NumaSide{static_cast<NumaSide::Kind>(index)};
+  using Kind = NumaSide::Kind;
+  return parse_word<std::optional<NumaSide>>("NUMA side", word,
+                                             {{"local", NumaSide{Kind::local}},
+                                              {"remote", NumaSide{Kind::remote}},
+                                              {"interleaved", NumaSide{Kind::interleaved}},
+                                              {"each", std::nullopt}});
 }
 
 std::optional<Load> parse_load_kind(const std::string& word, Layout layout) {
@@ -54,7 +61,7 @@ std::optional<Load> parse_load_kind(const std::string& word, Layout layout) {
   kinds.emplace_back("none");
   const auto index = find_word("load", word, kinds);
   if (kinds[index] == "none") return std::nullopt;
-  const auto kind = static_cast<LoadKind>(index);
+  const auto kind = parse_name<LoadKind>("load", word);
   if (kind == LoadKind::gpu && layout == Layout::host) {
     throw InputError("a gpu load runs on the GPUs of a case, and host-memory has none");
   }

@@ -91,8 +91,9 @@ std::vector<Value> read_hosts(const Value& entry, std::string_view key) {
 }
 
 void read_patterns(const Value& entry, Test& test) {
-  test.patterns = read_words<Traffic>(entry, "pattern");
-  if (!test.benchmark.exchange.concurrent && std::ranges::any_of(test.patterns, is_concurrent)) {
+  test.patterns = read_words<Pattern>(entry, "pattern");
+  if (!test.benchmark.exchange.can_run_on_many_links() &&
+      std::ranges::any_of(test.patterns, is_concurrent)) {
     entry.find("pattern")->refuse(
         fmt::format("{} takes the patterns pair, gpu-nic and all-pairs; the others are for bw",
                     test.benchmark.name));
@@ -104,9 +105,10 @@ void read_patterns(const Value& entry, Test& test) {
     if (!applies) value->refuse(fmt::format("'{}' needs {}", key, to));
     return value->parse([](auto& text) { return parse_count(text, 1, 100'000); });
   };
-  test.ranks = read_count("ranks", std::ranges::max(test.patterns) != Traffic::pair,
-                          "a pattern other than pair");
-  test.rounds = read_count("rounds", std::ranges::count(test.patterns, Traffic::all_pairs) > 0,
+  test.ranks = read_count(
+      "ranks", std::ranges::count(test.patterns, Pattern::pair) < std::ssize(test.patterns),
+      "a pattern other than pair");
+  test.rounds = read_count("rounds", std::ranges::count(test.patterns, Pattern::all_pairs) > 0,
                            "pattern: all-pairs");
 }
 
@@ -128,7 +130,9 @@ void read_pair_axes(const Value& entry, const TestContext& context, Test& test) 
 /// at once need time to meet, and copies for stalls to show.
 Sampling default_sampling(const Test& test) {
   const bool alone =
-      test.benchmark.layout == Layout::pair && std::ranges::max(test.patterns) < Traffic::all_pairs;
+      test.benchmark.layout == Layout::pair && std::ranges::all_of(test.patterns, [](Pattern each) {
+        return each == Pattern::pair || each == Pattern::gpu_nic;
+      });
   Sampling sampling;
   if (alone) sampling.max_time = Seconds{0.05};
   return sampling;

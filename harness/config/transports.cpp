@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "config/config.hpp"
-#include "transport/nics.hpp"
-#include "transport/settings.hpp"
+#include "fabric/nics.hpp"
+#include "fabric/settings.hpp"
+#include "fabric/variables.hpp"
 
 namespace gpupath::config {
 namespace {
@@ -25,15 +26,7 @@ void check_variable_name(const Value& key) {
       })) {
     key.refuse(fmt::format("{} is not a variable name; write NAME: value", quote(name)));
   }
-  if (lowercase(name).starts_with("ucx_") &&
-      std::ranges::any_of(name, [](unsigned char letter) { return std::islower(letter); })) {
-    key.refuse(fmt::format("UCX ignores {}; write it in capitals", quote(name)));
-  }
-  if (name == "CUDA_VISIBLE_DEVICES" || name == "OMPI_MCA_pml" || name == "UCX_LOG_FILE") {
-    key.refuse(fmt::format(
-        "a transport cannot set {}: gpupath chooses the GPUs and the PML, and reads UCX's log",
-        name));
-  }
+  if (const auto why = fabric::variable_obstacle(name); !why.empty()) key.refuse(why);
 }
 
 const Words option_keys{"fabric", "nic", "rails", "gid_index", "traffic_class"};
@@ -45,7 +38,7 @@ std::vector<Setting> settings_in(const Value& map) {
   }
   if (const auto* env = map.find("env")) {
     if (env->kind != Value::Kind::map)
-      env->refuse("env must be a map, as in {UCX_MAX_RNDV_RAILS: 1}");
+      env->refuse(fmt::format("env must be a map, as in {{{}}}", fabric::example_setting));
     for (const auto& entry : env->entries) {
       check_variable_name(entry.key);
       settings.push_back({entry.key.text, entry.value});
@@ -56,7 +49,7 @@ std::vector<Setting> settings_in(const Value& map) {
 
 std::string parse_nic(const std::string& text, RequestedPath path) {
   const auto word = lowercase(trim(text));
-  if (transport::is_intra_node_only(path)) throw InputError(name_of(path) + " uses no NIC");
+  if (fabric::is_intra_node_only(path)) throw InputError(name_of(path) + " uses no NIC");
   const bool is_number = word.find_first_not_of("0123456789") == std::string::npos;
   if (!is_number && word != "nearest" && word != "farthest" && word != "each") return text;
   if (path == RequestedPath::tcp)
@@ -77,14 +70,15 @@ void apply(const std::string& name, const Value& value, RequestedPath path,
   if (name == "nic") {
     options.nic = value.parse([&](auto& text) { return parse_nic(text, path); });
   } else if (name == "fabric") {
-    if (path == RequestedPath::tcp || transport::is_intra_node_only(path))
+    if (path == RequestedPath::tcp || fabric::is_intra_node_only(path))
       value.refuse(name_of(path) + " uses no RDMA fabric");
     options.fabric =
         lowercase(value.scalar()) == "compute" ? std::nullopt : std::optional(value.scalar());
   } else if (name == "rails") {
     options.rails = value.parse([](auto& text) { return parse_count(text, 1, 16); });
   } else if (name == "gid_index" || name == "traffic_class") {
-    const auto* variable = name == "gid_index" ? "UCX_IB_GID_INDEX" : "UCX_IB_TRAFFIC_CLASS";
+    const auto* variable =
+        name == "gid_index" ? fabric::gid_index_variable : fabric::traffic_class_variable;
     options.env[variable] = lowercase(value.scalar()) == "auto" ? "auto" : value.parse(parse_byte);
   } else {
     options.env[name] = value.scalar();
@@ -177,7 +171,7 @@ std::vector<Transport> find_transports(std::string_view name,
   Words known;
   for (const auto& transport : defined) {
     add_once(known, transport.family());
-    for (const auto& each : transport::for_each_nic(transport, 64)) {
+    for (const auto& each : fabric::for_each_nic(transport, 64)) {
       if (each.name != transport.name && each.name == name) return {each};
     }
     if (lowercase(transport.name) == lowercase(name) ||

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/value.hpp"
-#include "core/path.hpp"
+#include "model/path.hpp"
 
 namespace gpupath::config {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/names.hpp"
+#include "base/names.hpp"
 
 namespace gpupath::config {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
 
 namespace gpupath::config {
 

@@ -4,16 +4,16 @@
 
 #include <filesystem>
 
-#include "core/messages.hpp"
 #include "engine/benchmark.hpp"
 #include "engine/gpu_pool.hpp"
+#include "model/messages.hpp"
 #include "mpi/communicator.hpp"
 #include "topology/binding.hpp"
 
 namespace gpupath::engine {
 
-/// What a rank lends to each of its cases.
-struct Site {
+/// What a rank keeps for all of its cases.
+struct RankContext {
   const mpi::Communicator& group;
   const topology::Binding& binding;
   GpuPool& gpus;
@@ -23,15 +23,15 @@ struct Site {
 };
 
 /// For a case of messages: notes where this rank is, and returns its GPU if the case uses that.
-cuda::Device* take_seat(const Site& site, const Case& subject, Placement& placement);
+gpu::Device* open_own_gpu(const RankContext& context, const Case& subject, Placement& placement);
 
 // They fill `result` as they go, so that a failed case keeps what was known. Its placements are
 // those of this rank's participants, and the rest is complete only on the group's rank 0.
-void run_pair_case(const Site& site, const Benchmark& benchmark, const Job& job,
+void run_pair_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
                    Measurement& result);
-void run_concurrent_case(const Site& site, const Benchmark& benchmark, const Job& job,
+void run_concurrent_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
                          Measurement& result);
-void run_local_case(const Site& site, const Benchmark& benchmark, const Job& job,
+void run_local_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
                     Measurement& result);
 
 }  // namespace gpupath::engine

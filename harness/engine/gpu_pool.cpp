@@ -4,13 +4,15 @@
 
 #include <stdexcept>
 
+#include "model/reason.hpp"
+
 namespace gpupath::engine {
 namespace {
 
 template <typename Error>
-std::unique_ptr<cuda::Device> open_or_throw(const std::string& bus_id) {
+std::unique_ptr<gpu::Device> open_or_throw(const std::string& bus_id) {
   try {
-    if (auto device = cuda::open_device(bus_id)) return device;
+    if (auto device = gpu::open_device(bus_id)) return device;
   } catch (const EnvironmentError& error) {
     throw EnvironmentError(fmt::format("cannot open the GPU {}: {}", bus_id, error.what()));
   }
@@ -32,14 +34,14 @@ GpuPool::GpuPool(std::optional<std::string> own_bus_id) : own_bus_id_(std::move(
   }
 }
 
-cuda::Device& GpuPool::own() {
+gpu::Device& GpuPool::own() {
   if (failure_) std::rethrow_exception(failure_);
   if (!own_)
     throw Unsupported("its GPU is in exclusive-process mode, and another rank has it open");
   return *own_;
 }
 
-cuda::Device& GpuPool::get(const std::string& bus_id) {
+gpu::Device& GpuPool::get(const std::string& bus_id) {
   if (bus_id == own_bus_id_) return own();
   auto& device = borrowed_[bus_id];
   if (!device) device = open_or_throw<Unsupported>(bus_id);

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "cuda/device.hpp"
+#include "gpu/device.hpp"
 
 namespace gpupath::engine {
 
@@ -17,16 +17,16 @@ class GpuPool {
   explicit GpuPool(std::optional<std::string> own_bus_id);
 
   /// Throws what kept it from opening.
-  cuda::Device& own();
+  gpu::Device& own();
   /// Others stay open from case to case, since opening takes a good part of a second.
-  cuda::Device& get(const std::string& bus_id);
+  gpu::Device& get(const std::string& bus_id);
   void close_borrowed() { borrowed_.clear(); }
 
  private:
   std::optional<std::string> own_bus_id_;
-  std::unique_ptr<cuda::Device> own_;
+  std::unique_ptr<gpu::Device> own_;
   std::exception_ptr failure_;
-  std::map<std::string, std::unique_ptr<cuda::Device>> borrowed_;
+  std::map<std::string, std::unique_ptr<gpu::Device>> borrowed_;
 };
 
 }  // namespace gpupath::engine

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "core/serialization.hpp"
 #include "engine/cases.hpp"
+#include "fabric/observation.hpp"
+#include "model/serialization.hpp"
 #include "mpi/agreement.hpp"
-#include "transport/observation.hpp"
 
 namespace gpupath::engine {
 namespace {
@@ -23,37 +23,31 @@ const Benchmark& find_benchmark(std::span<const Benchmark> benchmarks, const std
 }
 
 void record_failure(Measurement& result, const mpi::AgreedFailure& failure) {
-  if (failure.kind == mpi::AgreedFailure::Kind::unsupported) {
-    result.status = Status::skipped;
-    result.reason = failure.what();
-    return;
-  }
   const auto& culprit = result.subject.participants.at(static_cast<std::size_t>(failure.rank));
-  result.status = Status::failed;
-  // A flow's failure names its GPUs itself, and a rank that runs them all stands for none.
-  const auto& local = result.subject.local;
-  const bool by_host =
-      local && (local->one_process || std::string_view(failure.what()).starts_with("GPU"));
-  result.reason = fmt::format("{}: {}", by_host ? culprit.host : describe(culprit), failure.what());
+  const bool skipped = failure.kind == mpi::AgreedFailure::Kind::unsupported;
+  // The failure of a local flow names its GPUs itself.
+  const auto where = result.subject.local() ? culprit.host : describe(culprit);
+  result.status = skipped ? Status::skipped : Status::failed;
+  result.reason = {(skipped ? "" : where + ": ") + failure.what(), failure.cause, culprit.host};
 }
 
 void observe_paths(Measurement& result, const Exchange& exchange, const Words& logs) {
-  std::vector<transport::Witness> witnesses;
+  std::vector<fabric::Evidence> by_role;
   for (std::size_t role = 0; role < logs.size(); ++role) {
     auto& placement = result.placements.at(role);
-    auto& witness = witnesses.emplace_back(transport::Witness{
+    auto& evidence_of = by_role.emplace_back(fabric::Evidence{
         {}, placement.counters, placement.env, placement.cpu_use.value_or(CpuUse{}).sent});
-    for (const auto& line : split(logs[role], '\n')) witness.report.add(line);
-    placement.unused_variables = witness.report.unused_variables;
+    for (const auto& line : split(logs[role], '\n')) evidence_of.report.add(line);
+    placement.unused_variables = evidence_of.report.unused_variables;
   }
-  if (witnesses.empty()) return;
+  if (by_role.empty()) return;
   const auto& subject = result.subject;
-  const auto& pair = *subject.pair;
-  const bool blocking = exchange.blocking && choice<Wait>(subject.parameters, "wait") == Wait::poll;
+  const auto& pair = *subject.messages();
+  const bool blocking = exchange.has(MessageStep::Payload::message) && !sleeps(subject);
   for (const auto link : links_of(subject)) {
     const MemoryPair memory{memory_at(pair, link, link.from), memory_at(pair, link, link.to)};
-    result.paths.push_back(transport::observe({subject.size, memory, pair.scope, blocking},
-                                              witnesses[link.from], witnesses[link.to]));
+    result.paths.push_back(fabric::observe({subject.size, memory, pair.scope, blocking},
+                                           by_role[link.from], by_role[link.to]));
   }
 }
 
@@ -69,7 +63,7 @@ std::string as_lines(const std::vector<Job>& jobs) {
 std::vector<int> peers_in(const mpi::Communicator& group, const Case& subject) {
   auto peers = group.neighbours();
   const auto role = static_cast<std::size_t>(group.rank());
-  for (const auto link : subject.pair ? links_of(subject) : std::vector<Link>{}) {
+  for (const auto link : subject.messages() ? links_of(subject) : std::vector<Link>{}) {
     if (link.from == role || link.to == role)
       peers.push_back(group.world_rank(link.from == role ? link.to : link.from));
   }
@@ -102,14 +96,16 @@ Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
   const std::function<void(Phase)> enter = [&](Phase phase) {
     if (group.rank() == 0) supervision_.enter(phase);
   };
-  const auto& pair = job.subject.pair;
+  const auto& pair = job.subject.messages();
   const auto& benchmark = find_benchmark(benchmarks_, job.subject.benchmark);
   Measurement result{job.subject};
   enter(Phase::set_up);
   try {
-    const auto run = !pair                          ? run_local_case
-                     : is_concurrent(pair->traffic) ? run_concurrent_case
-                                                    : run_pair_case;
+    const auto run = match(
+        job.subject.kind, [](const LocalSettings& /*local*/) { return run_local_case; },
+        [](const MessageSettings& messages) {
+          return is_concurrent(messages.pattern) ? run_concurrent_case : run_pair_case;
+        });
     run({group, binding_, gpus_, program_, enter}, benchmark, job, result);
   } catch (const mpi::AgreedFailure& failure) {
     record_failure(result, failure);
@@ -127,7 +123,7 @@ Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
 std::vector<Measurement> Worker::run_jobs(const std::string& lines) {
   const auto job = job_of(world_.rank(), lines);
   // A borrowed GPU would show as another process on it.
-  if (!job || !job->subject.local || !job->subject.local->one_process) gpus_.close_borrowed();
+  if (!job || !job->subject.local() || !job->subject.local()->one_process) gpus_.close_borrowed();
 
   std::vector<Measurement> results;
   if (const auto group = world_.subgroup(job ? job->members : std::vector<int>{})) {

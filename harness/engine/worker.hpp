@@ -4,11 +4,11 @@
 #include <functional>
 #include <span>
 
-#include "core/messages.hpp"
-#include "core/records.hpp"
 #include "engine/benchmark.hpp"
 #include "engine/gpu_pool.hpp"
-#include "engine/ucx_log.hpp"
+#include "fabric/ucx/log_reader.hpp"
+#include "model/messages.hpp"
+#include "model/records.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/contacts.hpp"
 #include "topology/binding.hpp"
@@ -46,7 +46,7 @@ class Worker {
   std::filesystem::path program_;
   topology::Binding binding_;
   // In this order: in MPI_Init, UCX logs, and binds to the GPU whose context is current.
-  UcxLog ucx_log_;
+  fabric::LogReader ucx_log_;
   GpuPool gpus_;
   mpi::Runtime runtime_;
   mpi::Communicator world_;

@@ -6,7 +6,7 @@
 
 #include <thread>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "launch/lifetime.hpp"
 
 namespace gpupath::launch {
@@ -25,7 +25,7 @@ void keep_only_as_input(int descriptor) {
   }
 }
 
-[[noreturn]] void stand_guard(int lifeline, pid_t child, Clock::time_point born) {
+[[noreturn]] void wait_and_stop(int lifeline, pid_t child, Clock::time_point born) {
   // So that neither Ctrl-C nor `pkill gpupath` takes it along.
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "launch-guard");
@@ -53,7 +53,7 @@ Guard::Guard(pid_t child, Clock::time_point born) {
   Pipe pipe;
   pid_ = ::fork();
   if (pid_ < 0) throw EnvironmentError("fork: " + errno_text());
-  if (pid_ == 0) stand_guard(pipe.read.number(), child, born);
+  if (pid_ == 0) wait_and_stop(pipe.read.number(), child, born);
   lifeline_ = std::move(pipe.write);
 }
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace gpupath::launch {
 

@@ -4,9 +4,9 @@
 
 #include <deque>
 
-#include "core/messages.hpp"
-#include "core/serialization.hpp"
-#include "launch/complaints.hpp"
+#include "launch/error_lines.hpp"
+#include "model/messages.hpp"
+#include "model/serialization.hpp"
 
 namespace gpupath::launch {
 namespace {
@@ -17,7 +17,7 @@ Answer<Record> listen(Process& process, const Command& command, std::string_view
                       Clock::time_point deadline) {
   using Kind = Process::Event::Kind;
   Answer<Record> answer{{}, {}, shell_command(command.arguments)};
-  Complaints complaints;
+  ErrorLines complaints;
   for (;;) {
     const auto event = process.next(deadline);
     if (event.kind == Kind::output && event.text.starts_with(marker)) {

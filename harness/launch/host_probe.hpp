@@ -1,8 +1,8 @@
 // Asks hosts a question each, in processes that can be abandoned if a host or its GPU driver hangs.
 #pragma once
 
-#include "core/node.hpp"
 #include "launch/launcher.hpp"
+#include "model/node.hpp"
 
 namespace gpupath::launch {
 

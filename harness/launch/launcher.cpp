@@ -5,19 +5,18 @@
 #include <algorithm>
 #include <set>
 
+#include "fabric/open_mpi.hpp"
+#include "gpu/device.hpp"
+
 namespace gpupath::launch {
 namespace {
-
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
 
 /// What ssh would not carry to a remote rank.
 Words forwarded_variables(const Launcher& launcher, const Environment& extra) {
   Words names{"LD_LIBRARY_PATH"};
   // Slurm gives each node a mask of its own.
   if (!launcher.environment.contains("SLURM_JOB_ID")) {
-    append(names, {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"});
+    append(names, {gpu::selection_variables.begin(), gpu::selection_variables.end()});
   }
   std::erase_if(names, [&](const auto& name) { return !launcher.environment.contains(name); });
   for (const auto& variable : extra) names.push_back(variable.first);
@@ -26,22 +25,10 @@ Words forwarded_variables(const Launcher& launcher, const Environment& extra) {
 
 Words mpirun_arguments(const Launcher& launcher, const Words& hosts, const std::string& subcommand,
                        const Environment& extra) {
-  // gpupath binds the ranks itself, and may need more of them than mpirun counts cores.
-  Words arguments{launcher.mpirun, "--bind-to", "none", "--oversubscribe"};
-  if (launcher.as_root) arguments.emplace_back("--allow-run-as-root");
-  // Open MPI 5 holds back the start of a long line, and may then put it before another stream's.
-  if (launcher.open_mpi_major >= 5) append(arguments, {"--output", ":raw"});
-  // A context for each host, since that alone fixes the order of ranks in Open MPI 4 and 5 alike.
-  for (auto first = hosts.begin(); first != hosts.end();) {
-    const auto last = std::find_if(first, hosts.end(), [&](auto& host) { return host != *first; });
-    if (first != hosts.begin()) arguments.emplace_back(":");
-    append(arguments, {"-n", std::to_string(last - first)});
-    if (!launcher.local) append(arguments, {"--host", fmt::format("{}:{}", *first, last - first)});
-    for (const auto& name : forwarded_variables(launcher, extra)) append(arguments, {"-x", name});
-    append(arguments, {launcher.program, subcommand});
-    first = last;
-  }
-  return arguments;
+  return fabric::mpirun_arguments({launcher.mpirun, launcher.open_mpi_major, launcher.as_root},
+                                  launcher.local ? Words(hosts.size()) : hosts,
+                                  forwarded_variables(launcher, extra),
+                                  {launcher.program, subcommand});
 }
 
 Words srun_arguments(const Launcher& launcher, const Words& hosts, const std::string& subcommand) {
@@ -104,7 +91,7 @@ Command launch_command(const Launcher& launcher, const Words& hosts, const std::
   if (!srun && launcher.gpus_per_node > 0)
     command.env["SLURM_GPUS_PER_NODE"] = std::to_string(launcher.gpus_per_node);
   if (!srun && launcher.open_mpi_major >= 5 && !launcher.daemon_mark.empty())
-    command.env["PRTE_MCA_gpupath_mark"] = launcher.daemon_mark;
+    command.env[fabric::daemon_mark_variable] = launcher.daemon_mark;
   for (const auto& [name, value] : extra) command.env[name] = value;
   return command;
 }

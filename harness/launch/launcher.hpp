@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/names.hpp"
+#include "base/names.hpp"
 #include "launch/process.hpp"
 
 namespace gpupath::launch {

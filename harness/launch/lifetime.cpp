@@ -7,8 +7,8 @@
 #include <fstream>
 #include <thread>
 
-#include "core/errors.hpp"
-#include "core/files.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
 
 namespace gpupath::launch {
 namespace {
@@ -70,7 +70,7 @@ Words end_processes(const Words& identities) {
   return alive;
 }
 
-DeadMansSwitch::DeadMansSwitch() {
+KillTimer::KillTimer() {
   sigevent event{};
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = SIGKILL;
@@ -78,7 +78,7 @@ DeadMansSwitch::DeadMansSwitch() {
     throw EnvironmentError("timer_create: " + errno_text());
 }
 
-void DeadMansSwitch::arm(Seconds time) const {
+void KillTimer::arm(Seconds time) const {
   itimerspec setting{};
   setting.it_value.tv_sec = static_cast<time_t>(time.count()) + 1;
   ::timer_settime(timer_, 0, &setting, nullptr);

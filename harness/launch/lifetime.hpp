@@ -3,8 +3,8 @@
 
 #include <ctime>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace gpupath::launch {
 
@@ -21,9 +21,9 @@ Words end_processes(const Words& identities);
 
 /// The kernel kills this process when the time is up, even if it is stopped, or cut off from the
 /// driver.
-class DeadMansSwitch {
+class KillTimer {
  public:
-  DeadMansSwitch();
+  KillTimer();
   void arm(Seconds time) const;
 
  private:

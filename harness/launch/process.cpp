@@ -10,7 +10,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace gpupath::launch {
 namespace {

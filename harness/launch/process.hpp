@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 
-#include "core/environment.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "base/environment.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "launch/guard.hpp"
 
 namespace gpupath::launch {

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "fabric/open_mpi.hpp"
 
 namespace gpupath::launch {
 namespace {
@@ -38,9 +39,10 @@ unsigned tasks_on_node(const std::string& list, unsigned node) {
 std::optional<RankIdentity> rank_identity(const Environment& environment) {
   const auto get = [&](std::string_view name) { return number(environment, name); };
   // Open MPI first: inside an allocation, its ranks inherit the step variables of its daemons.
-  if (environment.contains("OMPI_COMM_WORLD_RANK")) {
-    return RankIdentity{get("OMPI_COMM_WORLD_RANK"), get("OMPI_COMM_WORLD_SIZE"),
-                        get("OMPI_COMM_WORLD_LOCAL_RANK"), get("OMPI_COMM_WORLD_LOCAL_SIZE")};
+  if (environment.contains(fabric::rank_variable::rank)) {
+    return RankIdentity{get(fabric::rank_variable::rank), get(fabric::rank_variable::size),
+                        get(fabric::rank_variable::local_rank),
+                        get(fabric::rank_variable::local_size)};
   }
   // A batch shell has SLURM_PROCID too, but no step.
   if (const auto tasks = lookup(environment, "SLURM_STEP_TASKS_PER_NODE")) {
@@ -52,7 +54,7 @@ std::optional<RankIdentity> rank_identity(const Environment& environment) {
 
 bool is_in_place(const Environment& environment) {
   const auto identity = rank_identity(environment);
-  return identity && (identity->size > 1 || environment.contains("OMPI_COMM_WORLD_RANK"));
+  return identity && (identity->size > 1 || environment.contains(fabric::rank_variable::rank));
 }
 
 }  // namespace gpupath::launch

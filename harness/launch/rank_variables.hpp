@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/environment.hpp"
+#include "base/environment.hpp"
 
 namespace gpupath::launch {
 

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <ctime>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "launch/process.hpp"
 
 namespace gpupath::launch {

@@ -1,9 +1,9 @@
 // gpupath as a Slurm job: its script, its time limit, and going round again.
 #pragma once
 
-#include "core/environment.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace gpupath::launch {
 

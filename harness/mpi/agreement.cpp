@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "model/reason.hpp"
+
 namespace gpupath::mpi {
 
 void agree(const Communicator& group, const std::function<void()>& step, Waiting waiting) {
@@ -10,9 +12,12 @@ void agree(const Communicator& group, const std::function<void()>& step, Waiting
   const int size = group.size();
   int verdict = fine;
   std::string message;
+  constexpr std::array gravest_first{Kind::bad_input, Kind::failure, Kind::unsupported};
   const auto note = [&](Kind kind, const std::exception& error) {
-    verdict = static_cast<int>(kind) * size + group.rank();
-    message = error.what();
+    verdict =
+        static_cast<int>(std::ranges::find(gravest_first, kind) - gravest_first.begin()) * size +
+        group.rank();
+    message = name_of(cause_of(error)) + " " + error.what();
   };
   try {
     step();
@@ -27,8 +32,11 @@ void agree(const Communicator& group, const std::function<void()>& step, Waiting
   if (verdict == fine) return;
   const int culprit = verdict % size;
   const auto messages = group.gather_text(group.rank() == culprit ? message : "");
-  throw AgreedFailure(static_cast<Kind>(verdict / size), group.broadcast_text(join(messages, "")),
-                      culprit);
+  message = group.broadcast_text(join(messages, ""));
+  const auto blank = message.find(' ');
+  throw AgreedFailure(gravest_first.at(static_cast<std::size_t>(verdict / size)),
+                      message.substr(blank + 1), culprit,
+                      parse_name<Cause>("cause", message.substr(0, blank)));
 }
 
 }  // namespace gpupath::mpi

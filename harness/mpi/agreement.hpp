@@ -5,16 +5,17 @@
 #include <stdexcept>
 #include <string>
 
+#include "model/reason.hpp"
 #include "mpi/communicator.hpp"
 
 namespace gpupath::mpi {
 
 /// Thrown on every rank of a group alike, which leaves them in step.
-struct AgreedFailure : std::runtime_error {
+struct AgreedFailure : CaseError {
   enum class Kind { bad_input, failure, unsupported };
 
-  AgreedFailure(Kind its_kind, const std::string& message, int its_rank)
-      : std::runtime_error(message), kind(its_kind), rank(its_rank) {}
+  AgreedFailure(Kind its_kind, const std::string& message, int its_rank, Cause its_cause)
+      : CaseError(message, its_cause), kind(its_kind), rank(its_rank) {}
 
   Kind kind;
   /// Where it arose.

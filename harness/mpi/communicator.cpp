@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/control_tree.hpp"
+#include "model/control_tree.hpp"
 
 namespace gpupath::mpi {
 namespace {

@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/case.hpp"
+#include "model/case.hpp"
 #include "mpi/runtime.hpp"
 
 namespace gpupath::mpi {

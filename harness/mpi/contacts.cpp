@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/messages.hpp"
+#include "model/messages.hpp"
 
 namespace gpupath::mpi {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/environment.hpp"
-#include "core/errors.hpp"
+#include "base/environment.hpp"
+#include "base/errors.hpp"
 
 namespace gpupath::mpi {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/records.hpp"
-#include "core/serialization.hpp"
+#include "model/records.hpp"
+#include "model/serialization.hpp"
 
 namespace gpupath::store {
 namespace {

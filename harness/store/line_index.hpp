@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace gpupath::store {
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/serialization.hpp"
+#include "benchmarks/registry.hpp"
+#include "model/serialization.hpp"
 #include "store/line_index.hpp"
+#include "store/older_fields.hpp"
 #include "store/results_directory.hpp"
 
 namespace gpupath::store {
@@ -47,18 +49,19 @@ void require_consistent(const Measurement& measurement) {
   const auto& timing = measurement.timing;
   const auto participants = subject.participants.size();
   bool sound = participants > 0 && subject.size.count > 0 &&
-               subject.pair.has_value() != subject.local.has_value() &&
+
                (measurement.status == Status::ok) == timing.has_value() &&
                (!timing || is_sound(*timing, participants)) &&
                measurement.placements.size() <= participants;
-  if (sound && subject.pair &&
-      (timing || !subject.pair->links.empty() || !measurement.paths.empty())) {
+  if (sound && subject.messages() &&
+      (timing || !subject.messages()->links.empty() || !measurement.paths.empty())) {
     const auto links = links_of(subject);
     sound = std::ranges::all_of(
                 links, [&](Link link) { return std::max(link.from, link.to) < participants; }) &&
             (measurement.paths.empty() || measurement.paths.size() == links.size());
   }
   if (!sound) throw InputError("its fields contradict each other");
+  (void)benchmarks::copies_of(subject);  // It refuses a setting that the benchmark does not have.
 }
 
 Measurement read_line(const FileDescriptor& file, const Line& line,
@@ -69,6 +72,7 @@ Measurement read_line(const FileDescriptor& file, const Line& line,
     throw InputError("it cannot be read");
   auto measurement = decode<Measurement>(text);
   require_consistent(measurement);
+  complete_older_fields(measurement);
   if (std::ranges::count(earlier, measurement.repeat, &Measurement::repeat) > 0)
     throw InputError("it repeats an earlier line's case and repeat");
   if (!earlier.empty() && case_id(earlier.front().subject) != case_id(measurement.subject))

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/files.hpp"
-#include "core/records.hpp"
+#include "base/files.hpp"
+#include "model/records.hpp"
 
 namespace gpupath::store {
 

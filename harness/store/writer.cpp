@@ -6,7 +6,7 @@
 #include <cctype>
 #include <fstream>
 
-#include "core/serialization.hpp"
+#include "model/serialization.hpp"
 #include "store/results_directory.hpp"
 
 namespace gpupath::store {

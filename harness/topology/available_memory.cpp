@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace gpupath::topology {
 namespace {

@@ -1,7 +1,7 @@
 // Which ConnectX-8 Data Direct function belongs to which NIC. Only the driver knows.
 #pragma once
 
-#include "core/node.hpp"
+#include "model/node.hpp"
 
 namespace gpupath::topology {
 

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace gpupath::topology {
 namespace {

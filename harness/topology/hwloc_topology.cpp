@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace gpupath::topology {
 namespace {

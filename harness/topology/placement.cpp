@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "core/distance.hpp"
-#include "core/fabrics.hpp"
+#include "model/distance.hpp"
+#include "model/fabrics.hpp"
 #include "topology/snapshot.hpp"
 
 namespace gpupath::topology {
@@ -38,24 +38,24 @@ PciLocation location_of(const NumaDomain& domain) {
   return location;
 }
 
-/// The domain for each of `wishes`: the nearest that still has a free CPU. Polling ranks that
+/// The domain for each of `targets`: the nearest that still has a free CPU. Polling ranks that
 /// share a CPU measure the scheduler, which is worse than being far from the GPU.
-Domains choose_domains(const Domains& domains, const std::vector<PciLocation>& wishes) {
+Domains choose_domains(const Domains& domains, const std::vector<PciLocation>& targets) {
   std::map<const NumaDomain*, std::size_t> load;
-  Domains chosen(wishes.size());
+  Domains chosen(targets.size());
   const auto rounds_full = [&](const NumaDomain* domain) {
     return load[domain] / threads_of(*domain).size();
   };
   // Ranks that can have their own domain go first, so that an overflow never displaces them.
-  for (std::size_t i = 0; i < wishes.size(); ++i) {
-    const auto own = std::ranges::find(domains, wishes[i].numa, &NumaDomain::os_index);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const auto own = std::ranges::find(domains, targets[i].numa, &NumaDomain::os_index);
     if (own != domains.end() && rounds_full(*own) == 0) ++load[chosen[i] = *own];
   }
-  for (std::size_t i = 0; i < wishes.size(); ++i) {
+  for (std::size_t i = 0; i < targets.size(); ++i) {
     if (chosen[i] != nullptr) continue;
     chosen[i] = *std::ranges::min_element(domains, {}, [&](const NumaDomain* domain) {
-      return std::tuple(rounds_full(domain), wishes[i].numa != domain->os_index,
-                        wishes[i].package != domain->package, load[domain]);
+      return std::tuple(rounds_full(domain), targets[i].numa != domain->os_index,
+                        targets[i].package != domain->package, load[domain]);
     });
     ++load[chosen[i]];
   }
@@ -80,10 +80,10 @@ void divide_cores(const NumaDomain& domain, const std::vector<Rank*>& residents)
   }
 }
 
-/// The wished-for node where the cgroup allows its memory, else the node of the rank's cores.
-std::optional<unsigned> memory_node(const Node& node, const PciLocation& wish,
+/// The target's node where the cgroup allows its memory, else the node of the rank's cores.
+std::optional<unsigned> memory_node(const Node& node, const PciLocation& target,
                                     const NumaDomain& home) {
-  const auto own = std::ranges::find(node.numa, wish.numa, &NumaDomain::os_index);
+  const auto own = std::ranges::find(node.numa, target.numa, &NumaDomain::os_index);
   if (own != node.numa.end() && own->memory_allowed) return own->os_index;
   if (home.memory_allowed) return home.os_index;
   return std::nullopt;
@@ -102,18 +102,18 @@ std::vector<Rank> place_ranks(const Node& node, std::size_t count) {
   if (domains.empty()) throw InputError(fmt::format("{} has no CPU to run on", quote(node.name)));
 
   std::vector<Rank> ranks(count);
-  std::vector<PciLocation> wishes;
+  std::vector<PciLocation> targets;
   for (std::size_t i = 0; i < count; ++i) {
     if (!gpus.empty()) ranks[i].gpu = gpus[i % gpus.size()];
-    wishes.push_back(gpus.empty() ? location_of(*domains[i % domains.size()])
+    targets.push_back(gpus.empty() ? location_of(*domains[i % domains.size()])
                                   : node.gpus[*ranks[i].gpu].pci);
   }
-  const auto homes = choose_domains(domains, wishes);
+  const auto homes = choose_domains(domains, targets);
   const auto nics =
-      gpus.empty() ? nearest_nics(wishes, node.nics, find_fabric(node)) : gpu_nics(node);
+      gpus.empty() ? nearest_nics(targets, node.nics, find_fabric(node)) : gpu_nics(node);
   std::map<const NumaDomain*, std::vector<Rank*>> residents;
   for (std::size_t i = 0; i < count; ++i) {
-    ranks[i].numa = memory_node(node, wishes[i], *homes[i]);
+    ranks[i].numa = memory_node(node, targets[i], *homes[i]);
     ranks[i].nic = nics[gpus.empty() ? i : *ranks[i].gpu];
     residents[homes[i]].push_back(&ranks[i]);
   }

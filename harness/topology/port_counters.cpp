@@ -97,7 +97,7 @@ Device read_verbs_port(const fs::path& root, const fs::path& port) {
   for (const auto& source : verbs_sources) {
     const auto value = read_number(port / source.name);
     // Virtual functions show byte counters that never leave zero.
-    if (!value || (*value == 0 && source.kind < retransmits)) continue;
+    if (!value || (*value == 0 && counts_traffic(source.kind))) continue;
     device[source.name] = {source.kind, *value, source.limit, source.scale};
   }
   if (const auto interface = read_line(port / "gid_attrs/ndevs/0"))

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "core/counters.hpp"
+#include "model/counters.hpp"
 
 namespace gpupath::topology {
 

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <set>
 
-#include "cuda/nvml.hpp"
+#include "gpu/monitoring.hpp"
 #include "topology/available_memory.hpp"
 #include "topology/data_direct.hpp"
 #include "topology/snapshot.hpp"
@@ -45,13 +45,13 @@ std::vector<std::string> running_interfaces() {
 
 }  // namespace
 
-void add_cuda_view(Node& node, const cuda::Inventory& inventory, const Environment& environment) {
+void add_cuda_view(Node& node, const gpu::Inventory& inventory, const Environment& environment) {
   node.cuda_driver = inventory.driver_version;
   node.cuda_problem = inventory.problem;
   std::string absent = inventory.problem.empty() ? "CUDA does not list it" : inventory.problem;
-  if (const auto mask = lookup(environment, "CUDA_VISIBLE_DEVICES");
+  if (const auto mask = lookup(environment, gpu::selection_variables[0]);
       mask && inventory.driver_version) {
-    const auto hint = fmt::format(" (CUDA_VISIBLE_DEVICES is {})", quote(*mask));
+    const auto hint = fmt::format(" ({} is {})", gpu::selection_variables[0], quote(*mask));
     absent += hint;
     if (!node.cuda_problem.empty()) node.cuda_problem += hint;
   }
@@ -102,15 +102,15 @@ std::string this_hostname() {
 }
 
 void add_live_details(Node& node, const std::filesystem::path& root,
-                      const cuda::Inventory& inventory, const Environment& environment) {
+                      const gpu::Inventory& inventory, const Environment& environment) {
   node.available_memory = available_memory(root);
   add_software_nics(node, root / "sys");
   node.peer_memory = has_peer_memory(root / "sys");
   add_system_details(node, root);
   add_cuda_view(node, inventory, environment);
-  const bool mps = std::ranges::count(inventory.devices, true, &cuda::DeviceInfo::mps) > 0;
+  const bool mps = std::ranges::count(inventory.devices, true, &gpu::DeviceInfo::mps) > 0;
   for (auto& gpu : node.gpus) {
-    cuda::add_nvml_view(gpu, root / "sys");
+    gpu::add_monitor_view(gpu, root / "sys");
     gpu.exclusive = gpu.exclusive && !mps;
   }
   pair_data_direct(node);
@@ -139,7 +139,7 @@ Node probe_this_machine(CpuLimit limit) {
                        locked.rlim_cur != RLIM_INFINITY && ::geteuid() != 0)
     node.memlock = Bytes{locked.rlim_cur};
   const auto environment = process_environment();
-  add_live_details(node, "/", cuda::take_inventory(), environment);
+  add_live_details(node, "/", gpu::take_inventory(), environment);
   // Slurm gives a task its address as "spine.leaf.host".
   const auto address = split(lookup(environment, "SLURM_TOPOLOGY_ADDR").value_or(""), '.');
   if (address.size() > 1 && address.back() == lookup(environment, "SLURMD_NODENAME"))

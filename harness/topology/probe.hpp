@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/environment.hpp"
-#include "core/node.hpp"
-#include "cuda/device.hpp"
+#include "base/environment.hpp"
+#include "gpu/device.hpp"
+#include "model/node.hpp"
 
 namespace gpupath::topology {
 
@@ -24,10 +24,10 @@ Node probe_this_machine(CpuLimit limit);
 
 /// What hwloc does not know: from `root`, which holds sys/ and proc/, and from the drivers.
 void add_live_details(Node& node, const std::filesystem::path& root,
-                      const cuda::Inventory& inventory, const Environment& environment);
+                      const gpu::Inventory& inventory, const Environment& environment);
 
 /// Marks which GPUs CUDA offers, and adds any that are missing from the PCI tree, as under WSL.
-void add_cuda_view(Node& node, const cuda::Inventory& inventory, const Environment& environment);
+void add_cuda_view(Node& node, const gpu::Inventory& inventory, const Environment& environment);
 
 /// Adds the verbs devices that are not on PCI, such as Soft-RoCE, which hwloc leaves out.
 void add_software_nics(Node& node, const std::filesystem::path& sysfs);

@@ -6,8 +6,8 @@
 #include <map>
 #include <span>
 
-#include "core/distance.hpp"
-#include "core/files.hpp"
+#include "base/files.hpp"
+#include "model/distance.hpp"
 #include "topology/pci_names.hpp"
 
 namespace gpupath::topology {

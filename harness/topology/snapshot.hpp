@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "core/node.hpp"
+#include "model/node.hpp"
 #include "topology/hwloc_topology.hpp"
 
 namespace gpupath::topology {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "core/node.hpp"
+#include "model/node.hpp"
 
 namespace gpupath::topology {
 

@@ -30,7 +30,7 @@ def test_a_drop_in_prints_no_figure_for_corrupt_data(user):
 
 
 @needs_cuda_mpi
-def test_h_d_takes_one_path_alone_in_company_and_as_a_drop_in(user):
+def test_h_d_takes_one_path_alone_with_others_and_as_a_drop_in(user):
     user.simulate()
     config = "tests: [{benchmark: bw, memory: [H-D, D-H], size: 4MiB}]"
     path = user.run(config)[0]["path"]

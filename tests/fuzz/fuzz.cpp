@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/environment.hpp"
-#include "core/names.hpp"
+#include "base/environment.hpp"
+#include "base/names.hpp"
 #include "parsers.hpp"
 
 namespace {

@@ -9,12 +9,12 @@
 #include "benchmarks/registry.hpp"
 #include "cli/inputs.hpp"
 #include "config/hosts.hpp"
-#include "config/planner.hpp"
-#include "report/run_report.hpp"
+#include "fabric/observation.hpp"
+#include "plan/planner.hpp"
+#include "report/formats/run_report.hpp"
 #include "store/results_directory.hpp"
 #include "topology/port_counters.hpp"
 #include "topology/system_details.hpp"
-#include "transport/observation.hpp"
 
 namespace gpupath::fuzz {
 namespace {
@@ -53,7 +53,7 @@ void use(const Run& run) {
 
 void plan(const config::Source& source) {
   const auto config = config::load(source, benchmarks::specs());
-  config::make_plan(config, cli::imagine_cluster(fixture(), 2, config));
+  plan::make_plan(config, cli::imagine_cluster(fixture(), 2, config));
 }
 
 void feed_config(const std::string& text) {
@@ -75,19 +75,19 @@ void feed_hostfile(const std::string& bytes) {
 }
 
 void feed_paste(const std::string& text) {
-  import::Harvest harvest;
-  import::read_any({"paste", text}, harvest);
-  const auto run = import::as_run(harvest, std::nullopt);
-  doctor::diagnose(analysis::summarize(run), harvest.pasted);
+  readers::ImportedResults imported;
+  readers::read_any({"paste", text}, imported);
+  const auto run = readers::as_run(imported, std::nullopt);
+  doctor::diagnose(analysis::summarize(run), imported.pasted);
   use(run);
 }
 
 void feed_ucx_log(const std::string& text) {
-  transport::Witness witness;
-  for (const auto& line : split(text, '\n')) witness.report.add(line);
+  fabric::Evidence evidence_of;
+  for (const auto& line : split(text, '\n')) evidence_of.report.add(line);
   for (const auto memory : {MemoryKind::host, MemoryKind::device})
-    transport::observe({Bytes{65536}, {memory, memory}, Scope::inter_node, false}, witness,
-                       witness);
+    fabric::observe({Bytes{65536}, {memory, memory}, Scope::inter_node, false}, evidence_of,
+                    evidence_of);
 }
 
 /// The first line is run.json, and the rest are measurements.

@@ -1,7 +1,7 @@
 // Every parser that gpupath has, with what it feeds. Both libFuzzer and a seeded test drive them.
 #pragma once
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace gpupath::fuzz {
 

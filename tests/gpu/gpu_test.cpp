@@ -7,7 +7,7 @@
 #include <iostream>
 #include <numeric>
 
-#include "analysis/summary.hpp"
+#include "analysis/figures/summary.hpp"
 #include "launch/host_probe.hpp"
 #include "store/results_directory.hpp"
 
@@ -48,7 +48,7 @@ std::vector<CaseResult> run(const std::string& test) {
 
 void expect_measured_on_the_planned_gpus(const CaseResult& result) {
   SCOPED_TRACE(describe(result.subject));
-  ASSERT_EQ(result.status, Status::ok) << result.reason;
+  ASSERT_EQ(result.status, Status::ok) << result.reason.text;
   EXPECT_GT(result.figures->median, 0);
   EXPECT_EQ(result.simulated, setting.simulated);
   for (std::size_t role = 0; role < result.placements.size(); ++role) {
@@ -65,12 +65,12 @@ void expect_moved_or_refused(const std::string& transport, const std::string& me
           ", transport: " + transport);
   EXPECT_THAT(cases, SizeIs(3 * 3 * 3));
   for (const auto& result : cases) {
-    const auto memory = name_of(result.subject.pair->memory);
+    const auto memory = name_of(result.subject.messages()->memory);
     if (transport == "ipc" && memory != "D-D") {
-      EXPECT_THAT(result.reason, HasSubstr("only D-D"));
+      EXPECT_THAT(result.reason.text, HasSubstr("only D-D"));
     } else if (lookup(process_environment(), "MPI_IS_CUDA_AWARE") == "0") {
       EXPECT_EQ(result.status, Status::skipped);
-      EXPECT_THAT(result.reason, HasSubstr("not CUDA-aware"));
+      EXPECT_THAT(result.reason.text, HasSubstr("not CUDA-aware"));
     } else {
       expect_measured_on_the_planned_gpus(result);
       if (memory.find('M') == std::string::npos && result.path() != nullptr) {
@@ -107,14 +107,14 @@ TEST(Memcpy, SweepsFromEachGpuAloneToAllAtOnce) {
   }
 }
 
-/// Every case ran, or was skipped for one of `excuses`.
-void expect_measured(const std::string& test, Words excuses = {}) {
-  if (lookup(process_environment(), "HAS_KERNELS") == "0") excuses.emplace_back("nvcc");
+/// Every case ran, or was skipped for one of `skip_reasons`.
+void expect_measured(const std::string& test, Words skip_reasons = {}) {
+  if (lookup(process_environment(), "HAS_KERNELS") == "0") skip_reasons.emplace_back("nvcc");
   for (const auto& result : run(test)) {
-    const auto excuses_it = [&](const std::string& excuse) {
-      return result.reason.find(excuse) != std::string::npos;
+    const auto is_given = [&](const std::string& reason) {
+      return result.reason.text.find(reason) != std::string::npos;
     };
-    if (result.status == Status::skipped && std::ranges::any_of(excuses, excuses_it)) continue;
+    if (result.status == Status::skipped && std::ranges::any_of(skip_reasons, is_given)) continue;
     expect_measured_on_the_planned_gpus(result);
   }
 }

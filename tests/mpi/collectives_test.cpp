@@ -3,8 +3,8 @@
 
 #include <thread>
 
-#include "engine/flow_threads.hpp"
-#include "engine/timers.hpp"
+#include "engine/local/flow_threads.hpp"
+#include "engine/messages/pair_timer.hpp"
 #include "mpi/agreement.hpp"
 
 namespace gpupath {
@@ -59,7 +59,7 @@ TEST_F(Ranks, FixedCountsAreRunExactly) {
   subject.size = {10};
   subject.sampling.fixed = {3, 20};
   unsigned messages = 0;
-  const engine::Body body{[&](unsigned count) { messages += count; }, engine::Window{64, true}, 2};
+  const engine::Body body{[&](unsigned count) { messages += count; }, Window{64, true}, 2};
   const auto timing = engine::time_pair(world, body, subject);
   EXPECT_EQ(messages, 23U * 64);
   if (world.rank() != 0) return;
@@ -71,8 +71,7 @@ TEST_F(Ranks, TheWindowShrinksOnALinkThatOneMessageFills) {
   Case subject;
   subject.sampling.max_time = Seconds{0.01};
   const engine::Body body{
-      [](unsigned count) { std::this_thread::sleep_for(Seconds{0.11} * count); },
-      engine::Window{64, true}};
+      [](unsigned count) { std::this_thread::sleep_for(Seconds{0.11} * count); }, Window{64, true}};
   EXPECT_EQ(engine::time_pair(world, body, subject).window, 1U);
 }
 

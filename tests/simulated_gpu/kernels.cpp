@@ -3,7 +3,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "cuda/kernel_bodies.hpp"
+#include "gpu/cuda/kernel_bodies.hpp"
 #include "state.hpp"
 
 struct CUmod_st {
@@ -16,7 +16,7 @@ struct CUfunc_st {
 };
 
 using namespace simulated;
-namespace bodies = gpupath::cuda::bodies;
+namespace bodies = gpupath::gpu::bodies;
 
 namespace {
 

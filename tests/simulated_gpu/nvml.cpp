@@ -131,7 +131,7 @@ nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, nvmlDevice_t* 
 namespace {
 
 /// The GPU that SICK_GPU names has every ailment.
-bool is_sick(nvmlDevice_t device) {
+bool is_faulty(nvmlDevice_t device) {
   return simulated::setting("SICK_GPU") == std::to_string(device->gpu);
 }
 
@@ -148,7 +148,7 @@ nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* 
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* width) {
-  return answer(width, is_sick(device) ? 4 : 16);
+  return answer(width, is_faulty(device) ? 4 : 16);
 }
 
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t /*device*/, unsigned* generation) {
@@ -161,7 +161,7 @@ nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t /*device*/, unsigned* wi
 
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {
   static unsigned replays = 1000;
-  return answer(count, is_sick(device) ? replays += 7 : 1000);
+  return answer(count, is_faulty(device) ? replays += 7 : 1000);
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t /*device*/, nvmlClockType_t type, unsigned* mhz) {
@@ -170,18 +170,18 @@ nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t /*device*/, nvmlClockType_t typ
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
                                                        unsigned long long* reasons) {
-  return answer(reasons, is_sick(device) ? nvmlClocksThrottleReasonSwPowerCap |
-                                               nvmlClocksThrottleReasonHwThermalSlowdown
-                                         : nvmlClocksThrottleReasonGpuIdle);
+  return answer(reasons, is_faulty(device) ? nvmlClocksThrottleReasonSwPowerCap |
+                                                 nvmlClocksThrottleReasonHwThermalSlowdown
+                                           : nvmlClocksThrottleReasonGpuIdle);
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
                                       nvmlEnableState_t* state) {
-  const auto links = is_sick(device) ? std::max(4U, number("NVLINKS")) : number("NVLINKS");
+  const auto links = is_faulty(device) ? std::max(4U, number("NVLINKS")) : number("NVLINKS");
   if (links == 0) return NVML_ERROR_NOT_SUPPORTED;
   if (link >= links) return NVML_ERROR_INVALID_ARGUMENT;
   return answer(state,
-                link == 0 || !is_sick(device) ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
+                link == 0 || !is_faulty(device) ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
 }
 
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t /*device*/, unsigned* now, unsigned* pending) {
@@ -191,6 +191,6 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t /*device*/, unsigned* now, unsign
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
                                                      nvmlProcessInfo_t* /*processes*/) {
-  *count = is_sick(device) ? 2 : 1;
+  *count = is_faulty(device) ? 2 : 1;
   return NVML_ERROR_INSUFFICIENT_SIZE;
 }

@@ -1,12 +1,12 @@
-#include "analysis/acceptance.hpp"
+#include "analysis/verdict/acceptance.hpp"
 
-#include "clinic.hpp"
+#include "test_cluster.hpp"
 
 namespace gpupath {
 namespace {
 
-struct Trial : Clinic {
-  explicit Trial(int host_count = 2) : Clinic(healthy_hosts(host_count)) {
+struct Trial : TestCluster {
+  explicit Trial(int host_count = 2) : TestCluster(healthy_hosts(host_count)) {
     run.info.expect.emplace();
   }
 
@@ -146,7 +146,7 @@ TEST(DrainList, NamesTheHostsThatFailWithMostPartnersAndNoOthers) {
               IsEmpty());
 }
 
-TEST(DrainList, SparesAPairThatWasSlowOnlyInCompany) {
+TEST(DrainList, SparesAPairThatWasSlowOnlyBesideOthers) {
   Trial trial(4);
   trial.measure("benchmark: bw, size: 1MiB, expect: {min_bandwidth: 5GB/s}, pattern: all-pairs",
                 [](const Case& subject) { return is_retest(subject) ? 10 : 1; });

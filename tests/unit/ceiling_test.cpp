@@ -1,5 +1,5 @@
-#include "clinic.hpp"
-#include "report/formats.hpp"
+#include "report/formats/formats.hpp"
+#include "test_cluster.hpp"
 #include "topology/system_details.hpp"
 
 namespace gpupath::analysis {
@@ -10,12 +10,12 @@ const std::string copy = "benchmark: memcpy, direction: h2d, size: 64MiB, gpus: 
 TEST(Ceiling, OfPcieFollowsGenerationWidthAndPayload) {
   EXPECT_NEAR((PcieLink{3, 16}.rate().gb_per_second()), 15.75, 0.01);
   EXPECT_NEAR((PcieLink{5, 16}.rate().gb_per_second()), 63.02, 0.01);
-  Clinic clinic({healthy()});
-  clinic.measure(copy + "{ids: [0]}", 26);
-  EXPECT_NEAR(clinic.last_ceiling()->rates.high, 31.51e9 * 0.914, 0.02e9);
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::normal);
-  function_of(clinic.node(), "0000:11:00.0").max_payload.reset();
-  EXPECT_EQ(describe_range(clinic.last_ceiling()->rates), "26.5 to 30.1");
+  TestCluster cluster({healthy()});
+  cluster.measure(copy + "{ids: [0]}", 26);
+  EXPECT_NEAR(cluster.last_ceiling()->rates.high, 31.51e9 * 0.914, 0.02e9);
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::normal);
+  function_of(cluster.node(), "0000:11:00.0").max_payload.reset();
+  EXPECT_EQ(describe_range(cluster.last_ceiling()->rates), "26.5 to 30.1");
 }
 
 TEST(Ceiling, OfTheWireFollowsItsProtocolAndMtu) {
@@ -28,63 +28,63 @@ TEST(Ceiling, OfTheWireFollowsItsProtocolAndMtu) {
 }
 
 TEST(Ceiling, IsSharedByTheFlowsThatCrossAHop) {
-  Clinic switched({two_socket()});
+  TestCluster switched({two_socket()});
   switched.measure(copy + "all", 1);
   // GPUs 2 and 3 share an uplink.
   EXPECT_NEAR(switched.last_ceiling()->rates.high, 3 * 31.5e9 * 512 / 536, 1e7);
-  Clinic fabric(healthy_hosts(4));
+  TestCluster fabric(healthy_hosts(4));
   fabric.measure("benchmark: bw, pattern: incast", 12);
   EXPECT_NEAR(fabric.last_ceiling()->rates.high, 12.5e9 * 0.980, 1e7);
-  EXPECT_THAT(fabric.last_ceiling()->hop, StartsWith("the port mlx5_0 on a"));
+  EXPECT_THAT(describe(fabric.last_ceiling()->hop), StartsWith("the port mlx5_0 on a"));
   fabric.measure("benchmark: bibw, to: b, from: a, size: 1MiB", 24);
   EXPECT_NEAR(fabric.last_ceiling()->rates.high, 2 * 12.5e9 * 0.980, 2e7);
 }
 
 TEST(Ceiling, AnIdleGpuIsJudgedByWhatItDoesUnderLoad) {
-  Clinic clinic({healthy()});
-  function_of(clinic.node(), "0000:11:00.0").trained = {1, 16};
-  auto& measurement = clinic.measure(copy + "{ids: [0]}", 26).front();
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::normal);
-  EXPECT_THAT(clinic.findings(), IsEmpty());
+  TestCluster cluster({healthy()});
+  function_of(cluster.node(), "0000:11:00.0").trained = {1, 16};
+  auto& measurement = cluster.measure(copy + "{ids: [0]}", 26).front();
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::normal);
+  EXPECT_THAT(cluster.findings(), IsEmpty());
   auto& state = measurement.placements[0].gpu_state.emplace();
   state.pcie_generation = 1;
   state.pcie_width = 16;
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::suspect);
-  EXPECT_NEAR(clinic.last_ceiling()->rates.capable, 28.8e9, 0.1e9);
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::suspect);
+  EXPECT_NEAR(cluster.last_ceiling()->rates.capable, 28.8e9, 0.1e9);
 }
 
 TEST(Ceiling, ComesFromThisMachinesNvLinks) {
-  Clinic clinic({healthy()});
-  for (auto& gpu : clinic.node().gpus) gpu.nvlinks = {{"switch", Bandwidth{12 * 25e9}}};
-  clinic.measure("benchmark: peer", 235);
-  EXPECT_EQ(clinic.last_ceiling()->rates.high, 300e9);
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::normal);
-  for (auto& gpu : clinic.node().gpus) gpu.nvlinks.reset();
-  EXPECT_FALSE(clinic.last_ceiling());
+  TestCluster cluster({healthy()});
+  for (auto& gpu : cluster.node().gpus) gpu.nvlinks = {{"switch", Bandwidth{12 * 25e9}}};
+  cluster.measure("benchmark: peer", 235);
+  EXPECT_EQ(cluster.last_ceiling()->rates.high, 300e9);
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::normal);
+  for (auto& gpu : cluster.node().gpus) gpu.nvlinks.reset();
+  EXPECT_FALSE(cluster.last_ceiling());
 }
 
 TEST(Ceiling, JudgesNoSmallSizeAndBlamesNoRouteWithAnUnknownHop) {
-  Clinic clinic;
-  clinic.measure("benchmark: bw, size: 4KiB", 1);
-  EXPECT_FALSE(clinic.last_ceiling()->verdict);
-  clinic.measure("benchmark: bw, size: 1MiB", 6);
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::low);
-  clinic.node(1).nics[0].line_rate.reset();
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::unknown);
-  EXPECT_EQ(clinic.last_ceiling()->unknown_hop, "the port mlx5_0 on b");
-  clinic.measure("benchmark: memcpy, host_memory: pageable, gpus: {ids: [0]}", 5);
-  EXPECT_EQ(clinic.last_ceiling()->verdict, Verdict::unknown);
+  TestCluster cluster;
+  cluster.measure("benchmark: bw, size: 4KiB", 1);
+  EXPECT_FALSE(cluster.last_ceiling()->verdict);
+  cluster.measure("benchmark: bw, size: 1MiB", 6);
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::low);
+  cluster.node(1).nics[0].line_rate.reset();
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::unknown);
+  EXPECT_EQ(describe(cluster.last_ceiling()->unknown_hop.value()), "the port mlx5_0 on b");
+  cluster.measure("benchmark: memcpy, host_memory: pageable, gpus: {ids: [0]}", 5);
+  EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::unknown);
 }
 
 TEST(Ceiling, StandsInTheMatrixOfGpusAndNics) {
-  Clinic clinic;
+  TestCluster cluster;
   for (auto& each :
-       clinic.measure("benchmark: bw, pattern: gpu-nic, memory: D-H, transport: rdma", 12)) {
+       cluster.measure("benchmark: bw, pattern: gpu-nic, memory: D-H, transport: rdma", 12)) {
     each.placements[0].env["UCX_NET_DEVICES"] =
-        each.subject.pair->transport.options.nic == "0" ? "mlx5_0:1" : "mlx5_3:1";
+        each.subject.messages()->transport.options.nic == "0" ? "mlx5_0:1" : "mlx5_3:1";
   }
   std::ostringstream table;
-  report::print_table(table, clinic.run);
+  report::print_table(table, cluster.run);
   EXPECT_THAT(table.str(), testing::ContainsRegex(
                                "a \\\\ NIC +mlx5_0:1 +mlx5_3:1\n +GPU0 +.98% normal. gdr 12.0 "));
 }

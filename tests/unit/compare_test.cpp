@@ -1,9 +1,9 @@
 #include <random>
 
 #include "analysis/compare/fleet.hpp"
-#include "clinic.hpp"
-#include "import/readers.hpp"
-#include "report/comparison.hpp"
+#include "readers/readers.hpp"
+#include "report/sections/comparison.hpp"
+#include "test_cluster.hpp"
 
 namespace gpupath {
 namespace {
@@ -13,24 +13,24 @@ using compare::Side;
 using Figure = std::function<double(const Case&)>;
 
 /// Five launches, 1% apart, around `figure`.
-Clinic launched(std::vector<Node> nodes, const std::string& test, const Figure& figure,
-                int launches = 5) {
-  Clinic clinic(std::move(nodes));
+TestCluster launched(std::vector<Node> nodes, const std::string& test, const Figure& figure,
+                     int launches = 5) {
+  TestCluster cluster(std::move(nodes));
   for (int launch = 0; launch < launches; ++launch) {
     const double noise = 1 + 0.005 * (launch - (launches - 1) / 2.0);
     for (auto& each :
-         clinic.measure(test, [&](const Case& subject) { return figure(subject) * noise; }))
+         cluster.measure(test, [&](const Case& subject) { return figure(subject) * noise; }))
       each.repeat = static_cast<unsigned>(launch);
   }
-  return clinic;
+  return cluster;
 }
 
 Figure steady(double figure) {
   return [=](const Case& /*subject*/) { return figure; };
 }
 
-struct Duel {
-  Duel(const gpupath::Run& base, const gpupath::Run& other)
+struct Compared {
+  Compared(const gpupath::Run& base, const gpupath::Run& other)
       : sides{{"base", {analysis::summarize(base)}}, {"other", {analysis::summarize(other)}}},
         result(compare::compare_sides(sides, 0.05).front()) {}
 
@@ -82,11 +82,11 @@ TEST(Compare, GivesWelchsInterval) {
 
 TEST(Compare, GroupsItsConclusionsBySizeAcrossHostNames) {
   const std::string test = "benchmark: bw, size: {from: 1KiB, to: 1MiB, factor: 4}";
-  const Duel duel(launched(named({"a", "b"}), test, steady(10)).run,
+  const Compared compared(launched(named({"a", "b"}), test, steady(10)).run,
                   launched(named({"x", "a"}), test, [](auto& it) {
                     return it.size.count < 65536 ? 10 : 5;
                   }).run);
-  const auto lines = report::conclusions_of(duel.result);
+  const auto lines = report::conclusions_of(compared.result);
   EXPECT_EQ(lines.at(0).text, "REGRESSION beyond 5% in 3 cases: 3 slower, 3 same.");
   EXPECT_THAT(lines.at(1).text,
               HasSubstr("same from 1 KiB to 16 KiB; slower from 64 KiB to 1 MiB (0.500x)"));
@@ -95,10 +95,10 @@ TEST(Compare, GroupsItsConclusionsBySizeAcrossHostNames) {
 
 TEST(Compare, CallsALongerLatencySlower) {
   const std::string test = "benchmark: latency, size: 8";
-  const Duel duel(launched(healthy_hosts(2), test, steady(1)).run,
+  const Compared compared(launched(healthy_hosts(2), test, steady(1)).run,
                   launched(healthy_hosts(2), test, steady(2)).run);
-  EXPECT_NEAR(duel.result.cases.at(0).change.ratio, 0.5, 1e-9);
-  EXPECT_EQ(duel.result.regressions(), 1U);
+  EXPECT_NEAR(compared.result.cases.at(0).change.ratio, 0.5, 1e-9);
+  EXPECT_EQ(compared.result.regressions(), 1U);
 }
 
 TEST(Compare, MatchesNumaNodesByWhatTheyHoldAndNotByNumber) {
@@ -109,13 +109,13 @@ TEST(Compare, MatchesNumaNodesByWhatTheyHoldAndNotByNumber) {
   for (auto& gpu : renumbered.gpus) gpu.pci.numa = renumber(*gpu.pci.numa);
   for (auto& nic : renumbered.nics) nic.pci.numa = renumber(*nic.pci.numa);
   const auto near_is_faster = [](unsigned near) {
-    return [=](const Case& it) { return it.local->numa.node == near ? 20 : 10; };
+    return [=](const Case& it) { return it.local()->numa.node == near ? 20 : 10; };
   };
   const std::string test = "benchmark: memcpy, direction: h2d, gpus: {ids: [0]}, numa: each";
-  const Duel duel(launched({healthy()}, test, near_is_faster(first)).run,
+  const Compared compared(launched({healthy()}, test, near_is_faster(first)).run,
                   launched({renumbered}, test, near_is_faster(8)).run);
-  EXPECT_EQ(duel.result.count(Outcome::same), 2U);
-  EXPECT_THAT(duel.result.differences, IsEmpty());
+  EXPECT_EQ(compared.result.count(Outcome::same), 2U);
+  EXPECT_THAT(compared.result.differences, IsEmpty());
 }
 
 TEST(Compare, PutsTheLinkThatMovedTheCeilingBeforeOtherDifferences) {
@@ -127,13 +127,13 @@ TEST(Compare, PutsTheLinkThatMovedTheCeilingBeforeOtherDifferences) {
   const std::string test = "benchmark: bw, size: 4MiB";
   auto after = launched(changed, test, steady(3.4));
   after.run.info.label = "moved the card";
-  const Duel duel(launched(healthy_hosts(2), test, steady(12)).run, after.run);
-  const auto& first = duel.result.differences.at(0);
+  const Compared compared(launched(healthy_hosts(2), test, steady(12)).run, after.run);
+  const auto& first = compared.result.differences.at(0);
   EXPECT_THAT((Words{first.what, first.base, first.other, first.hosts.at(0)}),
               ElementsAre("PCIe link of mlx5_0", "Gen4 x16", "Gen4 x2", "b"));
   EXPECT_TRUE(first.moves_ceiling);
   std::map<std::string, std::size_t> bearing;
-  for (const auto& each : duel.result.differences) bearing[each.what] = each.bears_on;
+  for (const auto& each : compared.result.differences) bearing[each.what] = each.bears_on;
   EXPECT_THAT(bearing, testing::IsSupersetOf({Pair("note", 1U), Pair("governor", 1U),
                                               Pair("PCIe link of GPU0", 0U)}));
 }
@@ -149,15 +149,15 @@ TEST(Compare, PutsAChangedPathBeforeAChangedVersion) {
     if (!gpus_of(each.subject).empty())
       each.paths[0].sender = each.paths[0].receiver = Path::staged;
   }
-  const Duel duel(launched(before, test, steady(12)).run, after.run);
-  ASSERT_THAT(duel.result.differences, SizeIs(2));
-  EXPECT_EQ(duel.result.differences[0].other, "staged over rdma");
-  EXPECT_EQ(duel.result.differences[1].what, "UCX");
+  const Compared compared(launched(before, test, steady(12)).run, after.run);
+  ASSERT_THAT(compared.result.differences, SizeIs(2));
+  EXPECT_EQ(compared.result.differences[0].other, "staged over rdma");
+  EXPECT_EQ(compared.result.differences[1].what, "UCX");
 }
 
 TEST(Compare, WithSingleLaunchesTellsOnlyGrossChangesAndSaysSo) {
   const std::string test = "benchmark: bw, size: [1, 2, 3]";
-  const Duel duel(launched(healthy_hosts(2), test, steady(10), 1).run,
+  const Compared compared(launched(healthy_hosts(2), test, steady(10), 1).run,
                   launched(
                       healthy_hosts(2), test,
                       [](auto& it) {
@@ -165,14 +165,14 @@ TEST(Compare, WithSingleLaunchesTellsOnlyGrossChangesAndSaysSo) {
                       },
                       1)
                       .run);
-  EXPECT_EQ(duel.result.count(Outcome::cannot_tell), 2U);
-  EXPECT_TRUE(duel.result.cases.at(2).change.regression);
+  EXPECT_EQ(compared.result.count(Outcome::cannot_tell), 2U);
+  EXPECT_TRUE(compared.result.cases.at(2).change.regression);
   // 1 - exp(-2.394 * sqrt(2) * 0.1)
-  EXPECT_THAT(report::caveats_of(duel.result),
+  EXPECT_THAT(report::caveats_of(compared.result),
               Contains(HasSubstr("a drop of under about 29% cannot be told")));
 }
 
-TEST(Compare, TakesRunsAndNotLaunchesAsItsEvidenceFromThreeBootsOn) {
+TEST(Compare, UsesRunsAsSamplesOnceThereAreThreeBoots) {
   const auto boots = [](const std::vector<double>& levels) {
     Side side;
     for (const double level : levels)
@@ -189,31 +189,31 @@ TEST(Compare, TakesRunsAndNotLaunchesAsItsEvidenceFromThreeBootsOn) {
 TEST(Compare, ListsWhatOneSideLacksAndCountsWhatBrokeAsARegression) {
   auto after = launched(healthy_hosts(2), "benchmark: bw, size: [1, 2, 4]", steady(1));
   fail(after.run.measurements.at(1), Status::failed, "corrupt");
-  const Duel duel(launched(healthy_hosts(2), "benchmark: bw, size: [1, 2, 3]", steady(1)).run,
+  const Compared compared(launched(healthy_hosts(2), "benchmark: bw, size: [1, 2, 3]", steady(1)).run,
                   after.run);
-  EXPECT_THAT(duel.result.only_other, SizeIs(1));
-  ASSERT_THAT(duel.result.only_base, SizeIs(2));
-  EXPECT_EQ(duel.result.only_base[0].reason, "failed: corrupt");
-  EXPECT_EQ(duel.result.regressions(), 1U);
+  EXPECT_THAT(compared.result.only_other, SizeIs(1));
+  ASSERT_THAT(compared.result.only_base, SizeIs(2));
+  EXPECT_EQ(compared.result.only_base[0].reason, "failed: corrupt");
+  EXPECT_EQ(compared.result.regressions(), 1U);
   after.run.info.planned = 100;
-  EXPECT_EQ(Duel(launched(healthy_hosts(2), "benchmark: bw, size: 3", steady(1)).run, after.run)
+  EXPECT_EQ(Compared(launched(healthy_hosts(2), "benchmark: bw, size: 3", steady(1)).run, after.run)
                 .result.regressions(),
             1U);
 }
 
-TEST(Compare, SetsAnImportBesideItsLikeAndNeverBesideOtherMemory) {
-  import::Harvest harvest;
-  import::read_any({"osu.txt",
-                    "# OSU MPI-CUDA Bandwidth Test v5.8\n# Send Buffer on DEVICE (D) and Receive "
-                    "Buffer on DEVICE (D)\n"
-                    "# Size      Bandwidth (MB/s)\n4194304             6000.00\n"},
-                   harvest);
-  const Duel duel(
-      import::as_run(harvest, std::nullopt),
+TEST(Compare, MatchesAnImportOnlyWithTheSameKindOfMemory) {
+  readers::ImportedResults imported;
+  readers::read_any({"osu.txt",
+                     "# OSU MPI-CUDA Bandwidth Test v5.8\n# Send Buffer on DEVICE (D) and Receive "
+                     "Buffer on DEVICE (D)\n"
+                     "# Size      Bandwidth (MB/s)\n4194304             6000.00\n"},
+                    imported);
+  const Compared compared(
+      readers::as_run(imported, std::nullopt),
       launched(healthy_hosts(2), "benchmark: bw, memory: [H-H, D-D], size: 4MiB", steady(12)).run);
-  ASSERT_THAT(duel.result.cases, SizeIs(1));
-  EXPECT_EQ(duel.result.cases[0].other.meaning.memory, "D-D");
-  EXPECT_NEAR(duel.result.cases[0].change.ratio, 2, 1e-3);
+  ASSERT_THAT(compared.result.cases, SizeIs(1));
+  EXPECT_EQ(compared.result.cases[0].other.key.memory, "D-D");
+  EXPECT_NEAR(compared.result.cases[0].change.ratio, 2, 1e-3);
 }
 
 TEST(Compare, MatchesAnotherTransportOnlyWhereThatIsTheChange) {
@@ -221,8 +221,8 @@ TEST(Compare, MatchesAnotherTransportOnlyWhereThatIsTheChange) {
     return launched(healthy_hosts(2), "benchmark: bw, size: 1, transport: " + transports, steady(1))
         .run;
   };
-  EXPECT_THAT(Duel(over("auto"), over("rdma")).result.cases, SizeIs(1));
-  EXPECT_THAT(Duel(over("[auto, staged]"), over("[auto, rdma]")).result.cases, SizeIs(1));
+  EXPECT_THAT(Compared(over("auto"), over("rdma")).result.cases, SizeIs(1));
+  EXPECT_THAT(Compared(over("[auto, staged]"), over("[auto, rdma]")).result.cases, SizeIs(1));
 }
 
 TEST(Fleet, RanksTheSlowHostFirstAndSaysWhatSetsItApart) {
@@ -252,7 +252,7 @@ TEST(Fleet, FindsTheHostThatIsSlowWithEveryPartner) {
   EXPECT_THAT(fleet.members[0].worst.series, HasSubstr("b receiving"));
 }
 
-TEST(Fleet, SeldomAccusesAHostOfNoise) {
+TEST(Fleet, SeldomFlagsAHostFromNoise) {
   std::mt19937 random(1);
   std::lognormal_distribution<double> noise(0, 0.05);
   for (const int host_count : {4, 5, 8, 20}) {
@@ -260,12 +260,12 @@ TEST(Fleet, SeldomAccusesAHostOfNoise) {
               {analysis::summarize(launched(healthy_hosts(host_count),
                                             "benchmark: memcpy, gpus: {ids: [0]}", steady(1), 1)
                                        .run)}};
-    int accused = 0;
+    int flagged = 0;
     for (int trial = 0; trial < 200; ++trial) {
       for (auto& each : side.runs[0].cases) each.figures->logarithms.mean = std::log(noise(random));
-      accused += compare::rank_fleet({&side, 1}, 0.05).outliers() > 0 ? 1 : 0;
+      flagged += compare::rank_fleet({&side, 1}, 0.05).outliers() > 0 ? 1 : 0;
     }
-    EXPECT_LE(accused, 10) << host_count;
+    EXPECT_LE(flagged, 10) << host_count;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/contention.hpp"
+#include "analysis/figures/contention.hpp"
 
 #include "support.hpp"
 
@@ -43,7 +43,7 @@ TEST(Sharing, IsRecoveredFromPairsAndSetBesideTheTopology) {
   EXPECT_TRUE(sharing.consistent);
 }
 
-TEST(Sharing, AChainOfPairsIsNotPassedOffAsOneLink) {
+TEST(Sharing, AChainOfPairsIsNotReportedAsOneLink) {
   const auto summary = measured("[each, pairs]", halved_in({{0, 1}, {1, 2}}));
   EXPECT_FALSE(sharing_groups(summary).at(0).consistent);
 }
@@ -58,7 +58,7 @@ TEST(Sharing, IsNotGuessedWithoutEveryPair) {
   EXPECT_THAT(sharing_groups(measured("[each, sweep]", halved_in({{0, 1}}))), IsEmpty());
 }
 
-TEST(Company, GivesEachGpusSlowdownAndTheFairness) {
+TEST(Contention, GivesEachGpusSlowdownAndTheFairness) {
   const auto summary = measured("[each, {ids: [0, 1]}]", [](auto& gpus, unsigned gpu) {
     return gpus.size() == 1 ? 20 : gpu == 0 ? 5 : 10;
   });

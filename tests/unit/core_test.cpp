@@ -1,9 +1,10 @@
 #include <cmath>
 #include <random>
 
-#include "core/files.hpp"
-#include "core/histogram.hpp"
-#include "core/statistics.hpp"
+#include "base/files.hpp"
+#include "base/histogram.hpp"
+#include "base/statistics.hpp"
+#include "run/allow_list.hpp"
 #include "support.hpp"
 
 namespace gpupath {
@@ -76,10 +77,10 @@ TEST(TextFiles, RefusalsNameTheCause) {
 }
 
 TEST(Environment, OnlyTheAllowListIsRecorded) {
-  EXPECT_THAT(recordable({{"UCX_TLS", "tcp"},
-                          {"AWS_SECRET", "x"},
-                          {"SLURM_JWT", "x"},
-                          {"OMPI_MCA_orte_precondition_transports", "x"}}),
+  EXPECT_THAT(run::recordable({{"UCX_TLS", "tcp"},
+                               {"AWS_SECRET", "x"},
+                               {"SLURM_JWT", "x"},
+                               {"OMPI_MCA_orte_precondition_transports", "x"}}),
               ElementsAre(Key("UCX_TLS")));
 }
 

@@ -1,15 +1,15 @@
-// Each rule on a sick patient, and on its healthy twin.
+// Each rule on a sick cluster, and on its healthy twin.
 #include <set>
 
-#include "clinic.hpp"
-#include "core/files.hpp"
+#include "base/files.hpp"
+#include "test_cluster.hpp"
 
 namespace gpupath::doctor {
 namespace {
 
 struct Twin {
   std::string rule;
-  std::function<void(Clinic&, bool sick)> prepare;
+  std::function<void(TestCluster&, bool sick)> prepare;
   int hosts = 2;
 };
 
@@ -21,13 +21,13 @@ const std::string all_pairs = "benchmark: bw, pattern: all-pairs";
 
 template <typename Value, typename Given>
 auto sets(const std::string& bus_id, std::optional<Value> PciFunction::*member, Given value) {
-  return [=](Clinic& clinic, bool sick) {
-    if (sick) function_of(clinic.node(), bus_id).*member = Value(value);
+  return [=](TestCluster& cluster, bool sick) {
+    if (sick) function_of(cluster.node(), bus_id).*member = Value(value);
   };
 }
 
-GpuState& state_of(Clinic& clinic, int gpu) {
-  return clinic.measure(copy + "gpus: {ids: [" + std::to_string(gpu) + "]}", 26)
+GpuState& state_of(TestCluster& cluster, int gpu) {
+  return cluster.measure(copy + "gpus: {ids: [" + std::to_string(gpu) + "]}", 26)
       .front()
       .placements[0]
       .gpu_state.emplace();
@@ -38,107 +38,114 @@ std::vector<Twin> hardware_twins() {
       {"pcie-width", sets(nic0, &PciFunction::trained, PcieLink{4, 4})},
       {"pcie-speed", sets(gpu0, &PciFunction::trained, PcieLink{3, 16})},
       {"pcie-nic-slot",
-       [](Clinic& it, bool sick) { it.node().nics[0].line_rate = gigabits(sick ? 400 : 200); }},
+       [](TestCluster& it, bool sick) {
+         it.node().nics[0].line_rate = gigabits(sick ? 400 : 200);
+       }},
       {"pcie-shared-uplink",
-       [](Clinic& it, bool sick) { it.node().gpus.push_back(two_socket().gpus[sick ? 3 : 1]); }},
-      {"pcie-errors", [](Clinic& it, bool sick) { state_of(it, 0).pcie_replays = sick ? 900 : 1; }},
+       [](TestCluster& it, bool sick) {
+         it.node().gpus.push_back(two_socket().gpus[sick ? 3 : 1]);
+       }},
+      {"pcie-errors",
+       [](TestCluster& it, bool sick) { state_of(it, 0).pcie_replays = sick ? 900 : 1; }},
       {"pcie-errors", sets(nic0, &PciFunction::aer_errors, 5000U)},
       {"pcie-ordering", sets(nic0, &PciFunction::relaxed_ordering, false)},
       {"pcie-ordering", sets(nic0, &PciFunction::max_read_request, 128U)},
       {"gdr-one-sided",
-       [](Clinic& it, bool sick) { it.node(1).gpus[0].gdr = it.node(1).gpus[1].gdr = !sick; }},
-      {"gdr-gpu", [](Clinic& it, bool sick) { it.node().gpus[0].gdr = !sick; }},
+       [](TestCluster& it, bool sick) { it.node(1).gpus[0].gdr = it.node(1).gpus[1].gdr = !sick; }},
+      {"gdr-gpu", [](TestCluster& it, bool sick) { it.node().gpus[0].gdr = !sick; }},
       {"gdr-module",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.node().peer_memory = false;
          it.node().gpus[0].dmabuf = !sick;
        }},
-      {"gdr-distance",
-       [](Clinic& it, bool sick) { it.node().nics[1].pci = it.node().nics[sick ? 0 : 1].pci; }},
+      {"gdr-distance", [](TestCluster& it,
+                          bool sick) { it.node().nics[1].pci = it.node().nics[sick ? 0 : 1].pci; }},
       {"acs",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          function_of(it.node(), sick ? "0000:82:00.0" : "0000:20:01.0").acs_redirect = true;
        }},
       {"iommu", sets(gpu0, &PciFunction::iommu_translates, true)},
       {"bar1", sets(gpu0, &PciFunction::bar1, Bytes{256U << 20U})},
       {"memlock",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.node().memlock = Bytes{sick ? 65536 : std::uint64_t{1} << 36U};
        }},
       {"nvlink-down",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          auto& state = state_of(it, 0);
          state.nvlinks = 12;
          state.nvlinks_up = sick ? 10 : 12;
        }},
       {"port-down",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.node().nics[1].state = sick ? PortState::down : PortState::active;
        }},
       {"bond-degraded",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.node().nics[0].bond_ports = 2;
          it.node().nics[0].bond_members = sick ? 1 : 2;
        }},
       {"port-rate",
-       [](Clinic& it, bool sick) { it.node().nics[1].line_rate = gigabits(sick ? 25 : 100); }},
-      {"mtu", [](Clinic& it, bool sick) { it.node().nics[1].mtu = sick ? 1024 : 4096; }},
+       [](TestCluster& it, bool sick) { it.node().nics[1].line_rate = gigabits(sick ? 25 : 100); }},
+      {"mtu", [](TestCluster& it, bool sick) { it.node().nics[1].mtu = sick ? 1024 : 4096; }},
       {"roce-gid",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(large, 12).front().placements[0].env["UCX_IB_GID_INDEX"] = sick ? "0" : "1";
        }},
       {"memory-channels",
-       [](Clinic& it, bool sick) { it.node().memory_controllers[1].count = sick ? 512 : 1024; }},
+       [](TestCluster& it, bool sick) {
+         it.node().memory_controllers[1].count = sick ? 512 : 1024;
+       }},
       {"cpu-governor",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.node().system["governor"] = sick ? "powersave" : "performance";
        }},
       {"gpu-throttling",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          state_of(it, 0).throttle_reasons = sick ? Words{"thermal"} : Words{};
        }},
-      {"odd-node", [](Clinic& it, bool sick) { it.node(2).cuda_driver = sick ? "11.2" : "12.9"; },
-       3},
+      {"odd-node",
+       [](TestCluster& it, bool sick) { it.node(2).cuda_driver = sick ? "11.2" : "12.9"; }, 3},
   };
 }
 
 std::vector<Twin> result_twins() {
   return {
       {"cuda-aware",
-       [](Clinic& it, bool sick) {
-         fail(it.measure(large + ", memory: D-D", 1).front(), Status::skipped,
-              sick ? "this Open MPI is not CUDA-aware" : "needs 9 GiB");
+       [](TestCluster& it, bool sick) {
+         fail(it.measure(large + ", memory: D-D", 1).front(), Status::skipped, "any text",
+              sick ? Cause::no_gpu_support : Cause::other);
        }},
       {"silent-fallback",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(large + ", memory: D-H, transport: " + (sick ? "auto" : "staged"), 11)
              .front()
              .paths[0]
              .sender = Path::staged;
        }},
       {"silent-fallback",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(large + ", transport: " + (sick ? "auto" : "tcp"), 3).front().paths[0] = {
              Path::tcp, Path::tcp, Path::tcp};
        }},
       {"p2p-unsupported",
-       [](Clinic& it, bool sick) {
-         fail(it.measure("benchmark: peer", 20).front(), Status::skipped,
-              sick ? "the driver offers no peer access" : "needs 9 GiB");
+       [](TestCluster& it, bool sick) {
+         fail(it.measure("benchmark: peer", 20).front(), Status::skipped, "any text",
+              sick ? Cause::no_peer_access : Cause::other);
        }},
       {"p2p-broken",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          fail(it.measure(std::string("benchmark: peer, peer_access: ") + (sick ? "on" : "off"), 20)
                   .front(),
-              Status::failed, "hung: no answer");
+              Status::failed, "any text", Cause::hung);
        }},
       {"p2p-slow",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure("benchmark: peer, peer_access: on", sick ? 0.01 : 9);
          it.measure("benchmark: peer, peer_access: off", 10);
        }},
       {"unstable-flow",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          auto& timing = *it.measure(large, 12).front().timing;
          for (int step = 1; step <= 12; ++step) timing.sample_ends.emplace_back(step);
          timing.samples[2] *= 3;
@@ -150,42 +157,42 @@ std::vector<Twin> result_twins() {
 std::vector<Twin> figure_twins() {
   return {
       {"numa-remote",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(copy + "gpus: {ids: [0]}, numa: " + (sick ? "local" : "remote"), 20)
              .front()
              .placements[0]
              .page_numa = {0};
        }},
       {"shared-core",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          auto& placements = it.measure(copy + "gpus: all", 50).front().placements;
          placements[0].cpus = {3};
          placements[1].cpus = {sick ? 3U : 4U};
        }},
       {"pageable-copies",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(copy + "gpus: all, host_memory: pageable", 20);
          it.measure("benchmark: host-memory, threads: all", sick ? 35 : 100);
        }},
       {"copy-stalls",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          auto& copies = it.measure(copy + "gpus: {ids: [0]}", 26).front().timing->single_operations;
          for (const double time : {0.0025, 0.0025, sick ? 0.4 : 0.004}) copies.add(Seconds{time});
        }},
       {"curve-cliff",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure("benchmark: bw, size: 8KiB", 10);
          it.measure("benchmark: bw, size: 16KiB", sick ? 3 : 8);
        }},
-      {"above-ceiling", [](Clinic& it, bool sick) { it.measure(large, sick ? 36 : 12.3); }},
-      {"below-ceiling", [](Clinic& it, bool sick) { it.measure(large, sick ? 9 : 11.5); }},
+      {"above-ceiling", [](TestCluster& it, bool sick) { it.measure(large, sick ? 36 : 12.3); }},
+      {"below-ceiling", [](TestCluster& it, bool sick) { it.measure(large, sick ? 9 : 11.5); }},
       {"device-below-host",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(large, 12);
          it.measure(large + ", memory: D-D", sick ? 6 : 11);
        }},
       {"slow-gpu",
-       [](Clinic& it, bool sick) {
+       [](TestCluster& it, bool sick) {
          it.measure(copy + "gpus: each", [&](const Case& each) {
            return sick && each.participants[0].rank == 3 ? 13 : 26;
          });
@@ -203,21 +210,21 @@ std::vector<Twin> fleet_twins() {
   const auto one_link = [](const Case& each) { return involves(each, "a") && involves(each, "c"); };
   return {
       {"slow-host",
-       [=](Clinic& it, bool sick) {
+       [=](TestCluster& it, bool sick) {
          it.measure(all_pairs, [&](const Case& each) {
            return at(sick ? involves(each, "c") : one_link(each));
          });
        },
        5},
       {"slow-host",
-       [=](Clinic& it, bool sick) {
+       [=](TestCluster& it, bool sick) {
          it.measure(all_pairs, [&](const Case& each) {
            return at(involves(each, "c") && (sick || !is_retest(each)));
          });
        },
        5},
       {"slow-in-company",
-       [=](Clinic& it, bool sick) {
+       [=](TestCluster& it, bool sick) {
          it.measure(all_pairs,
                     [&](const Case& each) { return at(involves(each, "c") && !is_retest(each)); });
          // The twin keeps one partner's retests, which clear the host.
@@ -227,14 +234,14 @@ std::vector<Twin> fleet_twins() {
        },
        6},
       {"slow-link",
-       [=](Clinic& it, bool sick) {
+       [=](TestCluster& it, bool sick) {
          it.measure(all_pairs, [&](const Case& each) {
            return at(sick ? one_link(each) : involves(each, "c"));
          });
        },
        5},
       {"slow-switch",
-       [=](Clinic& it, bool sick) {
+       [=](TestCluster& it, bool sick) {
          for (std::size_t host = 0; host < 6; ++host)
            it.node(host).leaf_switch = "leaf" + std::to_string(host / 2);
          it.measure(all_pairs, [&](const Case& each) {
@@ -253,19 +260,19 @@ std::vector<Twin> all_twins() {
 }
 
 TEST(Rules, AHealthyMachineHasNoFindingAndNothingUnchecked) {
-  Clinic clinic;
-  clinic.measure(large + ", memory: [H-H, D-D]", 12);
-  const auto diagnosis = diagnose(analysis::summarize(clinic.run));
+  TestCluster cluster;
+  cluster.measure(large + ", memory: [H-H, D-D]", 12);
+  const auto diagnosis = diagnose(analysis::summarize(cluster.run));
   for (const auto& each : diagnosis.findings) ADD_FAILURE() << each.rule << ": " << each.evidence;
   for (const auto& each : diagnosis.unchecked) ADD_FAILURE() << each.what;
 }
 
-TEST(Rules, EachSpeaksOfTheSickAndNotOfItsHealthyTwin) {
+TEST(Rules, EachFiresOnItsSickTwinAndNotOnItsHealthyOne) {
   for (const auto& twin : all_twins()) {
     for (const bool sick : {true, false}) {
-      Clinic clinic(healthy_hosts(twin.hosts));
-      twin.prepare(clinic, sick);
-      EXPECT_EQ(std::ranges::count(clinic.findings(), twin.rule, &Finding::rule) > 0, sick)
+      TestCluster cluster(healthy_hosts(twin.hosts));
+      twin.prepare(cluster, sick);
+      EXPECT_EQ(std::ranges::count(cluster.findings(), twin.rule, &Finding::rule) > 0, sick)
           << twin.rule;
     }
   }
@@ -284,12 +291,12 @@ TEST(Rules, EachHasTwinsAndAnEntryInTheManual) {
 
 TEST(Rules, StallsOfPageableThreadsAreNotBlamedOnOtherWork) {
   const auto fix_for = [](const std::string& settings) {
-    Clinic clinic(healthy_hosts(1));
-    auto& copies = clinic.measure(copy + "gpus: {ids: [0]}, threads: 2, " + settings, 26)
+    TestCluster cluster(healthy_hosts(1));
+    auto& copies = cluster.measure(copy + "gpus: {ids: [0]}, threads: 2, " + settings, 26)
                        .front()
                        .timing->single_operations;
     for (const double time : {0.0025, 0.0025, 4.0}) copies.add(Seconds{time});
-    return clinic.findings().at(0).fix;
+    return cluster.findings().at(0).fix;
   };
   EXPECT_THAT(fix_for("host_memory: pageable"), HasSubstr("take turns"));
   EXPECT_THAT(fix_for("host_memory: pinned"), HasSubstr("other work"));
@@ -297,16 +304,17 @@ TEST(Rules, StallsOfPageableThreadsAreNotBlamedOnOtherWork) {
 
 TEST(Rules, ASlowNicOrGpuIsToldFromASlowHost) {
   const auto subject_when = [](const std::function<bool(const Case&)>& slow) {
-    Clinic clinic(healthy_hosts(5));
-    clinic.measure(all_pairs + ", memory: [H-H, D-D]",
-                   [&](const Case& each) { return involves(each, "c") && slow(each) ? 5 : 12; });
-    return clinic.findings().at(0).subject;
+    TestCluster cluster(healthy_hosts(5));
+    cluster.measure(all_pairs + ", memory: [H-H, D-D]",
+                    [&](const Case& each) { return involves(each, "c") && slow(each) ? 5 : 12; });
+    return cluster.findings().at(0).subject;
   };
   EXPECT_EQ(subject_when([](auto&) { return true; }), "c");
-  EXPECT_EQ(subject_when([](auto& each) { return each.pair->rail == 1; }),
+  EXPECT_EQ(subject_when([](auto& each) { return each.messages()->rail == 1; }),
             "the NIC of rail 1 on c");
-  EXPECT_EQ(subject_when([](auto& each) { return each.pair->rail == 1 && !gpus_of(each).empty(); }),
-            "the GPU of rail 1 on c");
+  EXPECT_EQ(
+      subject_when([](auto& each) { return each.messages()->rail == 1 && !gpus_of(each).empty(); }),
+      "the GPU of rail 1 on c");
 }
 
 }  // namespace

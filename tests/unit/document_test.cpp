@@ -1,4 +1,4 @@
-#include "report/document.hpp"
+#include "report/document/document.hpp"
 
 #include "support.hpp"
 

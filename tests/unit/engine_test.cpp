@@ -1,9 +1,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "engine/case_resources.hpp"
-#include "engine/common_window.hpp"
-#include "engine/stopping_rule.hpp"
+#include "engine/messages/buffers.hpp"
+#include "engine/sampling/common_window.hpp"
+#include "engine/sampling/stopping_rule.hpp"
 #include "support.hpp"
 
 namespace gpupath::engine {
@@ -72,39 +72,39 @@ TEST(StoppingRule, StopsOnPrecisionOrOnTimeAndSaysWhich) {
 
 class Verification : public testing::TestWithParam<std::uint64_t> {
  protected:
-  Verification() : resources(subject, 0, nullptr, nullptr) {
+  Verification() : buffers(subject, 0, nullptr) {
     subject.size = {GetParam()};
-    from = resources.source(MemoryKind::host);
-    to = resources.destination(MemoryKind::host, 0);
-    resources.refill();
+    from = buffers.source(MemoryKind::host, 0);
+    to = buffers.destination(MemoryKind::host, 0);
+    buffers.refill();
   }
 
   void copy(std::size_t count) const { std::memcpy(to.address, from.address, count); }
 
   Case subject;
-  CaseResources resources;
+  MessageBuffers buffers;
   View from;
   View to;
 };
 
 TEST_P(Verification, PassesAWholeCopy) {
   copy(GetParam());
-  EXPECT_NO_THROW(resources.verify());
+  EXPECT_NO_THROW(buffers.verify());
 }
 
 TEST_P(Verification, FindsOneMissingByte) {
   copy(GetParam() - 1);
   const auto size = std::to_string(GetParam());
   EXPECT_THAT(
-      [&] { resources.verify(); },
+      [&] { buffers.verify(); },
       testing::ThrowsMessage<std::runtime_error>(HasSubstr(
           "1 of " + size + " bytes wrong, the first at offset " + std::to_string(GetParam() - 1))));
 }
 
 TEST_P(Verification, DoesNotAcceptAnEarlierDelivery) {
   copy(GetParam());
-  resources.refill();
-  EXPECT_THROW(resources.verify(), std::runtime_error);
+  buffers.refill();
+  EXPECT_THROW(buffers.verify(), std::runtime_error);
 }
 
 INSTANTIATE_TEST_SUITE_P(Sizes, Verification, testing::Values(1, 7, 4096, (1U << 20U) + 3));

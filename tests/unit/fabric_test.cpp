@@ -2,37 +2,37 @@
 
 #include <set>
 
-#include "analysis/contests.hpp"
-#include "analysis/summary.hpp"
-#include "launch/agenda.hpp"
-#include "launch/grouping.hpp"
-#include "report/formats.hpp"
+#include "analysis/figures/summary.hpp"
+#include "analysis/figures/transport_comparison.hpp"
+#include "plan/launches.hpp"
+#include "report/formats/formats.hpp"
+#include "schedule/scheduler.hpp"
 #include "support.hpp"
 #include "topology/port_counters.hpp"
 
 namespace gpupath {
 namespace {
 
-void expect_each_pair_once(std::size_t players) {
-  std::vector<bool> met(players * players);
+void expect_each_pair_once(std::size_t ends) {
+  std::vector<bool> met(ends * ends);
   std::size_t meetings = 0;
-  ASSERT_EQ(round_count(players), players % 2 == 0 ? players - 1 : players);
-  for (std::size_t round = 0; round < round_count(players); ++round) {
-    std::vector<char> busy(players);
-    for (const auto link : pairings(players, round)) {
-      if (link.from >= link.to || link.to >= players || busy[link.from]++ != 0 ||
-          busy[link.to]++ != 0 || met[link.from * players + link.to]) {
-        FAIL() << players << " players, round " << round;
+  ASSERT_EQ(round_count(ends), ends % 2 == 0 ? ends - 1 : ends);
+  for (std::size_t round = 0; round < round_count(ends); ++round) {
+    std::vector<char> busy(ends);
+    for (const auto link : pairings(ends, round)) {
+      if (link.from >= link.to || link.to >= ends || busy[link.from]++ != 0 ||
+          busy[link.to]++ != 0 || met[link.from * ends + link.to]) {
+        FAIL() << ends << " ends, round " << round;
       }
-      met[link.from * players + link.to] = true;
+      met[link.from * ends + link.to] = true;
       ++meetings;
     }
   }
-  EXPECT_EQ(meetings, players * (players - 1) / 2);
+  EXPECT_EQ(meetings, ends * (ends - 1) / 2);
 }
 
-TEST(Schedule, MeetsEachPairExactlyOnceInDisjointRounds) {
-  for (const std::size_t players : {2U, 3U, 4095U, 4096U}) expect_each_pair_once(players);
+TEST(Schedule, HasEachPairExactlyOnceInDisjointRounds) {
+  for (const std::size_t ends : {2U, 3U, 4095U, 4096U}) expect_each_pair_once(ends);
   EXPECT_TRUE(rc::check([] { expect_each_pair_once(*rc::gen::inRange<std::size_t>(2, 300)); }));
 }
 
@@ -74,8 +74,8 @@ TEST(Patterns, AllPairsCoversBothDirectionsOnEachRailOrASample) {
 Words settings_of_first_rank(const std::string& config, const std::string& variable,
                              int count = 2) {
   Words values;
-  for (const auto& each : launch::group_launches(
-           config::make_plan(config_from(config), topology::place_cluster(hosts(count))), {})) {
+  for (const auto& each : plan::group_launches(
+           plan::make_plan(config_from(config), topology::place_cluster(hosts(count))), {})) {
     values.push_back(each.transport + " " + lookup(each.setups[0].env, variable).value_or("-") +
                      " " + lookup(each.setups[1].env, variable).value_or("-"));
   }
@@ -108,20 +108,20 @@ TEST(Transports, TakeAxesAndOverridesForEachHost) {
 }
 
 TEST(Transports, ANicThatIsDownOrMissingSkipsTheCase) {
-  const auto plan = config::make_plan(
-      config_from("transports: {rdma: {nic: mlx5_2}, many: {rails: 3}}" + one_test),
-      topology::place_cluster(hosts(2)));
-  EXPECT_EQ(plan.skipped.at(0).reason,
+  const auto plan =
+      plan::make_plan(config_from("transports: {rdma: {nic: mlx5_2}, many: {rails: 3}}" + one_test),
+                      topology::place_cluster(hosts(2)));
+  EXPECT_EQ(plan.skipped.at(0).reason.text,
             "a has no working 'mlx5_2' for rdma; it has mlx5_0:1, mlx5_3:1");
-  EXPECT_THAT(plan.skipped.at(1).reason, HasSubstr("no host of this case has 3 working RDMA NICs"));
+  EXPECT_THAT(plan.skipped.at(1).reason.text, HasSubstr("no host of this case has 3 working RDMA NICs"));
 }
 
 TEST(Transports, AHostWithFewerNicsThanRailsUsesWhatItHas) {
   auto nodes = hosts(2);
   nodes[0].nics.resize(1);
-  const auto plan = config::make_plan(config_from("transports: {rdma: {rails: 2}}" + one_test),
-                                      topology::place_cluster(nodes));
-  const auto setups = launch::group_launches(plan, {}).at(0).setups;
+  const auto plan = plan::make_plan(config_from("transports: {rdma: {rails: 2}}" + one_test),
+                                    topology::place_cluster(nodes));
+  const auto setups = plan::group_launches(plan, {}).at(0).setups;
   EXPECT_EQ(setups[0].env.at("UCX_NET_DEVICES"), "mlx5_0:1");
   EXPECT_EQ(setups[1].env.at("UCX_NET_DEVICES"), "mlx5_0:1,mlx5_3:1");
 }
@@ -132,41 +132,42 @@ TEST(Patterns, EveryGpuMeetsEveryNicAndThePartnerKeepsToItsNearest) {
                           "a:GPU1->b:6", "a:GPU2->b:6", "a:GPU3->b:6"));
 }
 
-TEST(Agenda, RetestsSlowPairsAloneAndTellsAnUplinkFromAHost) {
+TEST(AllPairs, RetestsSlowPairsAloneAndTellsAnUplinkFromAHost) {
   const auto plan = plan_of("benchmark: bw, pattern: all-pairs, ranks: 1", hosts(4));
-  const auto launch = launch::group_launches(plan, {}).at(0);
-  launch::Ledger ledger;
-  launch::Agenda agenda(launch, ledger, 0);
+  const auto launch = plan::group_launches(plan, {}).at(0);
+  schedule::CompletedCases completed;
+  schedule::Exclusions exclusions;
+  schedule::Scheduler scheduler(launch, plan.cluster, completed, exclusions, 0);
   HeldRun run;
   run.info.cluster = plan.cluster;
   std::vector<std::size_t> sizes;
-  for (auto batch = agenda.next(); !batch.empty(); batch = agenda.next()) {
+  for (auto batch = scheduler.next(); !batch.empty(); batch = scheduler.next()) {
     sizes.push_back(batch.size());
     for (const auto& subject : batch) {
       const auto ends = join(hosts_of(subject), "");
       const bool slow = ends.ends_with('c') || (ends == "ab" && batch.size() > 1);
-      ledger.add(run.measurements.emplace_back(measured_at(subject, slow ? 5 : 20)));
+      completed.add(run.measurements.emplace_back(measured_at(subject, slow ? 5 : 20)));
     }
   }
   EXPECT_THAT(sizes, ElementsAre(2, 2, 2, 2, 2, 2, 1, 1, 1, 1));
-  const auto standings = analysis::standings_of(analysis::summarize(run).matrices.at(0)).value();
-  EXPECT_EQ(standings.hosts[0].host, 2U);
-  EXPECT_NEAR(standings.hosts[0].share, 0.25, 1e-6);
-  EXPECT_NEAR(standings.hosts[1].share, 1, 1e-6);
+  const auto ranking = analysis::rank_hosts(analysis::summarize(run).matrices.at(0)).value();
+  EXPECT_EQ(ranking.hosts[0].host, 2U);
+  EXPECT_NEAR(ranking.hosts[0].share, 0.25, 1e-6);
+  EXPECT_NEAR(ranking.hosts[1].share, 1, 1e-6);
   std::ostringstream table;
   report::print_table(table, run);
   EXPECT_THAT(table.str(), HasSubstr("4 pairs, of which 1 were then normal"));
 }
 
-std::string contest(unsigned repeats, double gain) {
+std::string comparison(unsigned repeats, double gain) {
   const auto plan =
-      config::make_plan(config_from("transports: {mine: {env: {UCX_RNDV_THRESH: 1 k}}, auto: "
-                                    "}\ntests: [{benchmark: bw, size: [1, 2, 4]}]"),
-                        topology::place_cluster(hosts(2)));
+      plan::make_plan(config_from("transports: {mine: {env: {UCX_RNDV_THRESH: 1 k}}, auto: "
+                                  "}\ntests: [{benchmark: bw, size: [1, 2, 4]}]"),
+                      topology::place_cluster(hosts(2)));
   HeldRun run;
   for (unsigned repeat = 0; repeat < repeats; ++repeat) {
     for (const auto& subject : plan.cases) {
-      const auto& transport = subject.pair->transport;
+      const auto& transport = subject.messages()->transport;
       const double figure = transport.name == "auto" ? 10 : subject.size.count == 1 ? 5 : 10 * gain;
       auto& measurement =
           run.measurements.emplace_back(measured_at(subject, figure * (1 + 0.03 * repeat), repeat));
@@ -179,16 +180,16 @@ std::string contest(unsigned repeats, double gain) {
   return table.str();
 }
 
-TEST(Contests, GiveTheCrossoverAndWhatToExport) {
-  EXPECT_THAT(contest(3, 2),
+TEST(TransportComparison, GivesTheCrossoverAndWhatToExport) {
+  EXPECT_THAT(comparison(3, 2),
               AllOf(HasSubstr("Fastest: auto from 1 B, then mine from 2 B."),
                     HasSubstr("auto reached at least 50% of the best"),
                     HasSubstr("but loses at 1 B:\n    export UCX_RNDV_THRESH='1 k'\n")));
 }
 
-TEST(Contests, AdviseNothingWithinTheNoiseOrFromOneLaunch) {
-  EXPECT_THAT(contest(3, 1.05), Not(HasSubstr("beat")));
-  EXPECT_THAT(contest(1, 2), AllOf(HasSubstr("may beat"), Not(HasSubstr("export"))));
+TEST(TransportComparison, AdvisesNothingWithinTheNoiseOrFromOneLaunch) {
+  EXPECT_THAT(comparison(3, 1.05), Not(HasSubstr("beat")));
+  EXPECT_THAT(comparison(1, 2), AllOf(HasSubstr("may beat"), Not(HasSubstr("export"))));
 }
 
 TEST(OverTime, RepeatedDipsAreUnstableAndOneIsNot) {

@@ -1,10 +1,10 @@
 // The bodies of the GPU kernels, with their threads run one after another on the host.
 #include <numeric>
 
-#include "cuda/kernel_bodies.hpp"
+#include "gpu/cuda/kernel_bodies.hpp"
 #include "support.hpp"
 
-namespace gpupath::cuda::bodies {
+namespace gpupath::gpu::bodies {
 namespace {
 
 void expect_exact_copy(std::size_t size, std::size_t from_at, std::size_t to_at,
@@ -57,4 +57,4 @@ TEST(BurnKernel, DoesTheArithmeticThatItCounts) {
 }
 
 }  // namespace
-}  // namespace gpupath::cuda::bodies
+}  // namespace gpupath::gpu::bodies

@@ -1,10 +1,10 @@
 #include <csignal>
 
 #include "cli/options.hpp"
-#include "core/control_tree.hpp"
-#include "launch/complaints.hpp"
+#include "launch/error_lines.hpp"
 #include "launch/rank_variables.hpp"
 #include "launch/slurm.hpp"
+#include "model/control_tree.hpp"
 #include "support.hpp"
 
 namespace gpupath::launch {
@@ -62,8 +62,8 @@ TEST(Process, IsStoppedAfterItsDeadline) {
   EXPECT_NE(::kill(child, 0), 0);
 }
 
-TEST(Complaints, PreferARanksOwnErrorToTheLaunchersBanner) {
-  Complaints complaints;
+TEST(ErrorLines, PreferARanksOwnErrorToTheLaunchersBanner) {
+  ErrorLines complaints;
   for (const auto* line :
        {"-------", "mpirun noticed that process rank 1", "gpupath: error: the cause", "later"}) {
     complaints.add(line);

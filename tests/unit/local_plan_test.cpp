@@ -18,7 +18,7 @@ Case memcpy_case(const std::string& settings) {
 }
 
 std::string reason(const std::string& test, const Node& node = two_socket()) {
-  return plan_of(test, {node}).skipped.at(0).reason;
+  return plan_of(test, {node}).skipped.at(0).reason.text;
 }
 
 TEST(GpuSets, AreEachAloneAndThenMoreAtOnce) {
@@ -50,13 +50,13 @@ TEST(NumaSides, AreSeenFromTheGpu) {
 }
 
 TEST(Loads, TakeTheirCpusAndMayOutnumberThem) {
-  const auto everywhere = memcpy_case("load: {kind: cpu, threads: 2x}").local->load.value();
+  const auto everywhere = memcpy_case("load: {kind: cpu, threads: 2x}").local()->load.value();
   EXPECT_EQ(everywhere.workers, 32U);
-  EXPECT_THAT(memcpy_case("load: {kind: cpu, placement: ranks}").local->load->cpus,
+  EXPECT_THAT(memcpy_case("load: {kind: cpu, placement: ranks}").local()->load->cpus,
               ElementsAre(0, 1, 8, 9));
   const auto apart = memcpy_case("load: {kind: memory, placement: apart}");
   EXPECT_THAT(apart.participants.at(0).cpus, ElementsAre(0, 8));
-  EXPECT_EQ(format_ranges(apart.local->load->cpus), "1-7,9-15");
+  EXPECT_EQ(format_ranges(apart.local()->load->cpus), "1-7,9-15");
 }
 
 TEST(HostMemory, TakesACoreForEachThreadBeforeAnySibling) {

@@ -105,7 +105,7 @@ class MachineFiles {
     settings.insert({{"GPUS", std::to_string(gpus_.size())}, {"BUS_IDS", join(gpus_, ",")}});
     for (const auto& [name, value] : settings)
       ::setenv(("GPUPATH_SIM_" + name).c_str(), value.c_str(), 1);
-    cuda::Inventory inventory{"12.9", {}, {}};
+    gpu::Inventory inventory{"12.9", {}, {}};
     for (const auto& id : gpus_)
       inventory.devices.push_back({id, machine_.gpu_name, {std::uint64_t{80} << 30U}, true, true});
     auto node =

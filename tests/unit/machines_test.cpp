@@ -1,10 +1,10 @@
 // Healthy machines get no complaint, and their sick twins get the right one.
 #include "machines.hpp"
 
-#include "clinic.hpp"
-#include "core/fabrics.hpp"
-#include "launch/grouping.hpp"
-#include "report/hardware.hpp"
+#include "model/fabrics.hpp"
+#include "plan/launches.hpp"
+#include "report/sections/hardware.hpp"
+#include "test_cluster.hpp"
 
 namespace gpupath {
 namespace {
@@ -17,35 +17,35 @@ struct HealthyFigures {
   double rail;
 };
 
-Clinic measured(const Machine& first, const Machine& second, HealthyFigures figures) {
-  Clinic clinic({probe(first, "a"), probe(second, "b")});
+TestCluster measured(const Machine& first, const Machine& second, HealthyFigures figures) {
+  TestCluster cluster({probe(first, "a"), probe(second, "b")});
   const std::string copies = "benchmark: memcpy, gpus: each, size: 512MiB, direction: ";
-  clinic.measure(copies + "h2d", figures.to_gpu);
-  clinic.measure(copies + "d2h", figures.from_gpu);
-  if (figures.peer > 0) clinic.measure("benchmark: peer, size: 512MiB", figures.peer);
-  clinic.measure("benchmark: bw, pattern: all-pairs, memory: [H-H, D-D]", figures.rail);
-  clinic.measure("benchmark: bw, size: 4MiB, memory: [H-H, D-D, D-H]", figures.rail);
-  return clinic;
+  cluster.measure(copies + "h2d", figures.to_gpu);
+  cluster.measure(copies + "d2h", figures.from_gpu);
+  if (figures.peer > 0) cluster.measure("benchmark: peer, size: 512MiB", figures.peer);
+  cluster.measure("benchmark: bw, pattern: all-pairs, memory: [H-H, D-D]", figures.rail);
+  cluster.measure("benchmark: bw, size: 4MiB, memory: [H-H, D-D, D-H]", figures.rail);
+  return cluster;
 }
 
-Words complaints(const Clinic& clinic) {
+Words complaints(const TestCluster& cluster) {
   Words lines;
-  for (const auto& each : clinic.findings()) {
+  for (const auto& each : cluster.findings()) {
     if (each.severity != doctor::Severity::note) lines.push_back(each.rule + ": " + each.subject);
   }
   return lines;
 }
 
 void expect_healthy(const Machine& machine, HealthyFigures figures) {
-  const auto clinic = measured(machine, machine, figures);
-  const auto summary = analysis::summarize(clinic.run);
+  const auto cluster = measured(machine, machine, figures);
+  const auto summary = analysis::summarize(cluster.run);
   ASSERT_THAT(summary.pairs, Not(IsEmpty()));
   for (const auto* results : {&summary.cases, &summary.pairs}) {
     for (const auto& each : *results)
-      EXPECT_EQ(each.ceiling.value_or(analysis::Ceiling{}).verdict, analysis::Verdict::normal)
+      EXPECT_EQ(each.ceiling.value_or(analysis::Ceiling{}).verdict, analysis::Rating::normal)
           << describe(each.subject);
   }
-  EXPECT_THAT(complaints(clinic), IsEmpty());
+  EXPECT_THAT(complaints(cluster), IsEmpty());
 }
 
 Words rails_of(const Node& node, const std::optional<std::string>& fabric = {}) {
@@ -57,8 +57,8 @@ Words rails_of(const Node& node, const std::optional<std::string>& fabric = {}) 
 
 std::vector<Launch> launches_of(const std::string& config, const std::vector<Node>& nodes,
                                 const Environment& shell = {}) {
-  return launch::group_launches(
-      config::make_plan(config_from(config), topology::place_cluster(nodes)), shell);
+  return plan::group_launches(plan::make_plan(config_from(config), topology::place_cluster(nodes)),
+                              shell);
 }
 
 constexpr HealthyFigures h100{55, 52.8, 370, 48.5};
@@ -94,9 +94,9 @@ TEST_F(Machines, HgxB200) {
 TEST_F(Machines, GraceHopper) {
   constexpr HealthyFigures figures{346, 295, 0, 48.5};
   expect_healthy(gh200(), figures);
-  Clinic both({probe(gh200())});
+  TestCluster both({probe(gh200())});
   both.measure("benchmark: memcpy, gpus: each, size: 512MiB, direction: both", 350);
-  EXPECT_EQ(both.last_ceiling()->verdict, analysis::Verdict::normal);
+  EXPECT_EQ(both.last_ceiling()->verdict, analysis::Rating::normal);
 
   EXPECT_THAT(complaints(measured(gh200(), gh200(), {150, 295, 0, 48.5})),
               Each(StartsWith("below-ceiling: memcpy direction=h2d")));
@@ -108,9 +108,9 @@ TEST_F(Machines, CloudVirtualMachine) {
   auto sick = cloud_vm();
   sick.slots[3].cards[0].trained = {5, 8};
   sick.iommu = true;
-  const auto clinic = measured(cloud_vm(), sick, h100);
-  EXPECT_THAT(complaints(clinic), Contains("pcie-width: GPU3 on b"));
-  for (const auto& each : clinic.findings()) {
+  const auto cluster = measured(cloud_vm(), sick, h100);
+  EXPECT_THAT(complaints(cluster), Contains("pcie-width: GPU3 on b"));
+  for (const auto& each : cluster.findings()) {
     if (each.rule == "acs") {
       EXPECT_THAT(each.fix, StartsWith("Leave it on"));
     }
@@ -130,19 +130,19 @@ TEST_F(Machines, RoceBond) {
 }
 
 TEST_F(Machines, DataDirectBypassesTheNicsOwnLink) {
-  Clinic clinic({probe(data_direct(), "a"), probe(data_direct(), "b")});
-  clinic.measure("benchmark: bw, size: 4MiB", 53);
-  EXPECT_THAT(clinic.last_ceiling()->hop, StartsWith("the PCIe link of mlx5_0"));
-  clinic.measure("benchmark: bw, size: 4MiB, memory: D-D", 96);
-  EXPECT_THAT(clinic.last_ceiling()->hop, StartsWith("the port mlx5_0"));
-  EXPECT_THAT(complaints(clinic), IsEmpty());
+  TestCluster cluster({probe(data_direct(), "a"), probe(data_direct(), "b")});
+  cluster.measure("benchmark: bw, size: 4MiB", 53);
+  EXPECT_THAT(describe(cluster.last_ceiling()->hop), StartsWith("the PCIe link of mlx5_0"));
+  cluster.measure("benchmark: bw, size: 4MiB, memory: D-D", 96);
+  EXPECT_THAT(describe(cluster.last_ceiling()->hop), StartsWith("the port mlx5_0"));
+  EXPECT_THAT(complaints(cluster), IsEmpty());
 
-  for (const std::size_t host : {0U, 1U}) clinic.node(host).software["ucx"] = "1.19.0";
-  EXPECT_EQ(clinic.last_ceiling()->verdict, analysis::Verdict::suspect);
+  for (const std::size_t host : {0U, 1U}) cluster.node(host).software["ucx"] = "1.19.0";
+  EXPECT_EQ(cluster.last_ceiling()->verdict, analysis::Rating::suspect);
 
   auto sick = data_direct();
   sick.acs = false;
-  EXPECT_THAT(complaints(Clinic({probe(sick)})), ElementsAre(StartsWith("acs: ")));
+  EXPECT_THAT(complaints(TestCluster({probe(sick)})), ElementsAre(StartsWith("acs: ")));
 }
 
 TEST_F(Machines, EachNvLinkGenerationHasItsRate) {
@@ -166,10 +166,10 @@ TEST_F(Machines, EachNvLinkGenerationHasItsRate) {
 TEST_F(Machines, NvLinksToAHiddenGpuDoNotJoinTheVisibleOnes) {
   auto machine = roce_bond();
   machine.nvml = {{"NVLINKS", "12"}, {"NVLINK_MB_S", "25000"}, {"NVLINK_PEER", "hidden"}};
-  Clinic clinic({probe(machine)});
-  clinic.measure("benchmark: peer", 50);
-  EXPECT_THAT(clinic.last_ceiling()->hop, StartsWith("the PCIe link"));
-  EXPECT_EQ(clinic.last_ceiling()->verdict, analysis::Verdict::normal);
+  TestCluster cluster({probe(machine)});
+  cluster.measure("benchmark: peer", 50);
+  EXPECT_THAT(describe(cluster.last_ceiling()->hop), StartsWith("the PCIe link"));
+  EXPECT_EQ(cluster.last_ceiling()->verdict, analysis::Rating::normal);
 }
 
 TEST_F(Machines, Bar1IsFoundBehindABar0Of64Bits) {
@@ -183,7 +183,7 @@ TEST_F(Machines, MigSkipsOnlyWhatItForbids) {
   const auto node = probe(machine);
   const auto peers = plan_of("benchmark: peer, peer_access: [on, off]", {node});
   EXPECT_THAT(peers.cases, SizeIs(2));
-  EXPECT_THAT(peers.skipped.at(0).reason, HasSubstr("under MIG"));
+  EXPECT_THAT(peers.skipped.at(0).reason.text, HasSubstr("under MIG"));
   const auto messages = plan_of("benchmark: bw, memory: D-D, transport: [ipc, staged]", {node});
   EXPECT_THAT(series_of(messages), ElementsAre(HasSubstr("staged")));
 }

@@ -1,11 +1,11 @@
 // The logs here are invented, in the layouts of UCX 1.13 to 1.22.
-#include "core/files.hpp"
+#include "base/files.hpp"
+#include "fabric/observation.hpp"
+#include "fabric/path_check.hpp"
+#include "fabric/ucx/protocol.hpp"
 #include "support.hpp"
-#include "transport/observation.hpp"
-#include "transport/protocol.hpp"
-#include "transport/verdict.hpp"
 
-namespace gpupath::transport {
+namespace gpupath::fabric {
 namespace {
 
 constexpr Bytes large{1U << 20U};
@@ -32,13 +32,13 @@ std::string fetches(const std::string& ends, const std::string& protocol,
                {"0 | no data fetch | ", "1..inf | " + protocol + " | " + lanes});
 }
 
-Witness witness(const std::string& log) {
-  Witness result;
+Evidence evidence_of(const std::string& log) {
+  Evidence result;
   for (const auto& line : split(log, '\n')) result.report.add(line);
   return result;
 }
 
-std::string seen(const std::string& memory, const Witness& sender, const Witness& receiver = {},
+std::string seen(const std::string& memory, const Evidence& sender, const Evidence& receiver = {},
                  Bytes size = large, Scope scope = Scope::inter_node) {
   const auto path = observe({size, parse_memory_pair(memory), scope}, sender, receiver);
   return join(Words{name_of(path.sender), name_of(path.receiver), name_of(path.carrier)}, " ");
@@ -47,58 +47,61 @@ std::string seen(const std::string& memory, const Witness& sender, const Witness
 const std::string direct = "zero-copy read from remote";
 
 TEST(Observe, ADirectReadByTheNicIsGdrOnlyOnTheSidesWithDeviceMemory) {
-  const auto sender = witness(sends("cuda/GPU0", direct));
-  EXPECT_EQ(seen("D-D", sender, witness(fetches("cuda/GPU1 from cuda/dev[0]", direct))),
+  const auto sender = evidence_of(sends("cuda/GPU0", direct));
+  EXPECT_EQ(seen("D-D", sender, evidence_of(fetches("cuda/GPU1 from cuda/dev[0]", direct))),
             "gdr gdr rdma");
-  EXPECT_EQ(seen("D-H", sender, witness(fetches("host memory from cuda", direct))),
+  EXPECT_EQ(seen("D-H", sender, evidence_of(fetches("host memory from cuda", direct))),
             "gdr rdma rdma");
 }
 
 TEST(Observe, CudaIpcBetweenHostsIsMultiNodeNvLink) {
-  EXPECT_EQ(seen("D-D", witness(sends("cuda/GPU0", direct, "cuda_ipc/cuda"))), "mnnvl mnnvl mnnvl");
+  EXPECT_EQ(seen("D-D", evidence_of(sends("cuda/GPU0", direct, "cuda_ipc/cuda"))),
+            "mnnvl mnnvl mnnvl");
 }
 
 TEST(Observe, EachSizeHasItsOwnPath) {
-  const auto sender = witness(sends("cuda/GPU0", direct));
+  const auto sender = evidence_of(sends("cuda/GPU0", direct));
   EXPECT_EQ(seen("D-D", sender, {}, Bytes{8191}), "eager eager rdma");
   EXPECT_EQ(seen("D-D", sender, {}, Bytes{8192}), "gdr gdr rdma");
 }
 
 TEST(Observe, TheReceiverOverrulesTheSendersGuess) {
-  EXPECT_EQ(seen("D-D", witness(sends("cuda/GPU0", direct)),
-                 witness(fetches("cuda/GPU1 from cuda",
-                                 "pipeline read from remote, cuda_copy, frag host"))),
+  EXPECT_EQ(seen("D-D", evidence_of(sends("cuda/GPU0", direct)),
+                 evidence_of(fetches("cuda/GPU1 from cuda",
+                                     "pipeline read from remote, cuda_copy, frag host"))),
             "gdr staged rdma");
 }
 
 TEST(Observe, TheSenderOverrulesTheReceiversGuess) {
   const auto writes = table("rendezvous data send(multi) from cuda/GPU0 to cuda",
                             {"0..inf | cuda_copy, fenced write to remote, frag host | " + rc});
-  EXPECT_EQ(seen("D-D", witness(sends("cuda/GPU0", direct) + writes),
-                 witness(fetches("cuda/GPU1 from cuda", "(?) zero-copy fenced write to remote"))),
-            "staged gdr rdma");
+  EXPECT_EQ(
+      seen("D-D", evidence_of(sends("cuda/GPU0", direct) + writes),
+           evidence_of(fetches("cuda/GPU1 from cuda", "(?) zero-copy fenced write to remote"))),
+      "staged gdr rdma");
 }
 
 TEST(Observe, ZeroCopyOverTcpIsNeverGdrAndABounceOnTheDeviceIsNotStaging) {
-  EXPECT_EQ(seen("D-D", witness(sends("cuda/GPU0", direct, "tcp/eth0"))), "staged staged tcp");
-  EXPECT_EQ(seen("D-D", witness(sends(
+  EXPECT_EQ(seen("D-D", evidence_of(sends("cuda/GPU0", direct, "tcp/eth0"))), "staged staged tcp");
+  EXPECT_EQ(seen("D-D", evidence_of(sends(
                             "cuda/GPU0",
                             "cuda_copy, fenced write to remote, frag cuda, cuda_copy, frag cuda"))),
             "gdr gdr rdma");
-  EXPECT_EQ(seen("D-D", witness(sends("cuda/GPU0", "fragmented copy-in copy-out"))),
+  EXPECT_EQ(seen("D-D", evidence_of(sends("cuda/GPU0", "fragmented copy-in copy-out"))),
             "staged staged rdma");
 }
 
 TEST(Observe, WithoutEvidenceOrWithUnlikePeersItIsUnknown) {
   EXPECT_EQ(seen("D-D", {}), "unknown unknown unknown");
-  EXPECT_EQ(seen("D-H", witness(sends("cuda/GPU0", direct))), "unknown unknown unknown");
+  EXPECT_EQ(seen("D-H", evidence_of(sends("cuda/GPU0", direct))), "unknown unknown unknown");
   const auto other = table("tagged message by ucp_tag_send*(multi) from host memory",
                            {"0..inf | eager short | tcp/eth0"}, "inter-node cfg#2");
-  EXPECT_EQ(seen("H-H", witness(sends("host memory", direct) + other)), "unknown unknown unknown");
+  EXPECT_EQ(seen("H-H", evidence_of(sends("host memory", direct) + other)),
+            "unknown unknown unknown");
 }
 
 TEST(Observe, ByteCountersCanRefuteTheReport) {
-  auto sender = witness(sends("cuda/GPU0", direct));
+  auto sender = evidence_of(sends("cuda/GPU0", direct));
   sender.sent = {100'000'000};
   sender.counters = {{"mlx5_0:1", {{"tx_bytes", 104'000'000}}}};
   EXPECT_EQ(seen("D-D", sender), "gdr gdr rdma");
@@ -107,7 +110,7 @@ TEST(Observe, ByteCountersCanRefuteTheReport) {
 }
 
 TEST(Observe, AnOldUcxGivesTheCarrierButNeverGdr) {
-  auto sender = witness(
+  auto sender = evidence_of(
       "[1.0] [a:7:0] ucp_worker.c:1 UCX  INFO    ep_cfg[1]: tag(self/memory0 cma/memory); \n"
       "[1.0] [a:7:0] ucp_worker.c:1 UCX  INFO    ep_cfg[2]: tag(rc_mlx5/mlx5_0:1 "
       "rc_mlx5/mlx5_1:1); ");
@@ -118,11 +121,11 @@ TEST(Observe, AnOldUcxGivesTheCarrierButNeverGdr) {
   EXPECT_EQ(seen("D-H", sender), "staged rdma rdma");
 }
 
-TEST(UcxLog, UnusedVariablesAreReadInBothWordings) {
-  EXPECT_THAT(witness("[1] [a:1:0] parser.c:1 UCX  WARN  unused environment variables: UCX_A "
-                      "(maybe: UCX_B?); UCX_C\n"
-                      "[1] [a:1:0] parser.c:1 UCX  WARN  unused env variable: UCX_D (set "
-                      "UCX_WARN_UNUSED_ENV_VARS=n to suppress this warning)")
+TEST(LogReader, UnusedVariablesAreReadInBothWordings) {
+  EXPECT_THAT(evidence_of("[1] [a:1:0] parser.c:1 UCX  WARN  unused environment variables: UCX_A "
+                          "(maybe: UCX_B?); UCX_C\n"
+                          "[1] [a:1:0] parser.c:1 UCX  WARN  unused env variable: UCX_D (set "
+                          "UCX_WARN_UNUSED_ENV_VARS=n to suppress this warning)")
                   .report.unused_variables,
               ElementsAre("UCX_A (maybe: UCX_B?)", "UCX_C", "UCX_D"));
 }
@@ -152,7 +155,7 @@ class SharedLogs : public testing::Test {
 TEST_F(SharedLogs, InterleavedRanksAreToldApart) {
   const auto reports = read("osu-rc_mlx5-host-and-cuda-pipeline.txt");
   ASSERT_THAT(reports, ElementsAre(Key("node01:42"), Key("node02:43")));
-  const Witness sender{reports.at("node02:43")};
+  const Evidence sender{reports.at("node02:43")};
   EXPECT_EQ(seen("H-H", sender), "rdma rdma rdma");
   EXPECT_EQ(seen("D-D", sender, {}, Bytes{811'555}), "eager eager rdma");
   EXPECT_EQ(seen("D-D", sender, {}, Bytes{811'556}), "staged staged rdma");
@@ -181,36 +184,37 @@ Measurement judged(const std::string& memory, const ObservedPath& path) {
   return measurement;
 }
 
-TEST(Verdict, GdrThatWasStagedFailsAndNamesWhatIsMissing) {
+TEST(Rating, GdrThatWasStagedFailsAndNamesWhatIsMissing) {
   const auto result = judged("D-D", {Path::staged, Path::gdr, Path::rdma});
   EXPECT_EQ(result.status, Status::failed);
   EXPECT_FALSE(result.timing);
-  EXPECT_THAT(result.reason, AllOf(HasSubstr("a GPU0 was staged over rdma"),
+  EXPECT_THAT(result.reason.text, AllOf(HasSubstr("a GPU0 was staged over rdma"),
                                    HasSubstr("modprobe nvidia_peermem")));
   EXPECT_EQ(judged("H-H", {Path::tcp, Path::tcp, Path::tcp}).status, Status::failed);
 }
 
-TEST(Verdict, GdrBindsOnlyDeviceMemoryAtRendezvousSizes) {
+TEST(Rating, GdrBindsOnlyDeviceMemoryAtRendezvousSizes) {
   EXPECT_EQ(judged("D-H", {Path::gdr, Path::rdma, Path::rdma}).status, Status::ok);
   EXPECT_EQ(judged("D-D", {Path::eager, Path::eager, Path::rdma}).status, Status::ok);
   EXPECT_EQ(judged("H-H", {Path::rdma, Path::rdma, Path::rdma}).status, Status::ok);
 }
 
-TEST(Verdict, AGpuThatCannotDoGdrIsSkippedBeforeLaunchAndTheOtherSideStillRuns) {
+TEST(Rating, AGpuThatCannotDoGdrIsSkippedBeforeLaunchAndTheOtherSideStillRuns) {
   auto consumer = two_socket("b");
   for (auto& gpu : consumer.gpus) gpu.name = "GeForce GTX 1650";
   const auto plan =
       plan_of("benchmark: bw, transport: gdr, memory: [D-H, D-D]", {two_socket("a"), consumer});
   EXPECT_THAT(series_of(plan), ElementsAre(StartsWith("bw D-H")));
-  EXPECT_EQ(plan.skipped.at(0).reason, "the GeForce GTX 1650 in b cannot do GPUDirect RDMA");
+  EXPECT_EQ(plan.skipped.at(0).reason.text, "the GeForce GTX 1650 in b cannot do GPUDirect RDMA");
 }
 
-TEST(UcxLog, ALaneThatLostItsDeviceStillNamesItsCarrier) {
-  transport::Witness witness;
-  witness.report.add("[1.0] [a:1:0] ucp_worker.c:1 UCX  INFO  ep_cfg[1]: tag(tcp);");
-  EXPECT_EQ(transport::observe({Bytes{8}, {}, Scope::inter_node, false}, witness, witness).carrier,
-            Path::tcp);
+TEST(LogReader, ALaneThatLostItsDeviceStillNamesItsCarrier) {
+  fabric::Evidence evidence_of;
+  evidence_of.report.add("[1.0] [a:1:0] ucp_worker.c:1 UCX  INFO  ep_cfg[1]: tag(tcp);");
+  EXPECT_EQ(
+      fabric::observe({Bytes{8}, {}, Scope::inter_node, false}, evidence_of, evidence_of).carrier,
+      Path::tcp);
 }
 
 }  // namespace
-}  // namespace gpupath::transport
+}  // namespace gpupath::fabric

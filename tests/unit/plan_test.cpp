@@ -1,5 +1,5 @@
-#include "config/planner.hpp"
-#include "launch/grouping.hpp"
+#include "plan/launches.hpp"
+#include "plan/planner.hpp"
 #include "support.hpp"
 #include "topology/placement.hpp"
 
@@ -9,15 +9,15 @@ namespace {
 Environment settings_for(RequestedPath path, bool gpu_memory, const Environment& ambient = {},
                          const Environment& own = {}) {
   const auto node = two_socket();
-  return transport::settings({"t", path, {.env = own}},
-                             {node, topology::place_ranks(node, 4)[2], gpu_memory}, ambient);
+  return fabric::settings({"t", path, {.env = own}},
+                          {node, topology::place_ranks(node, 4)[2], gpu_memory}, ambient);
 }
 
 TEST(Plan, IsTheProductOfTheAxes) {
   const auto plan =
-      config::make_plan(config_from("tests: [{benchmark: [bw, latency], memory: [D-D, D-H, "
-                                    "H-H], transport: [shm, tcp], size: [1, 2, 2, 4]}]"),
-                        topology::place_cluster({two_socket()}));
+      plan::make_plan(config_from("tests: [{benchmark: [bw, latency], memory: [D-D, D-H, "
+                                  "H-H], transport: [shm, tcp], size: [1, 2, 2, 4]}]"),
+                      topology::place_cluster({two_socket()}));
   EXPECT_THAT(plan.cases, SizeIs(2 * 3 * 2 * 3));
 }
 
@@ -33,7 +33,7 @@ TEST(Plan, PutsDeviceMemoryOnTheOnlyHostWithAGpu) {
       plan_of("benchmark: bw, memory: [D-H, H-D, D-D]", {without_devices("a"), two_socket("b")});
   EXPECT_THAT(series_of(plan), ElementsAre("bw D-H over auto, b GPU0 -> a rank 0",
                                            "bw H-D over auto, a rank 0 -> b GPU0"));
-  EXPECT_EQ(plan.skipped.at(0).reason, "no usable GPU on a");
+  EXPECT_EQ(plan.skipped.at(0).reason.text, "no usable GPU on a");
 }
 
 TEST(Plan, NeverTurnsNamedHostsAround) {
@@ -46,7 +46,7 @@ TEST(Plan, NeverTurnsNamedHostsAround) {
 
 TEST(Plan, SkipsWhatTheMachineCannotDoWithTheReason) {
   const auto reason = [](const std::string& test, std::vector<Node> nodes) {
-    return plan_of(test, std::move(nodes)).skipped.at(0).reason;
+    return plan_of(test, std::move(nodes)).skipped.at(0).reason.text;
   };
   EXPECT_THAT(reason("benchmark: bw, transport: gdr", {two_socket("a"), without_devices("b")}),
               HasSubstr("b has no verbs device"));
@@ -68,7 +68,7 @@ TEST(CaseIds, AreStable) {
 
 TEST(Launches, AreOneForEachTransportAndOpenGpusOnBothSidesOrOnNeither) {
   const auto launches_for = [](const std::string& memory) {
-    return launch::group_launches(
+    return plan::group_launches(
         plan_of("benchmark: [bw, latency], transport: [shm, tcp], memory: " + memory,
                 {two_socket()}),
         {});
@@ -83,9 +83,9 @@ TEST(Launches, AreOneForEachTransportAndOpenGpusOnBothSidesOrOnNeither) {
 }
 
 TEST(Launches, DemandGdrOnlyOfRanksThatHoldDeviceMemory) {
-  const auto launch = launch::group_launches(plan_of("benchmark: bw, memory: D-H, transport: gdr",
-                                                     {two_socket("a"), two_socket("b")}),
-                                             {})
+  const auto launch = plan::group_launches(plan_of("benchmark: bw, memory: D-H, transport: gdr",
+                                                   {two_socket("a"), two_socket("b")}),
+                                           {})
                           .at(0);
   EXPECT_THAT(launch.setups[0].env, Contains(Pair("UCX_IB_GPU_DIRECT_RDMA", "yes")));
   EXPECT_THAT(launch.setups[1].env, Not(Contains(Key("UCX_IB_GPU_DIRECT_RDMA"))));
@@ -101,7 +101,7 @@ TEST(Settings, ForceUcxAndNameTheNearestNic) {
               Contains(Pair("UCX_IB_GPU_DIRECT_RDMA", "no")));
 }
 
-TEST(Settings, ThePathBeatsTheShellAndTheTransportsOwnVariablesBeatBoth) {
+TEST(Settings, ThePathOverridesTheShellAndATransportsEnvOverridesBoth) {
   const auto env =
       settings_for(RequestedPath::gdr, true, {{"UCX_TLS", "tcp"}, {"UCX_NET_DEVICES", "mlx5_0:1"}},
                    {{"UCX_RNDV_SCHEME", "put_zcopy"}});

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "../fuzz/parsers.hpp"
-#include "engine/common_window.hpp"
+#include "engine/sampling/common_window.hpp"
 #include "support.hpp"
 #include "topology/placement.hpp"
 

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <sstream>
 
-#include "core/serialization.hpp"
-#include "report/formats.hpp"
-#include "report/osu.hpp"
-#include "report/progress.hpp"
+#include "model/serialization.hpp"
+#include "report/formats/formats.hpp"
+#include "report/formats/osu.hpp"
+#include "run/progress.hpp"
 #include "store/results_directory.hpp"
 #include "support.hpp"
 
@@ -129,7 +129,7 @@ TEST(Store, ANewerFormatIsRefusedByName) {
 TEST(Progress, IsABarOnATerminalAndSparseLinesInALog) {
   const auto shown = [](std::optional<std::size_t> width) {
     std::ostringstream out;
-    report::Progress progress(out, width, 4);
+    run::Progress progress(out, width, 4);
     for (const double elapsed : {0, 1, 70}) {
       progress.starting("bw", Seconds{elapsed});
       progress.finished();

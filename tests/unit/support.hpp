@@ -10,8 +10,8 @@
 
 #include "benchmarks/registry.hpp"
 #include "config/config.hpp"
-#include "config/planner.hpp"
-#include "core/records.hpp"
+#include "model/records.hpp"
+#include "plan/planner.hpp"
 #include "topology/placement.hpp"
 #include "topology/snapshot.hpp"
 
@@ -62,8 +62,8 @@ inline config::Config config_from(const std::string& text, const Words& assignme
 /// Of one test, whose size is 1 B unless it names one.
 inline Plan plan_of(const std::string& test, std::vector<Node> nodes = {two_socket()}) {
   const std::string size = test.find("size:") == std::string::npos ? "size: 1, " : "";
-  return config::make_plan(config_from("tests: [{" + size + test + "}]"),
-                           topology::place_cluster(std::move(nodes)));
+  return plan::make_plan(config_from("tests: [{" + size + test + "}]"),
+                         topology::place_cluster(std::move(nodes)));
 }
 
 /// Named a, b, c and so on.

@@ -1,39 +1,16 @@
-#include "config/plan_changes.hpp"
-#include "core/serialization.hpp"
-#include "launch/attempt.hpp"
-#include "launch/grouping.hpp"
-#include "launch/health.hpp"
 #include "launch/preflight.hpp"
+#include "model/serialization.hpp"
+#include "plan/changes.hpp"
+#include "plan/launches.hpp"
+#include "run/attempt.hpp"
 #include "store/results_directory.hpp"
 #include "support.hpp"
 
 namespace gpupath::launch {
 namespace {
 
-Case between(const std::string& from, const std::string& to) {
-  return plan_of("benchmark: bw, from: " + from + ", to: " + to, hosts(5)).cases.at(0);
-}
-
-TEST(Health, AHostIsLeftOutOnlyOnTheWordOfPartnersThatWork) {
-  Health health;
-  for (const auto* partner : {"b", "c", "d"}) health.lost(between("a", partner));
-  EXPECT_EQ(health.obstacle(between("a", "e")), "");
-  health.succeeded(between("b", "c"));
-  health.succeeded(between("d", "e"));
-  health.lost(between("e", "a"));
-  EXPECT_THAT(health.obstacle(between("b", "a")),
-              StartsWith("a is left out: it hung or crashed with b, c, d, e"));
-  EXPECT_EQ(health.obstacle(between("b", "e")), "");
-}
-
-TEST(Health, ACurveIsGivenUpAfterThreeLossesInARow) {
-  Health health;
-  const auto subject = between("a", "b");
-  for (const bool lost : {true, true, false, true, true})
-    (health.*(lost ? &Health::lost : &Health::succeeded))(subject);
-  EXPECT_EQ(health.obstacle(subject), "");
-  health.lost(subject);
-  EXPECT_THAT(health.obstacle(subject), HasSubstr("3 times in a row"));
+Case another_case() {
+  return plan_of("benchmark: bw, from: d, to: e", hosts(5)).cases.at(0);
 }
 
 TEST(Preflight, NamesEachHostThatDiffersOrCannotRun) {
@@ -60,7 +37,7 @@ TEST(Preflight, NamesEachHostThatDiffersOrCannotRun) {
 TEST(Resume, NamesWhatChanged) {
   const auto before = plan_of("benchmark: bw, size: [1, 2]");
   const auto change = [&](const std::string& test) {
-    return config::plan_change(before, plan_of(test));
+    return plan::plan_change(before, plan_of(test));
   };
   EXPECT_EQ(change("benchmark: bw, size: [2, 1B]"), "");
   EXPECT_THAT(change("benchmark: bw, size: [1, 2, 3]"),
@@ -69,7 +46,7 @@ TEST(Resume, NamesWhatChanged) {
   EXPECT_THAT(change("benchmark: bw, size: [1, 2], duration: 1s"), StartsWith("the sampling of"));
   auto other = before.cluster;
   other.ranks[1].gpu.reset();
-  EXPECT_THAT(config::cluster_change(before.cluster, other),
+  EXPECT_THAT(plan::cluster_change(before.cluster, other),
               HasSubstr("the GPU of its rank 1 changed from 0000:21:00.0 to none"));
 }
 
@@ -83,7 +60,7 @@ TEST(Resume, MendsTheLastLineAndAdmitsOneWriter) {
     auto writer = store::ResultsWriter::reopen(run);
     EXPECT_THAT(refusal([&] { store::ResultsWriter::reopen(run); }),
                 HasSubstr("another gpupath is writing"));
-    writer->append(measured_at(between("d", "e"), 1));
+    writer->append(measured_at(another_case(), 1));
     std::size_t count = 0;
     EXPECT_THAT(store::read_run(run).read([&](auto repeats) { count += repeats.size(); }),
                 IsEmpty());
@@ -101,9 +78,9 @@ TEST(Scale, AcceptanceOf64NodesOfEightGpusFitsInAnHour) {
   for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].name += std::to_string(i);
   const auto text =
       read_text_file(FIXTURES "/../../configs/acceptance.yaml", "config", Bytes{1U << 20U});
-  const auto plan = config::make_plan(config_from(text), topology::place_cluster(nodes));
-  EXPECT_THAT(plan.tournaments, SizeIs(8));
-  EXPECT_LT(estimate_time(plan, group_launches(plan, {})), std::chrono::minutes{55});
+  const auto plan = plan::make_plan(config_from(text), topology::place_cluster(nodes));
+  EXPECT_THAT(plan.all_pairs_tests, SizeIs(8));
+  EXPECT_LT(plan::estimate_time(plan, plan::group_launches(plan, {})), std::chrono::minutes{55});
 }
 
 TEST(Scale, LikeHostsShareOneTopologyAndOneSetOfOrders) {
@@ -116,9 +93,9 @@ TEST(Scale, LikeHostsShareOneTopologyAndOneSetOfOrders) {
   EXPECT_EQ(std::ranges::count(split(text, '"'), "cpu_model"), 2);
   EXPECT_THAT(decode<RunInfo>(text).cluster.nodes[7].gpus, SizeIs(3));
 
-  const auto launch = group_launches(plan, {}).at(0);
+  const auto launch = plan::group_launches(plan, {}).at(0);
   const auto orders =
-      decode<StartOrders>(command_for({}, launch, plan).env.at(StartOrders::variable));
+      decode<StartOrders>(run::command_for({}, launch, plan).env.at(StartOrders::variable));
   EXPECT_THAT(orders.stretches, SizeIs(3));
   for (std::size_t rank = 0; rank < launch.ranks.size(); ++rank)
     EXPECT_EQ(orders.setup_of(rank), launch.setups[rank]);

@@ -1,5 +1,5 @@
-#include "core/distance.hpp"
-#include "core/fabrics.hpp"
+#include "model/distance.hpp"
+#include "model/fabrics.hpp"
 #include "support.hpp"
 #include "topology/pci_names.hpp"
 #include "topology/placement.hpp"

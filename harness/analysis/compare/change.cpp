@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "analysis/figures/copies.hpp"
+
 namespace gpupath::compare {
 namespace {
 
@@ -27,15 +29,17 @@ Error error_of_difference(const Moments& base, const Moments& other) {
 
 double assumed_noise(const Case& subject) {
   // What the CPU copies depends on where its pages and threads happen to lie.
-  const bool by_the_cpu =
-      subject.pair
-          ? subject.pair->scope == Scope::intra_node
-          : gpus_of(subject).empty() || lookup(subject.parameters, "host_memory") == "pageable";
+  const bool by_the_cpu = match(
+      subject.kind,
+      [](const MessageSettings& messages) { return messages.scope == Scope::intra_node; },
+      [&](const LocalSettings& /*local*/) {
+        return gpus_of(subject).empty() || analysis::host_memory_of(subject) == MemoryKind::host;
+      });
   return by_the_cpu ? 0.25 : 0.1;
 }
 
 Change judge_change(const Case& subject, const Moments& base, const Moments& other,
-                    Standard standard) {
+                    Criteria criteria) {
   constexpr double as_good_as_known = 1e6;
   Change change;
   change.assumed = base.count < 2 && other.count < 2;
@@ -44,13 +48,13 @@ Change judge_change(const Case& subject, const Moments& base, const Moments& oth
                          : error_of_difference(base, other);
   // Two launches can give an interval of hundreds of powers of ten.
   const double reach = std::min(
-      std::log(1e6), student_reach(0.025 / static_cast<double>(standard.cases), error.freedom) *
+      std::log(1e6), student_reach(0.025 / static_cast<double>(criteria.cases), error.freedom) *
                          std::sqrt(error.variance));
-  const double gain = (other.mean - base.mean) * (subject.metric == Metric::latency ? -1 : 1);
+  const double gain = (other.mean - base.mean) * (info_of(subject.metric).lower_is_better ? -1 : 1);
   change.ratio = std::exp(gain);
   change.low = std::exp(gain - reach);
   change.high = std::exp(gain + reach);
-  const double allowed = standard.worst_allowed(subject.metric);
+  const double allowed = criteria.worst_allowed(subject.metric);
   if (!change.assumed && change.low >= allowed && change.high * allowed <= 1) {
     change.outcome = Outcome::same;
   } else if (change.low > 1 || change.high < 1) {

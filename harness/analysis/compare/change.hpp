@@ -1,8 +1,8 @@
 // Whether one case changed, given how much its launches differ.
 #pragma once
 
-#include "core/case.hpp"
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
+#include "model/case.hpp"
 
 namespace gpupath::compare {
 
@@ -11,7 +11,11 @@ constexpr auto names(Outcome /*tag*/) {
   return in_order("faster", "slower", "same", "cannot tell");
 }
 
-struct Standard {
+constexpr bool is_change(Outcome outcome) {
+  return outcome == Outcome::faster || outcome == Outcome::slower;
+}
+
+struct Criteria {
   /// A change within this part of the base's figure does not matter.
   double threshold = 0.05;
   /// The intervals of this many cases hold together, 95% of the time.
@@ -19,7 +23,7 @@ struct Standard {
 
   /// As a ratio of speeds.
   [[nodiscard]] double worst_allowed(Metric metric) const {
-    return metric == Metric::latency ? 1 / (1 + threshold) : 1 - threshold;
+    return info_of(metric).lower_is_better ? 1 / (1 + threshold) : 1 - threshold;
   }
 };
 
@@ -40,6 +44,6 @@ double assumed_noise(const Case& subject);
 
 /// By Welch's t on the logarithms of the figures, with Bonferroni's allowance for the other cases.
 Change judge_change(const Case& subject, const Moments& base, const Moments& other,
-                    Standard standard);
+                    Criteria criteria);
 
 }  // namespace gpupath::compare

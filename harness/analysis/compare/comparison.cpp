@@ -14,20 +14,20 @@ std::vector<LoneCase> lone_cases(const std::vector<Observation>& own,
                                  const std::set<std::size_t>& matched,
                                  const std::vector<Observation>& theirs) {
   // A skipped case may lack the GPU that would have told its ends.
-  const auto anywhere = [](Meaning meaning) {
-    meaning.where.clear();
-    return meaning;
+  const auto anywhere = [](CaseKey key) {
+    key.where.clear();
+    return key;
   };
-  std::map<Meaning, const Observation*> unmeasured;
+  std::map<CaseKey, const Observation*> unmeasured;
   for (const auto& seen : theirs) {
-    if (seen.status != Status::ok) unmeasured[seen.meaning] = &seen;
-    if (seen.status == Status::skipped) unmeasured[anywhere(seen.meaning)] = &seen;
+    if (seen.status != Status::ok) unmeasured[seen.key] = &seen;
+    if (seen.status == Status::skipped) unmeasured[anywhere(seen.key)] = &seen;
   }
   std::vector<LoneCase> lone;
   for (std::size_t i = 0; i < own.size(); ++i) {
     if (matched.contains(i) || own[i].status != Status::ok) continue;
-    auto found = unmeasured.find(own[i].meaning);
-    if (found == unmeasured.end()) found = unmeasured.find(anywhere(own[i].meaning));
+    auto found = unmeasured.find(own[i].key);
+    if (found == unmeasured.end()) found = unmeasured.find(anywhere(own[i].key));
     lone.push_back({own[i], found == unmeasured.end()
                                 ? ""
                                 : name_of(found->second->status) + ": " + found->second->reason});
@@ -38,7 +38,7 @@ std::vector<LoneCase> lone_cases(const std::vector<Observation>& own,
 double greatest_change(const std::vector<Stretch>& stretches) {
   double greatest = 0;
   for (const auto& each : stretches) {
-    if (each.outcome <= Outcome::slower)
+    if (is_change(each.outcome))
       greatest = std::max({greatest, each.greatest_ratio, 1 / each.least_ratio});
   }
   return greatest;
@@ -47,7 +47,7 @@ double greatest_change(const std::vector<Stretch>& stretches) {
 std::vector<std::vector<Stretch>> stretches_of(const std::vector<ComparedCase>& cases) {
   std::map<std::pair<std::string, std::string>, std::map<Bytes, const ComparedCase*>> curves;
   for (const auto& each : cases)
-    curves[{each.other.series, each.base.series}][each.base.meaning.size] = &each;
+    curves[{each.other.series, each.base.series}][each.base.key.size] = &each;
   std::vector<std::vector<Stretch>> all;
   for (const auto& curve : curves) {
     auto& stretches = all.emplace_back();
@@ -67,11 +67,11 @@ std::vector<std::vector<Stretch>> stretches_of(const std::vector<ComparedCase>& 
 }
 
 Comparison compare_two(const Side& base, const Side& other, const Matching& matching,
-                       Standard standard) {
+                       Criteria criteria) {
   Comparison comparison;
   comparison.base = &base;
   comparison.other = &other;
-  comparison.standard = standard;
+  comparison.criteria = criteria;
   std::array<std::set<std::size_t>, 2> matched;
   for (const auto& [first, second] : matching.pairs) {
     const auto& ours = matching.base[first];
@@ -80,7 +80,7 @@ Comparison compare_two(const Side& base, const Side& other, const Matching& matc
         assumed_noise(*ours.subject) > assumed_noise(*theirs.subject) ? ours : theirs;
     comparison.cases.push_back(
         {ours, theirs,
-         judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, standard)});
+         judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, criteria)});
     matched[0].insert(first);
     matched[1].insert(second);
   }
@@ -112,13 +112,13 @@ std::size_t Comparison::regressions() const {
 
 std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold) {
   std::vector<Matching> matchings;
-  Standard standard{threshold, 0};
+  Criteria criteria{threshold, 0};
   for (const auto& other : sides.subspan(1))
-    standard.cases += matchings.emplace_back(match(sides.front(), other)).pairs.size();
+    criteria.cases += matchings.emplace_back(match_cases(sides.front(), other)).pairs.size();
   std::vector<Comparison> all;
   all.reserve(matchings.size());
   for (std::size_t i = 0; i < matchings.size(); ++i)
-    all.push_back(compare_two(sides.front(), sides[i + 1], matchings[i], standard));
+    all.push_back(compare_two(sides.front(), sides[i + 1], matchings[i], criteria));
   return all;
 }
 

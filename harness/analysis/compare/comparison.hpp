@@ -47,7 +47,7 @@ struct Difference {
 struct Comparison {
   const Side* base = nullptr;
   const Side* other = nullptr;
-  Standard standard;
+  Criteria criteria;
   std::vector<ComparedCase> cases;
   std::vector<LoneCase> only_base;
   std::vector<LoneCase> only_other;

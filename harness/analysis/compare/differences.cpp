@@ -5,10 +5,18 @@
 #include <algorithm>
 #include <set>
 
+#include "fabric/observation.hpp"
+#include "fabric/variables.hpp"
+
 namespace gpupath::compare {
 namespace {
 
 using analysis::Trait;
+
+Trait setting_trait(const std::string& name, const std::string& value, double weight,
+                    Trait::Area area = Trait::Area::any) {
+  return {name, value, weight, area, {}, {}, true};
+}
 
 void add_trait(HostTraits& host, const Trait& trait) {
   const auto [known, is_new] = host.traits.try_emplace(trait.name, trait);
@@ -24,14 +32,13 @@ bool uses_device(const Observation& seen, const Trait& trait,
   const auto& placements = seen.result->placements;
   for (std::size_t role = 0; role < ends.size(); ++role) {
     if (slot != seen.slots[role]) continue;
-    const auto named =
-        role < placements.size() ? lookup(placements[role].env, "UCX_NET_DEVICES") : std::nullopt;
+    const auto named = role < placements.size() ? fabric::devices_of(placements[role]) : Words{};
     const auto is_it = [&](const std::string& device) {
       return device.substr(0, device.find(':')) == trait.device;
     };
     if (trait.area == Trait::Area::gpu
             ? ends[role].gpu && trait.device == fmt::format("GPU{}", *ends[role].gpu)
-            : !named || std::ranges::any_of(split(*named, ','), is_it))
+            : named.empty() || std::ranges::any_of(named, is_it))
       return true;
   }
   return false;
@@ -42,11 +49,9 @@ bool bears_on(const Trait& trait, const std::optional<std::string>& slot, const 
   if (slot && std::ranges::count(seen.slots, *slot) == 0) return false;
   switch (trait.area) {
     case Trait::Area::any: return true;
-    case Trait::Area::messages: return subject.pair.has_value();
+    case Trait::Area::messages: return subject.messages() != nullptr;
     case Trait::Area::gpu: return !gpus_of(subject).empty() && uses_device(seen, trait, slot);
-    case Trait::Area::network:
-      return subject.pair && subject.pair->scope == Scope::inter_node &&
-             uses_device(seen, trait, slot);
+    case Trait::Area::network: return is_between_hosts(subject) && uses_device(seen, trait, slot);
   }
   return false;
 }
@@ -61,12 +66,8 @@ bool moves_ceiling(const Trait& trait, const ComparedCase& compared) {
   const bool rose = compared.change.ratio > 1;
   const auto& lower = *(rose ? base : other)->ceiling;
   const auto& higher = *(rose ? other : base)->ceiling;
-  const auto* const link = trait.name.starts_with("PCIe link") ? "PCIe link of "
-                           : trait.name.starts_with("NVLinks") ? "NVLinks of "
-                           : trait.name.starts_with("rate")    ? "port "
-                                                               : nullptr;
-  return link != nullptr && higher.rates.high > 1.05 * lower.rates.high &&
-         contains(lower.hop, link + trait.device + " on ");
+  return trait.hop == lower.hop.kind && trait.device == lower.hop.device &&
+         higher.rates.high > 1.05 * lower.rates.high;
 }
 
 /// What was set for one case, or seen in it.
@@ -76,20 +77,19 @@ std::map<std::string, Trait> traits_of(const Observation& seen) {
     traits[name] = {name, value, weight};
   };
   const auto& subject = *seen.subject;
-  add("measured by", lookup(subject.parameters, "tool").value_or("gpupath"), 0.3);
+  add("measured by", subject.origin ? name_of(subject.origin->tool) : "gpupath", 0.3);
   if (seen.result == nullptr || is_imported(subject)) return traits;
   add("GPU driver", seen.simulated ? "simulated" : "real", 1);
-  if (subject.pair) add("transport", subject.pair->transport.name, 0.8);
+  if (subject.messages()) add("transport", subject.messages()->transport.name, 0.8);
   if (const auto* path = seen.result->path(); path != nullptr && path->overall() != Path::unknown) {
     add("observed path", analysis::describe(*path), 0.85);
     if (!path->protocol.empty())
-      add("UCX protocol", contains(path->protocol, "eager") ? "eager" : "rendezvous", 0.55);
+      add("UCX protocol", fabric::is_eager(path->protocol) ? "eager" : "rendezvous", 0.55);
     if (path->rails > 0) add("rails", std::to_string(path->rails), 0.6);
   }
-  if (seen.result->placements.empty() || !subject.pair) return traits;
+  if (seen.result->placements.empty() || !subject.messages()) return traits;
   for (const auto& [name, value] : seen.result->placements.front().env) {
-    if (name.starts_with("UCX_") && !name.starts_with("UCX_LOG_") && name != "UCX_PROTO_INFO")
-      add(name, value, 0.65);
+    if (fabric::bears_on_figures(name)) traits[name] = setting_trait(name, value, 0.65);
   }
   return traits;
 }
@@ -160,17 +160,14 @@ class Ranking {
   };
   using Traits = std::map<std::string, Trait>;
 
-  [[nodiscard]] bool changed(std::size_t i) const {
-    return cases_[i].change.outcome <= Outcome::slower;
-  }
+  [[nodiscard]] bool changed(std::size_t i) const { return is_change(cases_[i].change.outcome); }
 
   void for_each_difference(const Traits& base, const Traits& other,
                            const std::function<void(const Trait&, Entry&)>& visit) {
     auto all = base;
     all.insert(other.begin(), other.end());
     for (const auto& [name, trait] : all) {
-      // A note or a variable that one side lacks was not given; anything else could not be read.
-      const bool given = name == "note" || name.starts_with("UCX_") || name.starts_with("OMPI_");
+      const bool given = trait.is_a_setting;
       const bool known = given || (base.contains(name) && other.contains(name));
       const std::string absent = given ? "none" : "unknown";
       const Difference difference{name, base.contains(name) ? base.at(name).value : absent,
@@ -194,10 +191,10 @@ SideTraits traits_of(const Side& side, Naming naming) {
   SideTraits all{{std::nullopt, {}}};
   for (const auto& run : side.runs) {
     const auto& info = run.info;
-    if (!info.label.empty()) add_trait(all[std::nullopt], {"note", info.label, 0.6});
+    if (!info.label.empty()) add_trait(all[std::nullopt], setting_trait("note", info.label, 0.6));
     for (const auto& [name, value] : info.environment) {
-      if (name.starts_with("OMPI_"))
-        add_trait(all[std::nullopt], {name, value, 0.5, Trait::Area::messages});
+      if (fabric::configures_mpi(name))
+        add_trait(all[std::nullopt], setting_trait(name, value, 0.5, Trait::Area::messages));
     }
     const auto traits = analysis::detailed_traits(run);
     for (std::size_t node = 0; node < traits.size(); ++node) {

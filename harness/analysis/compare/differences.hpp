@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/compare/comparison.hpp"
-#include "analysis/traits.hpp"
+#include "analysis/compare/traits.hpp"
 
 namespace gpupath::compare {
 

@@ -65,10 +65,11 @@ class Ranker {
         measured, {}, [&](auto* each) { return std::abs(each->logarithms.mean - centre); });
     const auto metric = typical.subject->metric;
     for (const auto& [host, seen] : field) {
-      const double gain = (seen.logarithms.mean - centre) * (metric == Metric::latency ? -1 : 1);
+      const double gain =
+          (seen.logarithms.mean - centre) * (info_of(metric).lower_is_better ? -1 : 1);
       const double share = seen.status == Status::ok ? std::exp(gain) : 0;
       const bool outlying = seen.status != Status::ok ||
-                            (-gain > reach && share < Standard{threshold_}.worst_allowed(metric));
+                            (-gain > reach && share < Criteria{threshold_}.worst_allowed(metric));
       const auto [known, is_new] = members.try_emplace(host, Member{host});
       auto& member = known->second;
       if (is_new ||
@@ -108,15 +109,14 @@ std::size_t Fleet::outliers() const {
 Fleet rank_fleet(std::span<const Side> sides, double threshold) {
   const auto kinds = kinds_of_hosts(sides);
   Fleet fleet{threshold, {}, {}};
-  std::map<std::pair<Meaning, std::string>, Field> fields;
+  std::map<std::pair<CaseKey, std::string>, Field> fields;
   std::size_t trials = 0;
   for (const auto& side : sides) {
     for (auto& seen : observe(side, {Naming::Hosts::alone})) {
       ++trials;
       fleet.simulated = fleet.simulated || seen.simulated;
       const auto [known, is_new] =
-          fields[{seen.meaning, lookup(kinds, seen.host).value_or("")}].try_emplace(seen.host,
-                                                                                    seen);
+          fields[{seen.key, lookup(kinds, seen.host).value_or("")}].try_emplace(seen.host, seen);
       if (!is_new) known->second.logarithms.merge(seen.logarithms);
     }
   }

@@ -11,18 +11,19 @@ using Observations = std::vector<Observation>;
 /// What a match may overlook, each with all before it.
 enum class Overlooked { nothing, how, where, memory };
 
-Meaning blurred(const Observation& seen, Overlooked level) {
-  auto meaning = seen.meaning;
-  if (level >= Overlooked::how) meaning.how.clear();
-  if (level >= Overlooked::where && seen.subject->pair) meaning.where.clear();
-  if (level >= Overlooked::memory) meaning.memory.clear();
-  return meaning;
+CaseKey blurred(const Observation& seen, Overlooked level) {
+  auto key = seen.key;
+  if (level != Overlooked::nothing) key.how.clear();
+  if ((level == Overlooked::where || level == Overlooked::memory) && seen.subject->messages())
+    key.where.clear();
+  if (level == Overlooked::memory) key.memory.clear();
+  return key;
 }
 
 bool has_one_transport(const Observations& side) {
   std::set<std::string_view> transports;
   for (const auto& seen : side) {
-    if (seen.subject->pair) transports.insert(seen.meaning.how);
+    if (seen.subject->messages()) transports.insert(seen.key.how);
   }
   return transports.size() == 1;
 }
@@ -37,7 +38,7 @@ class Matcher {
                                  has_one_transport(matching.other)) {}
 
   void match_at(Overlooked level) {
-    std::map<Meaning, std::array<std::vector<std::size_t>, 2>> groups;
+    std::map<CaseKey, std::array<std::vector<std::size_t>, 2>> groups;
     for (const std::size_t side : {0U, 1U}) {
       for (std::size_t i = 0; i < sides_.at(side)->size(); ++i) {
         const auto& seen = (*sides_.at(side))[i];
@@ -65,7 +66,7 @@ class Matcher {
     const auto& second = matching_.other[theirs.front()];
     const bool one_each = ours.size() == 1 && theirs.size() == 1;
     if (level == Overlooked::memory)
-      return one_each && (first.meaning.memory == "unknown" || second.meaning.memory == "unknown");
+      return one_each && (!has_known_memory(*first.subject) || !has_known_memory(*second.subject));
     // An imported figure names no transport, so it stands against each.
     const bool imported = (ours.size() == 1 && is_imported(*first.subject)) ||
                           (theirs.size() == 1 && is_imported(*second.subject));
@@ -88,7 +89,7 @@ std::size_t launches_matched(const Matching& matching) {
 
 }  // namespace
 
-Matching match(const Side& base, const Side& other) {
+Matching match_cases(const Side& base, const Side& other) {
   std::optional<Matching> best;
   for (const auto hosts : {Naming::Hosts::by_name, Naming::Hosts::by_position}) {
     for (const bool gpus_by_order : {false, true}) {

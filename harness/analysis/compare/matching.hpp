@@ -15,6 +15,6 @@ struct Matching {
 
 /// By the naming under which the sides have most in common. What finds no exact partner may take
 /// the only one over another transport, or of another tool.
-Matching match(const Side& base, const Side& other);
+Matching match_cases(const Side& base, const Side& other);
 
 }  // namespace gpupath::compare

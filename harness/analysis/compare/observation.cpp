@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/traits.hpp"
+#include "analysis/compare/traits.hpp"
+#include "model/exchange.hpp"
 
 namespace gpupath::compare {
 namespace {
@@ -48,16 +49,22 @@ class RunReader {
     }
     auto first = who.rank;
     while (first > 0 && cluster_.ranks[first - 1].node == node) --first;
-    return fmt::format("{}:{}", slot, subject.pair ? who.rank - first : 0);
+    return fmt::format("{}:{}", slot, subject.messages() ? who.rank - first : 0);
   }
 
-  [[nodiscard]] Meaning meaning_of(const Case& subject) const {
-    Meaning meaning{subject.benchmark, "", "", "", subject.size};
-    if (subject.pair)
-      meaning = {subject.benchmark, memory_name(subject), subject.pair->transport.name,
-                 name_of(subject.pair->scope), subject.size};
-    auto settings = settings_of(subject);
-    if (const auto& local = subject.local;
+  [[nodiscard]] CaseKey key_of(const Case& subject) const {
+    CaseKey key{subject.benchmark, "", "", "", subject.size};
+    if (subject.messages())
+      key = {subject.benchmark, memory_name(subject), subject.messages()->transport.name,
+             name_of(subject.messages()->scope), subject.size};
+    auto bare = subject;
+    if (const auto origin = std::exchange(bare.origin, std::nullopt)) {
+      key.how += fmt::format(" {} {} {}", name_of(origin->tool), origin->verb, origin->device);
+      key.what += origin->against;
+      if (window_of(subject).messages == Window::usual) bare.parameters.erase("window");
+    }
+    auto settings = settings_of(bare);
+    if (const auto& local = subject.local();
         local && (local->cpu_node || local->numa.kind == NumaSide::Kind::node)) {
       const auto order = analysis::numa_order(
           cluster_.nodes[cluster_.ranks[subject.participants.front().rank].node]);
@@ -67,22 +74,16 @@ class RunReader {
       if (local->cpu_node) settings["cpu_node"] = place(*local->cpu_node);
       if (local->numa.kind == NumaSide::Kind::node) settings["numa"] = place(local->numa.node);
     }
-    for (const auto& [name, value] : settings) {
-      if (name == "source" || name == "memory" ||
-          (name == "window" && value == "64" && is_imported(subject)))
-        continue;
-      (name == "tool" || name == "verb" || name == "device" ? meaning.how : meaning.what) +=
-          fmt::format(" {}={}", name, value);
-    }
-    return meaning;
+    for (const auto& [name, value] : settings) key.what += fmt::format(" {}={}", name, value);
+    return key;
   }
 
   void add_case(const CaseResult& result) {
     const auto& subject = result.subject;
     auto& seen = seen_.emplace_back();
-    seen.meaning = meaning_of(subject);
+    seen.key = key_of(subject);
     for (const auto& who : subject.participants) {
-      seen.meaning.where += " " + end_of(subject, who);
+      seen.key.where += " " + end_of(subject, who);
       seen.slots.push_back(naming_.slot(cluster_, cluster_.ranks[who.rank].node));
     }
     seen.series = describe_series(subject);
@@ -90,7 +91,7 @@ class RunReader {
     seen.subject = &subject;
     seen.result = &result;
     seen.status = result.status;
-    seen.reason = result.reason;
+    seen.reason = result.reason.text;
     seen.simulated = result.simulated;
     if (result.figures) seen.logarithms = result.figures->logarithms;
     seen.launches = static_cast<std::size_t>(seen.logarithms.count);
@@ -99,21 +100,21 @@ class RunReader {
   /// Each host by its medians over all partners.
   void add_hosts_of(const analysis::PairMatrix& matrix) {
     const auto& subject = matrix.example;
-    const auto standings = analysis::standings_of(matrix).value_or(analysis::Standings{});
-    for (const auto& standing : standings.hosts) {
+    const auto ranking = analysis::rank_hosts(matrix).value_or(analysis::HostRanking{});
+    for (const auto& host_figures : ranking.hosts) {
       for (const auto& [role, figure] :
-           {std::pair{"sending", standing.sending}, {"receiving", standing.receiving}}) {
+           {std::pair{"sending", host_figures.sending}, {"receiving", host_figures.receiving}}) {
         if (std::isnan(figure)) continue;
         auto& seen = seen_.emplace_back();
-        seen.host = cluster_.nodes[standing.host].name;
-        seen.slots = {naming_.slot(cluster_, standing.host)};
-        seen.meaning = meaning_of(subject);
-        seen.meaning.where =
-            fmt::format("{} {} on rail {}", seen.slots.front(), role, subject.pair->rail);
+        seen.host = cluster_.nodes[host_figures.host].name;
+        seen.slots = {naming_.slot(cluster_, host_figures.host)};
+        seen.key = key_of(subject);
+        seen.key.where =
+            fmt::format("{} {} on rail {}", seen.slots.front(), role, subject.messages()->rail);
         seen.series =
             fmt::format("{} {} over {}, {} {} with all others on rail {}", subject.benchmark,
-                        memory_name(subject), subject.pair->transport.name, seen.host, role,
-                        subject.pair->rail);
+                        memory_name(subject), subject.messages()->transport.name, seen.host, role,
+                        subject.messages()->rail);
         seen.subject = &subject;
         seen.logarithms.add(std::log(figure));
         seen.launches = 1;
@@ -139,11 +140,11 @@ std::string Naming::slot(const Cluster& cluster, std::size_t node) const {
 std::vector<Observation> observe(const Side& side, Naming naming) {
   std::vector<Observation> all;
   std::vector<Moments> of_runs;
-  std::map<std::pair<Meaning, std::string>, std::size_t> positions;
+  std::map<std::pair<CaseKey, std::string>, std::size_t> positions;
   for (const auto& run : side.runs) {
     for (auto& seen : RunReader(run, naming).read()) {
       const auto host = naming.hosts == Naming::Hosts::alone ? seen.host : "";
-      const auto [position, is_new] = positions.try_emplace({seen.meaning, host}, all.size());
+      const auto [position, is_new] = positions.try_emplace({seen.key, host}, all.size());
       if (is_new) of_runs.emplace_back();
       if (seen.status == Status::ok) of_runs[position->second].add(seen.logarithms.mean);
       if (is_new) {

@@ -1,7 +1,7 @@
 // Cases by what they mean, so that runs on other hosts, or of other tools, can be set side by side.
 #pragma once
 
-#include "analysis/summary.hpp"
+#include "analysis/figures/summary.hpp"
 
 namespace gpupath::compare {
 
@@ -23,7 +23,7 @@ struct Naming {
   [[nodiscard]] std::string slot(const Cluster& cluster, std::size_t node) const;
 };
 
-struct Meaning {
+struct CaseKey {
   /// The benchmark, with its settings.
   std::string what;
   std::string memory;
@@ -33,11 +33,11 @@ struct Meaning {
   std::string where;
   Bytes size;
 
-  auto operator<=>(const Meaning&) const = default;
+  auto operator<=>(const CaseKey&) const = default;
 };
 
 struct Observation {
-  Meaning meaning;
+  CaseKey key;
   /// For people, without the size.
   std::string series;
   /// The host's name, if it had only one.
@@ -56,7 +56,7 @@ struct Observation {
   bool simulated = false;
 
   [[nodiscard]] double figure() const { return std::exp(logarithms.mean); }
-  [[nodiscard]] std::string describe() const { return series + ", " + format_bytes(meaning.size); }
+  [[nodiscard]] std::string describe() const { return series + ", " + format_bytes(key.size); }
 };
 
 /// In the order of the runs. Cases of one meaning are pooled, for `Hosts::alone` within each host.

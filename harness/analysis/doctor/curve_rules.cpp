@@ -5,13 +5,12 @@ namespace {
 
 using enum Severity;
 
-using analysis::Verdict;
+using analysis::Rating;
 
-/// In bytes for each microsecond, whatever the metric.
+/// Whatever the metric.
 double pace(const CaseResult& result, double figure) {
-  return result.subject.metric == Metric::latency
-             ? static_cast<double>(result.subject.size.count) / figure
-             : figure * 1e3;
+  const auto& subject = result.subject;
+  return (subject.size / info_of(subject.metric).time(subject.size, figure)).bytes_per_second;
 }
 
 /// The slow and the fast end of the interval.
@@ -23,15 +22,14 @@ std::pair<double, double> paces(const CaseResult& result) {
 
 std::string point(const CaseResult& result) {
   const auto* const path = result.path();
-  return fmt::format("{} {} at {}{}", shown(figure_of(&result)),
-                     result.subject.metric == Metric::latency ? "us" : "GB/s",
+  return fmt::format("{} at {}{}", rounded(result.subject.metric, figure_of(&result)),
                      format_bytes(result.subject.size),
                      path != nullptr && !path->protocol.empty() ? " (" + path->protocol + ")" : "");
 }
 
-void cliff(const Patient& patient, Notes& notes) {
-  for (auto& curve : group(patient.measured, [](const CaseResult& each) {
-         return each.subject.pair ? series_id(each.subject) : "";
+void cliff(const RuleInput& input, RuleOutput& out) {
+  for (auto& curve : group(input.measured, [](const CaseResult& each) {
+         return each.subject.messages() ? series_id(each.subject) : "";
        })) {
     std::ranges::sort(curve, {}, [](auto* each) { return each->subject.size; });
     for (std::size_t i = 1; i < curve.size(); ++i) {
@@ -46,13 +44,12 @@ void cliff(const Patient& patient, Notes& notes) {
       const bool same_protocol = before.path() != nullptr && after.path() != nullptr &&
                                  !before.path()->protocol.empty() &&
                                  before.path()->protocol == after.path()->protocol;
-      notes.add(same_protocol ? note : warning, describe_series(after.subject),
-                fmt::format("It goes from {} to {}.", point(before), point(after)),
-                same_protocol ? "The protocol is the same, so suspect a cache, a buffer limit or "
-                                "noise; repeat the run."
-                              : "UCX changes protocol at a poor size. Sweep UCX_RNDV_THRESH and "
-                                "UCX_RNDV_SCHEME beside auto.",
-                pace(before, figure_of(&before)) / pace(after, figure_of(&after)));
+      out.add(same_protocol ? note : warning, describe_series(after.subject),
+              fmt::format("It goes from {} to {}.", point(before), point(after)),
+              same_protocol ? "The protocol is the same, so suspect a cache, a buffer limit or "
+                              "noise; repeat the run."
+                            : fabric::advice::protocol_threshold,
+              pace(before, figure_of(&before)) / pace(after, figure_of(&after)));
       break;
     }
   }
@@ -63,63 +60,63 @@ double share_of(const CaseResult* result) {
 }
 
 /// For each curve, its judged case that comes nearest to the ceiling.
-Results peaks(const Patient& patient) {
+Results peaks(const RuleInput& input) {
   Results found;
   const auto curve_of = [](const CaseResult& each) {
     return each.ceiling && each.ceiling->verdict &&
-                   !(each.subject.local && each.subject.local->load)
+                   !(each.subject.local() && each.subject.local()->load)
                ? series_id(each.subject)
                : "";
   };
-  for (const auto& curve : group(patient.measured, curve_of))
+  for (const auto& curve : group(input.measured, curve_of))
     found.push_back(std::ranges::max(curve, {}, share_of));
   return found;
 }
 
 /// One finding for each hop.
-void report_peaks(const Patient& patient, Verdict verdict, Severity severity, const char* fix,
-                  Notes& notes) {
-  for (const auto& results : group(peaks(patient), [&](const CaseResult& each) {
-         return each.ceiling->verdict == verdict ? each.ceiling->hop : "";
+void report_peaks(const RuleInput& input, Rating verdict, Severity severity, const char* fix,
+                  RuleOutput& out) {
+  for (const auto& results : group(peaks(input), [&](const CaseResult& each) {
+         return each.ceiling->verdict == verdict ? describe(each.ceiling->hop) : "";
        })) {
     const auto& each = *results.front();
-    notes.add(severity,
-              describe_series(each.subject) +
-                  (results.size() > 1 ? fmt::format(", and {} more", results.size() - 1) : ""),
-              fmt::format("{} is {:.0f}% of the ceiling of {} GB/s that {} sets.", point(each),
-                          100 * share_of(&each), analysis::describe_range(each.ceiling->rates),
-                          each.ceiling->hop),
-              fix);
+    out.add(severity,
+            describe_series(each.subject) +
+                (results.size() > 1 ? fmt::format(", and {} more", results.size() - 1) : ""),
+            fmt::format("{} is {:.0f}% of the ceiling of {} GB/s that {} sets.", point(each),
+                        100 * share_of(&each), analysis::describe_range(each.ceiling->rates),
+                        describe(each.ceiling->hop)),
+            fix);
   }
 }
 
-void above(const Patient& patient, Notes& notes) {
-  report_peaks(patient, Verdict::suspect, warning,
+void above(const RuleInput& input, RuleOutput& out) {
+  report_peaks(input, Rating::suspect, warning,
                "Distrust the figure: the data took another route or stayed in a cache, or the "
                "link's rate is misreported, as in a virtual machine.",
-               notes);
+               out);
 }
 
-void below(const Patient& patient, Notes& notes) {
-  report_peaks(patient, Verdict::low, warning,
+void below(const RuleInput& input, RuleOutput& out) {
+  report_peaks(input, Rating::low, warning,
                "The links as trained allow more. See the other findings, the counters in 'show', "
                "and whether something else was running.",
-               notes);
+               out);
 }
 
-void device_below_host(const Patient& patient, Notes& notes) {
+void device_below_host(const RuleInput& input, RuleOutput& out) {
   const auto without_memory = [](const CaseResult& each) {
-    const auto& pair = each.subject.pair;
+    const auto& pair = each.subject.messages();
     if (!pair || pair->scope != Scope::inter_node ||
         pair->transport.path == RequestedPath::staged || each.subject.metric != Metric::bandwidth ||
         each.subject.size.count < 1U << 20U)
       return std::string();
     auto bare = each.subject;
-    bare.pair->memory = {};
+    bare.messages()->memory = {};
     for (auto& who : bare.participants) who.gpu.reset();
     return series_id(bare);
   };
-  for (const auto& results : group(patient.measured, without_memory)) {
+  for (const auto& results : group(input.measured, without_memory)) {
     std::map<std::string, const CaseResult*> best;
     for (const auto* each : results) {
       auto& known = best[memory_name(each->subject)];
@@ -129,13 +126,13 @@ void device_below_host(const Patient& patient, Notes& notes) {
     const auto* const host = best["H-H"];
     // A GPU's own link may be the narrower one.
     if (device == nullptr || host == nullptr || figure_of(device) > 0.65 * figure_of(host) ||
-        (device->ceiling && device->ceiling->verdict == Verdict::normal))
+        (device->ceiling && device->ceiling->verdict == Rating::normal))
       continue;
-    notes.add(
+    out.add(
         warning, describe_series(device->subject),
         fmt::format(
             "It reaches {} GB/s, where host memory gets {} over the same NICs; its path is {}.",
-            shown(figure_of(device)), shown(figure_of(host)),
+            rounded(figure_of(device)), rounded(figure_of(host)),
             device->path() != nullptr ? analysis::describe(*device->path()) : "unknown"),
         "The network is fine, so look between GPU and NIC: staging, their distance, ACS and the "
         "IOMMU.");

@@ -1,5 +1,5 @@
 #include "analysis/doctor/rule.hpp"
-#include "analysis/gpu_states.hpp"
+#include "analysis/figures/gpu_states.hpp"
 
 namespace gpupath::doctor {
 namespace {
@@ -15,39 +15,39 @@ const std::vector<Rule>& all_rules() {
   return rules;
 }
 
-Patient admit(const analysis::Summary& summary, const Pasted& pasted) {
-  Patient patient{summary, pasted, {}, {}};
+RuleInput input_of(const analysis::Summary& summary, const Pasted& pasted) {
+  RuleInput input{summary, pasted, {}, {}};
   std::map<std::string_view, std::size_t> positions;
   auto states = analysis::gpu_states(summary.cases);
   for (const auto& node : summary.info.cluster.nodes) {
-    positions[node.name] = patient.hosts.size();
-    auto& host = patient.hosts.emplace_back(Host{node});
+    positions[node.name] = input.hosts.size();
+    auto& host = input.hosts.emplace_back(Host{node});
     for (unsigned gpu = 0; gpu < node.gpus.size(); ++gpu)
       host.gpu_states.push_back(states[{node.name, gpu}]);
   }
   for (const auto& each : summary.cases) {
-    if (each.figures) patient.measured.push_back(&each);
+    if (each.figures) input.measured.push_back(&each);
     for (const auto& name : hosts_of(each.subject)) {
       if (const auto found = positions.find(name); found != positions.end())
-        patient.hosts[found->second].cases.push_back(&each);
+        input.hosts[found->second].cases.push_back(&each);
     }
   }
-  return patient;
+  return input;
 }
 
 /// First the like devices of a host become one finding, then the like hosts.
-void examine_hosts(const Rule& rule, const Patient& patient, Notes& all) {
+void examine_hosts(const Rule& rule, const RuleInput& input, RuleOutput& all) {
   using Alike = std::tuple<Severity, std::string, std::string, std::optional<double>>;
   std::map<std::pair<Alike, std::string>, Words> hosts_with;
-  for (const auto& host : patient.hosts) {
-    Notes notes;
-    rule.on_host(patient, host, notes);
+  for (const auto& host : input.hosts) {
+    RuleOutput out;
+    rule.on_host(input, host, out);
     std::map<Alike, Words> devices_with;
-    for (const auto& each : notes.findings)
+    for (const auto& each : out.findings)
       add_once(devices_with[{each.severity, each.evidence, each.fix, each.gain}], each.subject);
     for (const auto& [alike, devices] : devices_with)
       hosts_with[{alike, some_of(devices)}].push_back(host.node.name);
-    for (const auto& each : notes.unchecked) {
+    for (const auto& each : out.unchecked) {
       if (std::ranges::count(all.unchecked, each) == 0) all.unchecked.push_back(each);
     }
   }
@@ -85,22 +85,24 @@ std::vector<Device> devices_of(const Node& node) {
 }
 
 Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
-  const auto patient = admit(summary, pasted);
-  Notes notes;
+  const auto input = input_of(summary, pasted);
+  RuleOutput out;
   for (const auto& rule : all_rules()) {
-    if (rule.on_host != nullptr) examine_hosts(rule, patient, notes);
-    if (rule.on_all != nullptr) rule.on_all(patient, notes);
-    for (auto& finding : notes.findings) {
+    if (rule.on_host != nullptr) examine_hosts(rule, input, out);
+    if (rule.on_all != nullptr) rule.on_all(input, out);
+    for (auto& finding : out.findings) {
       if (finding.rule.empty()) finding.rule = rule.name;
     }
   }
-  if (patient.measured.empty() && summary.matrices.empty())
-    notes.skip("paths, curves, contention and slow hosts",
-               "they need measurements; give the doctor a results directory");
-  std::ranges::stable_sort(notes.findings, {}, [](const Finding& each) {
-    return std::pair(each.severity, -each.gain.value_or(1));
+  if (input.measured.empty() && summary.matrices.empty())
+    out.skip("paths, curves, contention and slow hosts",
+             "they need measurements; give the doctor a results directory");
+  std::ranges::stable_sort(out.findings, {}, [](const Finding& each) {
+    return std::pair(
+        position_in({Severity::problem, Severity::warning, Severity::note}, each.severity),
+        -each.gain.value_or(1));
   });
-  return {notes.findings, notes.unchecked,
+  return {out.findings, out.unchecked,
           std::ranges::any_of(summary.cases, &CaseResult::simulated) ||
               std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated)};
 }

@@ -1,8 +1,8 @@
 // From snapshots and results to ranked causes.
 #pragma once
 
-#include "analysis/summary.hpp"
-#include "core/gpu_matrix.hpp"
+#include "analysis/figures/summary.hpp"
+#include "model/pasted.hpp"
 
 namespace gpupath::doctor {
 

@@ -1,9 +1,9 @@
 #include <set>
 
-#include "analysis/contention.hpp"
+#include "analysis/compare/traits.hpp"
 #include "analysis/doctor/rule.hpp"
-#include "analysis/traits.hpp"
-#include "core/tournament.hpp"
+#include "analysis/figures/contention.hpp"
+#include "model/all_pairs.hpp"
 
 namespace gpupath::doctor {
 namespace {
@@ -16,20 +16,20 @@ using analysis::PairMatrix;
 /// What one all-pairs test shows, from the gravest explanation to the least.
 class Matrix {
  public:
-  Matrix(const Cluster& cluster, const PairMatrix& matrix, analysis::Standings standings)
-      : cluster_(cluster), matrix_(matrix), standings_(std::move(standings)) {
+  Matrix(const Cluster& cluster, const PairMatrix& matrix, analysis::HostRanking ranking)
+      : cluster_(cluster), matrix_(matrix), ranking_(std::move(ranking)) {
     find_switches();
     find_hosts();
   }
 
   /// Leaf switches whose hosts are slow with outsiders, but not with each other.
   std::map<std::string, double> switches;
-  std::vector<analysis::HostStanding> hosts;
+  std::vector<analysis::HostFigures> hosts;
   /// Slow in their rounds, and neither confirmed nor cleared alone, as when a run was cut short.
-  std::vector<analysis::HostStanding> suspects;
+  std::vector<analysis::HostFigures> suspects;
 
   [[nodiscard]] const PairMatrix& matrix() const { return matrix_; }
-  [[nodiscard]] double typical() const { return standings_.typical; }
+  [[nodiscard]] double typical() const { return ranking_.typical; }
 
   [[nodiscard]] std::vector<PairCell> links() const {
     std::vector<PairCell> found;
@@ -45,12 +45,12 @@ class Matrix {
 
  private:
   [[nodiscard]] double share(const PairCell& cell) const {
-    return matrix_.advantage(cell.figure(), standings_.typical);
+    return matrix_.advantage(cell.figure(), ranking_.typical);
   }
 
   /// Slowness in a round may be a shared uplink's. Under four hosts, every pair ran alone.
   [[nodiscard]] bool is_slow_alone(const PairCell& cell) const {
-    return (standings_.hosts.size() < 4 || !std::isnan(cell.alone)) &&
+    return (ranking_.hosts.size() < 4 || !std::isnan(cell.alone)) &&
            share(cell) < slow_pair_threshold;
   }
 
@@ -103,7 +103,7 @@ class Matrix {
         cleared.insert({cell.from, cell.to});
       }
     }
-    for (const auto& each : standings_.hosts) {
+    for (const auto& each : ranking_.hosts) {
       if (!(each.share < slow_pair_threshold)) continue;
       if (slow_with[each.host].size() >= 2) {
         hosts.push_back(each);
@@ -115,16 +115,16 @@ class Matrix {
 
   const Cluster& cluster_;
   const PairMatrix& matrix_;
-  analysis::Standings standings_;
+  analysis::HostRanking ranking_;
 };
 
-std::vector<Matrix> matrices_of(const Patient& patient) {
+std::vector<Matrix> matrices_of(const RuleInput& input) {
   std::vector<Matrix> all;
-  for (const auto& matrix : patient.summary.matrices) {
+  for (const auto& matrix : input.summary.matrices) {
     // Latency differs with the number of switches on the way, by design.
     if (matrix.example.metric != Metric::bandwidth) continue;
-    if (auto standings = analysis::standings_of(matrix))
-      all.emplace_back(patient.summary.info.cluster, matrix, std::move(*standings));
+    if (auto ranking = analysis::rank_hosts(matrix))
+      all.emplace_back(input.summary.info.cluster, matrix, std::move(*ranking));
   }
   return all;
 }
@@ -133,20 +133,21 @@ bool uses_gpus(const PairMatrix& matrix) {
   return !gpus_of(matrix.example).empty();
 }
 
-void slow_host(const Patient& patient, Notes& notes) {
-  const auto all = matrices_of(patient);
-  std::map<std::uint32_t, std::vector<std::pair<const Matrix*, analysis::HostStanding>>> slow;
+void slow_host(const RuleInput& input, RuleOutput& out) {
+  const auto all = matrices_of(input);
+  std::map<std::uint32_t, std::vector<std::pair<const Matrix*, analysis::HostFigures>>> slow;
   for (const auto& each : all) {
-    for (const auto& standing : each.hosts) slow[standing.host].emplace_back(&each, standing);
+    for (const auto& host_figures : each.hosts)
+      slow[host_figures.host].emplace_back(&each, host_figures);
   }
   const bool has_host_memory = !std::ranges::all_of(all, uses_gpus, &Matrix::matrix);
   for (const auto& [host, found] : slow) {
-    const auto& name = patient.hosts[host].node.name;
-    const auto& [matrix, standing] =
+    const auto& name = input.hosts[host].node.name;
+    const auto& [matrix, host_figures] =
         std::ranges::min(found, {}, [](const auto& each) { return each.second.share; });
     Words rails;
     for (const auto& each : found)
-      add_once(rails, std::to_string(each.first->matrix().example.pair->rail));
+      add_once(rails, std::to_string(each.first->matrix().example.messages()->rail));
     const bool only_gpus = has_host_memory && std::ranges::all_of(found, [](const auto& each) {
                              return uses_gpus(each.first->matrix());
                            });
@@ -154,71 +155,74 @@ void slow_host(const Patient& patient, Notes& notes) {
                              ? name
                              : fmt::format("the {} of rail {} on {}", only_gpus ? "GPU" : "NIC",
                                            join(rails, ", "), name);
-    notes.add(
+    out.add(
         problem, subject,
         fmt::format("With most partners, also when measured alone, it sends at {} GB/s and "
                     "receives at {}, where {} is typical.",
-                    shown(standing.sending), shown(standing.receiving), shown(matrix->typical())),
+                    rounded(host_figures.sending), rounded(host_figures.receiving),
+                    rounded(matrix->typical())),
         only_gpus
             ? "Host memory is fine there, so check that GPU's PCIe link and its path to the NIC."
             : "Drain it, and check its cable, port rate and PCIe link.",
-        1 / standing.share);
+        1 / host_figures.share);
   }
 }
 
-void unconfirmed_host(const Patient& patient, Notes& notes) {
+void unconfirmed_host(const RuleInput& input, RuleOutput& out) {
   std::set<std::uint32_t> told;
-  for (const auto& each : matrices_of(patient)) {
-    for (const auto& standing : each.suspects) {
-      if (!told.insert(standing.host).second) continue;
-      notes.add(warning, patient.hosts[standing.host].node.name,
-                fmt::format("On rail {} it sends at {} GB/s and receives at {}, where {} is "
-                            "typical. Its pairs were not measured again alone, so a shared uplink "
-                            "may be why.",
-                            each.matrix().example.pair->rail, shown(standing.sending),
-                            shown(standing.receiving), shown(each.typical())),
-                "Finish the run with --resume, or run all-pairs on this host and two others.",
-                1 / standing.share);
+  for (const auto& each : matrices_of(input)) {
+    for (const auto& host_figures : each.suspects) {
+      if (!told.insert(host_figures.host).second) continue;
+      out.add(warning, input.hosts[host_figures.host].node.name,
+              fmt::format("On rail {} it sends at {} GB/s and receives at {}, where {} is "
+                          "typical. Its pairs were not measured again alone, so a shared uplink "
+                          "may be why.",
+                          each.matrix().example.messages()->rail, rounded(host_figures.sending),
+                          rounded(host_figures.receiving), rounded(each.typical())),
+              "Finish the run with --resume, or run all-pairs on this host and two others.",
+              1 / host_figures.share);
     }
   }
 }
 
-void slow_switch(const Patient& patient, Notes& notes) {
-  for (const auto& each : matrices_of(patient)) {
+void slow_switch(const RuleInput& input, RuleOutput& out) {
+  for (const auto& each : matrices_of(input)) {
     for (const auto& [name, share] : each.switches) {
-      notes.add(problem, fmt::format("switch {}, rail {}", name, each.matrix().example.pair->rail),
-                fmt::format("Its hosts are normal with each other, but reach {:.0f}% of the "
-                            "typical figure with others, also when measured alone.",
-                            100 * share),
-                "Check that switch's uplinks.", 1 / share);
+      out.add(problem,
+              fmt::format("switch {}, rail {}", name, each.matrix().example.messages()->rail),
+              fmt::format("Its hosts are normal with each other, but reach {:.0f}% of the "
+                          "typical figure with others, also when measured alone.",
+                          100 * share),
+              "Check that switch's uplinks.", 1 / share);
     }
   }
 }
 
-void slow_link(const Patient& patient, Notes& notes) {
-  for (const auto& each : matrices_of(patient)) {
+void slow_link(const RuleInput& input, RuleOutput& out) {
+  for (const auto& each : matrices_of(input)) {
     const auto links = each.links();
     if (links.empty()) continue;
     Words pairs;
     for (const auto& cell : links)
-      pairs.push_back(patient.hosts[cell.from].node.name + "->" + patient.hosts[cell.to].node.name);
+      pairs.push_back(input.hosts[cell.from].node.name + "->" + input.hosts[cell.to].node.name);
     const double worst = std::ranges::min(links, {}, &PairCell::figure).figure();
-    notes.add(warning, some_of(pairs),
-              fmt::format("On rail {}, as low as {} GB/s when measured alone, where {} is typical; "
-                          "both ends are normal with other partners.",
-                          each.matrix().example.pair->rail, shown(worst), shown(each.typical())),
-              "Check the links between the switches on that route.", each.typical() / worst);
+    out.add(warning, some_of(pairs),
+            fmt::format("On rail {}, as low as {} GB/s when measured alone, where {} is typical; "
+                        "both ends are normal with other partners.",
+                        each.matrix().example.messages()->rail, rounded(worst),
+                        rounded(each.typical())),
+            "Check the links between the switches on that route.", each.typical() / worst);
   }
 }
 
-void slow_gpu(const Patient& patient, Notes& notes) {
-  const auto& cluster = patient.summary.info.cluster;
+void slow_gpu(const RuleInput& input, RuleOutput& out) {
+  const auto& cluster = input.summary.info.cluster;
   const auto test_of = [&](const CaseResult& each) {
     const auto& subject = each.subject;
     const auto& who = subject.participants.front();
     if (!analysis::is_gpu_set(each) || subject.participants.size() > 1 ||
-        setting(each, "host_memory") != "pinned" || subject.local->load ||
-        subject.local->numa.kind != NumaSide::Kind::local || subject.size.count < 1U << 20U ||
+        analysis::host_memory_of(subject) != MemoryKind::pinned || subject.local()->load ||
+        subject.local()->numa.kind != NumaSide::Kind::local || subject.size.count < 1U << 20U ||
         who.rank >= cluster.ranks.size())
       return std::string();
     const auto& gpus = cluster.nodes[cluster.ranks[who.rank].node].gpus;
@@ -227,28 +231,28 @@ void slow_gpu(const Patient& patient, Notes& notes) {
     return case_id(bare) + (*who.gpu < gpus.size() ? gpus[*who.gpu].name : "");
   };
   std::set<std::string> told;
-  for (auto& results : group(patient.measured, test_of)) {
+  for (auto& results : group(input.measured, test_of)) {
     std::ranges::sort(results, {}, figure_of);
     const double typical = figure_of(results[results.size() / 2]);
     for (const auto* each : results) {
       const auto name = describe(each->subject.participants.front());
       if (results.size() < 3 || figure_of(each) >= 0.75 * typical || !told.insert(name).second)
         continue;
-      notes.add(warning, name,
-                fmt::format("Alone, it copies {} at {} GB/s, and like GPUs at {}.",
-                            setting(*each, "direction"), shown(figure_of(each)), shown(typical)),
-                "Check its PCIe link under load, and its NUMA node.", typical / figure_of(each));
+      out.add(warning, name,
+              fmt::format("Alone, it copies {} at {} GB/s, and like GPUs at {}.",
+                          setting(*each, "direction"), rounded(figure_of(each)), rounded(typical)),
+              "Check its PCIe link under load, and its NUMA node.", typical / figure_of(each));
     }
   }
 }
 
-void odd_node(const Patient& patient, Notes& notes) {
+void odd_node(const RuleInput& input, RuleOutput& out) {
   // Pasted text tells too little of a host to compare it.
-  if (patient.hosts.size() < 3 ||
-      std::ranges::any_of(patient.hosts, [](const Host& host) { return host.node.numa.empty(); }))
+  if (input.hosts.size() < 3 ||
+      std::ranges::any_of(input.hosts, [](const Host& host) { return host.node.numa.empty(); }))
     return;
   std::map<std::string, std::map<std::string, Words>> hosts_with;
-  for (const auto& host : patient.hosts) {
+  for (const auto& host : input.hosts) {
     for (const auto& [trait, value] : analysis::traits_of(host.node))
       hosts_with[trait][value].push_back(host.node.name);
   }
@@ -256,12 +260,11 @@ void odd_node(const Patient& patient, Notes& notes) {
     const auto usual =
         std::ranges::max_element(values, {}, [](const auto& entry) { return entry.second.size(); });
     for (const auto& [value, hosts] : values) {
-      if (value == usual->first || 2 * usual->second.size() <= patient.hosts.size()) continue;
-      notes.add(
-          warning, some_of(hosts),
-          fmt::format("Its {} is {}, where {} have {}.", trait, value.empty() ? "none" : value,
-                      counted(usual->second.size(), "other host"), usual->first),
-          "Bring it into line, unless it is meant to differ.");
+      if (value == usual->first || 2 * usual->second.size() <= input.hosts.size()) continue;
+      out.add(warning, some_of(hosts),
+              fmt::format("Its {} is {}, where {} have {}.", trait, value.empty() ? "none" : value,
+                          counted(usual->second.size(), "other host"), usual->first),
+              "Bring it into line, unless it is meant to differ.");
     }
   }
 }

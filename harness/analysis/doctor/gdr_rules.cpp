@@ -1,6 +1,6 @@
 #include "analysis/doctor/rule.hpp"
-#include "core/distance.hpp"
-#include "transport/nics.hpp"
+#include "fabric/nics.hpp"
+#include "model/distance.hpp"
 
 namespace gpupath::doctor {
 namespace {
@@ -33,51 +33,51 @@ std::string preconditions(const Node& node) {
                      v2 ? ", a RoCE v2 GID" : "");
 }
 
-void one_sided(const Patient& patient, Notes& notes) {
+void one_sided(const RuleInput& input, RuleOutput& out) {
   Words able;
   Words unable;
   const Node* example = nullptr;
-  for (const auto& host : patient.hosts) {
+  for (const auto& host : input.hosts) {
     if (host.node.nics.empty()) continue;
     (could_use_gdr(host.node) ? able : unable).push_back(host.node.name);
     if (could_use_gdr(host.node)) example = &host.node;
   }
   if (able.empty() || unable.empty()) return;
-  notes.add(note, some_of(able),
-            fmt::format("GPUDirect RDMA is possible on {} ({}), but no GPU of {} can do it.",
-                        some_of(able), preconditions(*example), some_of(unable)),
-            fmt::format("Nothing is wrong. Test it with memory: D-H, from: {}, to: {}; D-D will "
-                        "always be staged on one side.",
-                        able.front(), unable.front()));
+  out.add(note, some_of(able),
+          fmt::format("GPUDirect RDMA is possible on {} ({}), but no GPU of {} can do it.",
+                      some_of(able), preconditions(*example), some_of(unable)),
+          fmt::format("Nothing is wrong. Test it with memory: D-H, from: {}, to: {}; D-D will "
+                      "always be staged on one side.",
+                      able.front(), unable.front()));
 }
 
-void gpu_unable(const Patient& patient, const Host& host, Notes& notes) {
+void gpu_unable(const RuleInput& input, const Host& host, RuleOutput& out) {
   const auto staged = std::ranges::count_if(host.cases, [](auto* each) {
     return each->path() != nullptr && each->path()->overall() == Path::staged &&
-           each->subject.pair->scope == Scope::inter_node;
+           each->subject.messages()->scope == Scope::inter_node;
   });
   for (unsigned gpu = 0; gpu < host.node.gpus.size(); ++gpu) {
     if (!cannot_do_gdr(host.node.gpus[gpu])) continue;
-    const bool any_can = std::ranges::any_of(
-        patient.hosts, [](const Host& each) { return could_use_gdr(each.node); });
-    notes.add(!any_can && !host.node.nics.empty() ? warning : note, fmt::format("GPU{}", gpu),
-              fmt::format("A {} cannot do GPUDirect RDMA, so CUDA-aware MPI stages its data "
-                          "through host memory, silently{}.",
-                          host.node.gpus[gpu].name, staged > 0 ? "; that was observed here" : ""),
-              "No setting changes that; it takes a data-centre or workstation GPU. RDMA still "
-              "speeds the hop between the hosts: configs/rdma-vs-tcp.yaml shows by how much.");
+    const bool any_can =
+        std::ranges::any_of(input.hosts, [](const Host& each) { return could_use_gdr(each.node); });
+    out.add(!any_can && !host.node.nics.empty() ? warning : note, fmt::format("GPU{}", gpu),
+            fmt::format("A {} cannot do GPUDirect RDMA, so CUDA-aware MPI stages its data "
+                        "through host memory, silently{}.",
+                        host.node.gpus[gpu].name, staged > 0 ? "; that was observed here" : ""),
+            "No setting changes that; it takes a data-centre or workstation GPU. RDMA still "
+            "speeds the hop between the hosts: configs/rdma-vs-tcp.yaml shows by how much.");
   }
 }
 
-void missing_module(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void missing_module(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto& node = host.node;
   if (!could_use_gdr(node) || std::ranges::count(node.gpus, std::optional(true), &Gpu::dmabuf) > 0)
     return;
   if (!node.peer_memory || !node.cuda_driver)
-    return notes.skip("the peer-memory module and dmabuf",
-                      "they are read only from a live machine with a GPU driver");
+    return out.skip("the peer-memory module and dmabuf",
+                    "they are read only from a live machine with a GPU driver");
   if (*node.peer_memory) return;
-  notes.add(
+  out.add(
       problem, "",
       "No peer-memory module is loaded, and the GPU driver offers no dmabuf, so no NIC can reach "
       "GPU memory.",
@@ -87,7 +87,7 @@ void missing_module(const Patient& /*patient*/, const Host& host, Notes& notes) 
 constexpr const char* distance_fix =
     "Put a NIC on that GPU's socket, best on its PCIe switch; until then, compare gdr with staged.";
 
-void distance(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void distance(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto& node = host.node;
   for (unsigned gpu = 0; gpu < node.gpus.size() && could_use_gdr(node); ++gpu) {
     // One socket may hold several NUMA nodes, which nvidia-smi also calls SYS.
@@ -97,18 +97,18 @@ void distance(const Patient& /*patient*/, const Host& host, Notes& notes) {
              (!own.package || own.package != nic.pci.package);
     };
     if (!has_nvlink_to_host(node, node.gpus[gpu]) && std::ranges::all_of(node.nics, is_far))
-      notes.add(
+      out.add(
           warning, fmt::format("GPU{}", gpu),
           "Every NIC is on another socket (SYS), where GPUDirect RDMA often gets half its rate.",
           distance_fix);
   }
 }
 
-void pasted_distance(const Patient& patient, Notes& notes) {
-  for (const auto& matrix : patient.pasted.matrices) {
+void pasted_distance(const RuleInput& input, RuleOutput& out) {
+  for (const auto& matrix : input.pasted.matrices) {
     if (matrix.of_peer_access || matrix.has_gpu_numa_nodes) continue;
     if (matrix.gpus == matrix.devices.size())
-      notes.skip("the distance from GPU to NIC", "the pasted matrix has no NIC");
+      out.skip("the distance from GPU to NIC", "the pasted matrix has no NIC");
     Words far;
     for (std::size_t gpu = 0; gpu < matrix.gpus && matrix.gpus < matrix.devices.size(); ++gpu) {
       if (std::ranges::all_of(std::span(matrix.cells[gpu]).subspan(matrix.gpus),
@@ -116,7 +116,7 @@ void pasted_distance(const Patient& patient, Notes& notes) {
         far.push_back(matrix.devices[gpu]);
     }
     if (!far.empty())
-      notes.add(
+      out.add(
           warning, some_of(far),
           "Every NIC is on another NUMA node (SYS), where GPUDirect RDMA often gets half its rate.",
           distance_fix);
@@ -134,37 +134,36 @@ bool all_have_nvlink_to_host(const Node& node) {
 }
 
 /// Data Direct needs the redirect bits that harm elsewhere.
-void check_data_direct_ports(const Node& node, Notes& notes) {
+void check_data_direct_ports(const Node& node, RuleOutput& out) {
   for (const auto& gpu : node.gpus) {
     if (!gpu.data_direct || gpu.data_direct->bridges.empty()) continue;
     const auto& port = gpu.data_direct->bridges.back();
     if (node.function(port).acs_redirect != false) continue;
-    notes.add(warning, "port " + port,
-              "ACS redirect is off above a ConnectX-8 Data Direct function, which needs it.",
-              "Run rdma-core's 'rdma_topo check', then 'rdma_topo write-grub-acs'.");
+    out.add(warning, "port " + port,
+            "ACS redirect is off above a ConnectX-8 Data Direct function, which needs it.",
+            "Run rdma-core's 'rdma_topo check', then 'rdma_topo write-grub-acs'.");
   }
 }
 
-void acs(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void acs(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   // There no data turns round in a PCIe switch.
   if (has_data_direct(host.node) || all_have_nvlink_to_host(host.node))
-    return check_data_direct_ports(host.node, notes);
+    return check_data_direct_ports(host.node, out);
   const auto devices = devices_of(host.node);
   for (const auto& device : devices) {
     const auto& bridges = device.pci.bridges;
     if (bridges.size() < 2)
-      notes.skip("ACS",
-                 "the ports above the devices are not known; paste all of 'lspci -vvv', as root");
+      out.skip("ACS",
+               "the ports above the devices are not known; paste all of 'lspci -vvv', as root");
     for (std::size_t level = 1; level < bridges.size(); level += 2) {
       const auto redirects = host.node.function(bridges[level]).acs_redirect;
-      if (!redirects)
-        notes.skip("ACS", "it is in PCI configuration space, which only root can read");
+      if (!redirects) out.skip("ACS", "it is in PCI configuration space, which only root can read");
       if (redirects != true) continue;
       if (host.node.virtual_machine) {
-        notes.add(note, fmt::format("port {} above {}", bridges[level], device.name),
-                  "ACS redirects its peer traffic, which a virtual machine needs.",
-                  "Leave it on. If GPUDirect RDMA is slow, ask the host's operator for ATS on the "
-                  "NIC, and Direct Translated P2P on its port.");
+        out.add(note, fmt::format("port {} above {}", bridges[level], device.name),
+                "ACS redirects its peer traffic, which a virtual machine needs.",
+                "Leave it on. If GPUDirect RDMA is slow, ask the host's operator for ATS on the "
+                "NIC, and Direct Translated P2P on its port.");
         continue;
       }
       // It costs most where the traffic would have turned round in this port's switch.
@@ -176,23 +175,23 @@ void acs(const Patient& /*patient*/, const Host& host, Notes& notes) {
       const auto severity = std::ranges::any_of(devices, turns_here) ? problem
                             : host.node.gpus.empty()                 ? note
                                                                      : warning;
-      notes.add(severity, fmt::format("port {} above {}", bridges[level], device.name),
-                std::string("ACS redirects its peer traffic to the root complex, which slows or "
-                            "breaks GPUDirect RDMA and peer copies.") +
-                    (severity == note ? " No GPU is fitted, so nothing is lost yet." : ""),
-                acs_fix);
+      out.add(severity, fmt::format("port {} above {}", bridges[level], device.name),
+              std::string("ACS redirects its peer traffic to the root complex, which slows or "
+                          "breaks GPUDirect RDMA and peer copies.") +
+                  (severity == note ? " No GPU is fitted, so nothing is lost yet." : ""),
+              acs_fix);
     }
   }
 }
 
-void pasted_acs(const Patient& patient, Notes& notes) {
-  const auto& lines = patient.pasted.loose_acs;
+void pasted_acs(const RuleInput& input, RuleOutput& out) {
+  const auto& lines = input.pasted.loose_acs;
   if (const auto on = std::ranges::count(lines, true); on > 0) {
-    notes.add(warning, "pasted ACSCtl lines",
-              fmt::format("{} of {} ports redirect peer traffic. That matters only above a GPU or "
-                          "NIC, which all of 'lspci -vvv' would show.",
-                          on, lines.size()),
-              acs_fix);
+    out.add(warning, "pasted ACSCtl lines",
+            fmt::format("{} of {} ports redirect peer traffic. That matters only above a GPU or "
+                        "NIC, which all of 'lspci -vvv' would show.",
+                        on, lines.size()),
+            acs_fix);
   }
 }
 
@@ -203,81 +202,79 @@ std::string iommu_fix(const Node& node) {
              : "Boot with " + option + ", or turn the IOMMU off.";
 }
 
-void iommu(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void iommu(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   // Grace is built to translate, and pass-through breaks CUDA there before Linux 6.11.
   if (all_have_nvlink_to_host(host.node)) return;
   for (const auto& device : devices_of(host.node)) {
     if (!device.function.iommu_translates)
-      notes.skip("the IOMMU's mode", "only a live machine with Linux 5.11 or later shows it");
+      out.skip("the IOMMU's mode", "only a live machine with Linux 5.11 or later shows it");
     if (device.function.iommu_translates != true) continue;
-    notes.add(host.node.gpus.empty() ? note : warning, device.name,
-              "The IOMMU translates its addresses, which can slow peer traffic, or make it hang or "
-              "corrupt data.",
-              iommu_fix(host.node));
+    out.add(host.node.gpus.empty() ? note : warning, device.name,
+            "The IOMMU translates its addresses, which can slow peer traffic, or make it hang or "
+            "corrupt data.",
+            iommu_fix(host.node));
   }
 }
 
-void bar1(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void bar1(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& device : devices_of(host.node)) {
     const auto size = device.function.bar1;
     if (!device.gpu || !size || size->count > 256U << 20U || host.node.nics.empty() ||
         cannot_do_gdr(host.node.gpus[*device.gpu]))
       continue;
-    notes.add(warning, device.name,
-              fmt::format("BAR1 is {}, and a NIC can reach no more GPU memory than that at once.",
-                          format_bytes(*size)),
-              "Enable Above 4G Decoding and Resizable BAR in the BIOS, or put the GPU in compute "
-              "display mode.");
+    out.add(warning, device.name,
+            fmt::format("BAR1 is {}, and a NIC can reach no more GPU memory than that at once.",
+                        format_bytes(*size)),
+            "Enable Above 4G Decoding and Resizable BAR in the BIOS, or put the GPU in compute "
+            "display mode.");
   }
 }
 
-void cuda_aware(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void cuda_aware(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
-    if (contains(each->reason, "not CUDA-aware") ||
-        contains(each->reason, "UCX cannot take GPU memory")) {
-      return notes.add(
-          problem, "", "GPU memory could not be sent: " + each->reason + ".",
-          "Use an Open MPI and a UCX that were built with CUDA, such as conda-forge's.");
+    if (each->reason.cause == Cause::no_gpu_support) {
+      return out.add(problem, "", "GPU memory could not be sent: " + each->reason.text + ".",
+                     fabric::advice::gpu_support);
     }
   }
   if (host.cases.empty() && !host.node.gpus.empty())
-    notes.skip("whether MPI and UCX take GPU memory", "only a run can tell; run the survey");
+    out.skip("whether MPI and UCX take GPU memory", "only a run can tell; run the survey");
 }
 
-void memlock(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void memlock(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto limit = host.node.memlock;
   if (!limit || limit->count >= 1U << 30U || host.node.nics.empty()) return;
-  notes.add(problem, "",
-            fmt::format("A process may lock only {}, and RDMA locks every buffer that it sends.",
-                        format_bytes(*limit)),
-            "Set memlock to unlimited in /etc/security/limits.conf, for slurmd, and in the shell "
-            "that submits jobs.");
+  out.add(problem, "",
+          fmt::format("A process may lock only {}, and RDMA locks every buffer that it sends.",
+                      format_bytes(*limit)),
+          "Set memlock to unlimited in /etc/security/limits.conf, for slurmd, and in the shell "
+          "that submits jobs.");
 }
 
-void fallback(const Patient& patient, const Host& host, Notes& notes) {
+void fallback(const RuleInput& input, const Host& host, RuleOutput& out) {
   const auto& node = host.node;
   const auto has_rdma = [&](const Participant& who) {
-    const auto& cluster = patient.summary.info.cluster;
+    const auto& cluster = input.summary.info.cluster;
     return who.rank < cluster.ranks.size() &&
-           !transport::working_nics(cluster.nodes[cluster.ranks[who.rank].node]).empty();
+           !fabric::working_nics(cluster.nodes[cluster.ranks[who.rank].node]).empty();
   };
   for (const auto* each : host.cases) {
     const auto& subject = each->subject;
-    if (each->paths.empty() || is_imported(subject) || subject.pair->scope != Scope::inter_node ||
-        subject.size.count < 64U << 10U || !std::ranges::all_of(subject.participants, has_rdma))
+    if (each->paths.empty() || is_imported(subject) ||
+        subject.messages()->scope != Scope::inter_node || subject.size.count < 64U << 10U ||
+        !std::ranges::all_of(subject.participants, has_rdma))
       continue;
-    const auto asked = subject.pair->transport.path;
+    const auto asked = subject.messages()->transport.path;
     const auto& path = each->paths.front();
     const bool sends = subject.participants.front().host == node.name;
     if (asked == RequestedPath::automatic && path.carrier == Path::tcp) {
-      return notes.add(problem, "", "UCX used TCP, although both hosts have a working RDMA NIC.",
-                       "Run with --transport rdma to see why. Check UCX_TLS, UCX_NET_DEVICES and "
-                       "that UCX was built with verbs.");
+      return out.add(problem, "", "UCX used TCP, although both hosts have a working RDMA NIC.",
+                     fabric::advice::fell_back_to_tcp);
     }
     if (asked != RequestedPath::staged && path.carrier == Path::rdma &&
         (sends ? path.sender : path.receiver) == Path::staged && could_use_gdr(node) &&
-        subject.pair->memory_of(sends ? 0 : 1) == MemoryKind::device) {
-      return notes.add(
+        subject.messages()->memory_of(sends ? 0 : 1) == MemoryKind::device) {
+      return out.add(
           warning, "",
           fmt::format(
               "UCX staged device memory at {} ({}), although the GPU can do GPUDirect RDMA.",

@@ -1,17 +1,17 @@
 #include <set>
 
-#include "analysis/contention.hpp"
 #include "analysis/doctor/rule.hpp"
+#include "analysis/figures/contention.hpp"
 
 namespace gpupath::doctor {
 namespace {
 
 using enum Severity;
 
-void numa_remote(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void numa_remote(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
     const auto& subject = each->subject;
-    if (subject.local && subject.local->numa.kind != NumaSide::Kind::local) continue;
+    if (subject.local() && subject.local()->numa.kind != NumaSide::Kind::local) continue;
     for (std::size_t role = 0; role < each->placements.size(); ++role) {
       const auto& who = subject.participants[role];
       const auto& pages = each->placements[role].page_numa;
@@ -20,15 +20,15 @@ void numa_remote(const Patient& /*patient*/, const Host& host, Notes& notes) {
         continue;
       const auto own = host.node.gpus[*who.gpu].pci.numa;
       if (!own || pages == std::vector{*own}) continue;
-      notes.add(warning, fmt::format("GPU{}", *who.gpu),
-                fmt::format("It is on NUMA node {}, and its host buffers were on {}.", *own,
-                            format_ranges(pages)),
-                "Give the job that node's cores and memory, and bind each rank next to its GPU.");
+      out.add(warning, fmt::format("GPU{}", *who.gpu),
+              fmt::format("It is on NUMA node {}, and its host buffers were on {}.", *own,
+                          format_ranges(pages)),
+              "Give the job that node's cores and memory, and bind each rank next to its GPU.");
     }
   }
 }
 
-void shared_core(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void shared_core(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
     std::size_t ranks = 0;
     std::set<unsigned> cpus;
@@ -39,7 +39,7 @@ void shared_core(const Patient& /*patient*/, const Host& host, Notes& notes) {
       cpus.insert(own.begin(), own.end());
     }
     if (ranks > cpus.size())
-      return notes.add(
+      return out.add(
           warning, "",
           fmt::format("{} ran on {}.", counted(ranks, "rank"), counted(cpus.size(), "CPU")),
           "Allow a core for each rank; under Slurm, use --exclusive or more CPUs.");
@@ -59,19 +59,19 @@ struct UnderLoad {
   }
 };
 
-UnderLoad worst_under_load(const Host& host, const std::string& memory) {
+UnderLoad worst_under_load(const Host& host, MemoryKind memory) {
   const auto without_load = [&](const CaseResult& each) {
-    if (!is_copy(each) || setting(each, "host_memory") != memory ||
-        (each.subject.local->load && each.subject.local->load->kind == LoadKind::gpu))
+    if (!is_copy(each) || analysis::host_memory_of(each.subject) != memory ||
+        (each.subject.local()->load && each.subject.local()->load->kind == LoadKind::gpu))
       return std::string();
     auto bare = each.subject;
-    bare.local->load.reset();
+    bare.local()->load.reset();
     return case_id(bare);
   };
   UnderLoad worst;
   for (const auto& results : group(host.cases, without_load)) {
     const auto quiet =
-        std::ranges::find_if(results, [](auto* each) { return !each->subject.local->load; });
+        std::ranges::find_if(results, [](auto* each) { return !each->subject.local()->load; });
     for (const auto* each : results) {
       if (quiet != results.end() && UnderLoad{*quiet, each}.share() < worst.share())
         worst = {*quiet, each};
@@ -84,33 +84,34 @@ constexpr const char* pinned_fix =
     "Copy from pinned memory (cudaHostAlloc or cudaHostRegister), allocated once. Failing that, "
     "keep other work off the copying threads' cores and NUMA node.";
 
-void pageable(const Patient& /*patient*/, const Host& host, Notes& notes) {
-  if (const auto worst = worst_under_load(host, "pageable"); worst.share() < 0.7) {
-    const auto pinned = worst_under_load(host, "pinned");
+void pageable(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  if (const auto worst = worst_under_load(host, MemoryKind::host); worst.share() < 0.7) {
+    const auto pinned = worst_under_load(host, MemoryKind::pinned);
     const auto beside = std::ranges::any_of(host.cases,
                                             [](auto* each) {
                                               return is_copy(*each) &&
-                                                     setting(*each, "host_memory") == "pinned" &&
-                                                     each->subject.local->load;
+                                                     analysis::host_memory_of(each->subject) ==
+                                                         MemoryKind::pinned &&
+                                                     each->subject.local()->load;
                                             })
                             ? fmt::format(" Pinned copies keep at least {:.0f}% under any load.",
                                           100 * pinned.share())
                             : "";
-    return notes.add(
+    return out.add(
         warning, "",
         fmt::format("The CPU stages pageable copies, so they compete for cores and host memory: {} "
                     "GB/s falls to {} under the load {}.{}",
-                    shown(worst.quiet->figures->mean), shown(worst.loaded->figures->mean),
-                    name_of(*worst.loaded->subject.local->load), beside),
+                    rounded(worst.quiet->figures->mean), rounded(worst.loaded->figures->mean),
+                    name_of(*worst.loaded->subject.local()->load), beside),
         pinned_fix, 1 / worst.share());
   }
   double copies = 0;
   std::map<unsigned, double> memory;
   for (const auto* each : host.cases) {
-    if (!each->figures || !each->subject.local) continue;
-    if (is_copy(*each) && setting(*each, "host_memory") == "pageable")
+    if (!each->figures || !each->subject.local()) continue;
+    if (is_copy(*each) && analysis::host_memory_of(each->subject) == MemoryKind::host)
       copies = std::max(copies, figure_of(each));
-    if (const auto node = each->subject.local->cpu_node;
+    if (const auto node = each->subject.local()->cpu_node;
         node && each->subject.size.count >= 1U << 29U)
       memory[*node] = std::max(memory[*node], figure_of(each));
   }
@@ -118,14 +119,14 @@ void pageable(const Patient& /*patient*/, const Host& host, Notes& notes) {
   for (const auto& entry : memory) limit += entry.second;
   // Each byte crosses the memory bus three times: by DMA, and in and out of the CPU.
   if (limit == 0 || 3 * copies < 0.7 * limit) return;
-  notes.add(warning, "",
-            fmt::format("Pageable copies reach {} GB/s, and move three times that through host "
-                        "memory, which gives {} GB/s.",
-                        shown(copies), shown(limit)),
-            pinned_fix);
+  out.add(warning, "",
+          fmt::format("Pageable copies reach {} GB/s, and move three times that through host "
+                      "memory, which gives {} GB/s.",
+                      rounded(copies), rounded(limit)),
+          pinned_fix);
 }
 
-void stalls(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void stalls(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const CaseResult* worst = nullptr;
   for (const auto* each : host.cases) {
     if (!is_copy(*each) || each->figures->spread.stalls == 0 ||
@@ -136,55 +137,55 @@ void stalls(const Patient& /*patient*/, const Host& host, Notes& notes) {
   }
   if (worst == nullptr) return;
   const auto& spread = worst->figures->spread;
-  const auto& local = *worst->subject.local;
-  const bool take_turns = lookup(worst->subject.parameters, "host_memory") == "pageable" &&
+  const auto& local = *worst->subject.local();
+  const bool take_turns = analysis::host_memory_of(worst->subject) == MemoryKind::host &&
                           local.threads > 1 && !local.load;
-  notes.add(warning, "",
-            fmt::format("{} of {} copies stalled in {}; the slowest took {}, and the median {}.",
-                        spread.stalls, spread.count, describe(worst->subject),
-                        format_duration(spread.worst), format_duration(spread.median)),
-            take_turns ? "Threads that copy pageable memory on one GPU take turns in the driver, "
-                         "and one can starve. Copy from pinned memory, or from one thread."
-                       : "Averages hide these. Keep other work off the copying threads' cores, and "
-                         "avoid mapping and unmapping memory beside them.");
+  out.add(warning, "",
+          fmt::format("{} of {} copies stalled in {}; the slowest took {}, and the median {}.",
+                      spread.stalls, spread.count, describe(worst->subject),
+                      format_duration(spread.worst), format_duration(spread.median)),
+          take_turns ? "Threads that copy pageable memory on one GPU take turns in the driver, "
+                       "and one can starve. Copy from pinned memory, or from one thread."
+                     : "Averages hide these. Keep other work off the copying threads' cores, and "
+                       "avoid mapping and unmapping memory beside them.");
 }
 
-void memory_channels(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void memory_channels(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto& controllers = host.node.memory_controllers;
   if (controllers.empty())
-    return notes.skip(
+    return out.skip(
         "how the memory channels are filled",
         "only a live machine with an EDAC driver shows it; root can run 'dmidecode -t memory'");
   const auto [least, most] = std::ranges::minmax(controllers);
   if (least == most) return;
-  notes.add(warning, "",
-            fmt::format("Its {} memory controllers hold from {} to {}.", controllers.size(),
-                        format_capacity(least), format_capacity(most)),
-            "Fill every channel alike; an empty or smaller one lowers host memory bandwidth.");
+  out.add(warning, "",
+          fmt::format("Its {} memory controllers hold from {} to {}.", controllers.size(),
+                      format_capacity(least), format_capacity(most)),
+          "Fill every channel alike; an empty or smaller one lowers host memory bandwidth.");
 }
 
-void governor(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void governor(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto name = lookup(host.node.system, "governor");
-  if (!name) return notes.skip("the CPU governor", "only a live machine with cpufreq shows it");
+  if (!name) return out.skip("the CPU governor", "only a live machine with cpufreq shows it");
   if (name == "performance") return;
   // Under these drivers, powersave still raises the clock.
   const auto driver = lookup(host.node.system, "cpufreq driver");
   const bool stuck_low =
       name == "powersave" && driver != "intel_pstate" && driver != "amd-pstate-epp";
-  notes.add(
+  out.add(
       stuck_low ? warning : note, "",
       fmt::format("The CPU governor is {}, which slows small messages and pageable copies.", *name),
       "Run 'cpupower frequency-set -g performance'.");
 }
 
-void throttling(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void throttling(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (unsigned gpu = 0; gpu < host.gpu_states.size(); ++gpu) {
     const auto reasons =
         host.gpu_states[gpu].value_or(GpuState{}).throttle_reasons.value_or(Words{});
     if (reasons.empty()) continue;
-    notes.add(reasons == Words{"power-cap"} ? note : warning, fmt::format("GPU{}", gpu),
-              fmt::format("It was throttled under load: {}.", join(reasons, ", ")),
-              "Check its cooling, its power cables and its power limit.");
+    out.add(reasons == Words{"power-cap"} ? note : warning, fmt::format("GPU{}", gpu),
+            fmt::format("It was throttled under load: {}.", join(reasons, ", ")),
+            "Check its cooling, its power cables and its power limit.");
   }
 }
 

@@ -68,17 +68,16 @@ double gain_from(const Host& host, const Trained& link, PcieLink better) {
 std::string measured_on(const Host& host, const Trained& link) {
   double best = 0;
   for (const auto* each : host.cases) {
-    if (each->ceiling && each->ceiling->verdict &&
-        contains(each->ceiling->hop, " " + link.name + " on ") &&
-        !(each->subject.pair && each->subject.pair->two_way))
+    if (each->ceiling && each->ceiling->verdict && each->ceiling->hop.device == link.name &&
+        !(each->subject.messages() && each->subject.messages()->two_way))
       best = std::max(best, figure_of(each));
   }
   const double most = payload_rate(link, link.now) / 1e9;
-  return fmt::format("That carries at most {} GB/s ({} Gb/s){}", shown(most), shown(most * 8),
-                     best > 0 ? fmt::format(", and {} GB/s was measured", shown(best)) : "");
+  return fmt::format("That carries at most {} GB/s ({} Gb/s){}", rounded(most), rounded(most * 8),
+                     best > 0 ? fmt::format(", and {} GB/s was measured", rounded(best)) : "");
 }
 
-void report_link(const Host& host, const Trained& link, unsigned PcieLink::*part, Notes& notes) {
+void report_link(const Host& host, const Trained& link, unsigned PcieLink::*part, RuleOutput& out) {
   if (link.now.*part >= link.card.*part) return;
   auto better = link.now;
   better.*part = link.card.*part;
@@ -92,31 +91,31 @@ void report_link(const Host& host, const Trained& link, unsigned PcieLink::*part
   const auto* const cause = by_slot     ? "the slot limits it"
                             : link.slot ? "the slot allows more, so the link trained low"
                                         : "the slot's limit is not known";
-  notes.add(severity, link.name,
-            fmt::format("The link is {}, and the card can do {}; {}. {}.{}", name_of(link.now),
-                        name_of(link.card), cause, measured_on(host, link),
-                        link.idle ? " The GPU was idle, so confirm this under load." : ""),
-            by_slot ? "Move it to a slot that can do " + name_of(link.card) + "."
-                    : "Reseat it, and check the riser, the slot's wiring, and the BIOS's "
-                      "bifurcation and speed settings; or try another slot.",
-            gain > 1.02 ? std::optional(gain) : std::nullopt);
+  out.add(severity, link.name,
+          fmt::format("The link is {}, and the card can do {}; {}. {}.{}", name_of(link.now),
+                      name_of(link.card), cause, measured_on(host, link),
+                      link.idle ? " The GPU was idle, so confirm this under load." : ""),
+          by_slot ? "Move it to a slot that can do " + name_of(link.card) + "."
+                  : "Reseat it, and check the riser, the slot's wiring, and the BIOS's "
+                    "bifurcation and speed settings; or try another slot.",
+          gain > 1.02 ? std::optional(gain) : std::nullopt);
 }
 
-void width(const Patient& /*patient*/, const Host& host, Notes& notes) {
-  for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::width, notes);
+void width(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::width, out);
   for (const auto& device : devices_of(host.node)) {
     if (!device.function.capable)
-      notes.skip("PCIe width and speed",
-                 "the links' capabilities are not known; a topology file lacks them, and lspci "
-                 "shows them only with -vv as root");
+      out.skip("PCIe width and speed",
+               "the links' capabilities are not known; a topology file lacks them, and lspci "
+               "shows them only with -vv as root");
   }
 }
 
-void speed(const Patient& /*patient*/, const Host& host, Notes& notes) {
-  for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::generation, notes);
+void speed(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::generation, out);
 }
 
-void nic_slot(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void nic_slot(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& link : links_of(host)) {
     // With Data Direct, the NIC's own link serves only host memory.
     if (link.nic == nullptr || !link.nic->line_rate || has_data_direct(host.node) ||
@@ -124,16 +123,16 @@ void nic_slot(const Patient& /*patient*/, const Host& host, Notes& notes) {
       continue;
     const double wire = analysis::rdma_wire(host.node, *link.nic, analysis::Way::up).rates->low;
     if (payload_rate(link, link.now) >= 0.95 * wire) continue;
-    notes.add(warning, link.name,
-              fmt::format("Its port runs at {:g} Gb/s, and its PCIe link is {}. {}.",
-                          link.nic->line_rate->gb_per_second() * 8, name_of(link.now),
-                          measured_on(host, link)),
-              "This card cannot fill its port; only a wider or newer one can.",
-              wire / payload_rate(link, link.now));
+    out.add(warning, link.name,
+            fmt::format("Its port runs at {:g} Gb/s, and its PCIe link is {}. {}.",
+                        link.nic->line_rate->gb_per_second() * 8, name_of(link.now),
+                        measured_on(host, link)),
+            "This card cannot fill its port; only a wider or newer one can.",
+            wire / payload_rate(link, link.now));
   }
 }
 
-void shared_uplink(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void shared_uplink(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   struct Uplink {
     Words gpus;
     double wanted = 0;
@@ -152,17 +151,16 @@ void shared_uplink(const Patient& /*patient*/, const Host& host, Notes& notes) {
   }
   for (const auto& [id, uplink] : uplinks) {
     if (uplink.gpus.size() < 2 || uplink.wanted < 1.3 * uplink.rate) continue;
-    notes.add(
-        note, join(uplink.gpus, "+"),
-        fmt::format("{} GPUs share one switch uplink of at most {} GB/s, which is {} GB/s each "
-                    "when all copy at once.",
-                    uplink.gpus.size(), shown(uplink.rate / 1e9),
-                    shown(uplink.rate / 1e9 / static_cast<double>(uplink.gpus.size()))),
-        "The board is built so. Spread the GPUs that copy at the same time over the switches.");
+    out.add(note, join(uplink.gpus, "+"),
+            fmt::format("{} GPUs share one switch uplink of at most {} GB/s, which is {} GB/s each "
+                        "when all copy at once.",
+                        uplink.gpus.size(), rounded(uplink.rate / 1e9),
+                        rounded(uplink.rate / 1e9 / static_cast<double>(uplink.gpus.size()))),
+            "The board is built so. Spread the GPUs that copy at the same time over the switches.");
   }
 }
 
-void errors(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void errors(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   // Links log a few as they train.
   constexpr std::uint64_t routine = 100;
   for (const auto& device : devices_of(host.node)) {
@@ -172,31 +170,30 @@ void errors(const Patient& /*patient*/, const Host& host, Notes& notes) {
     const auto replays =
         device.gpu ? host.gpu_states[*device.gpu].value_or(GpuState{}).pcie_replays.value_or(0) : 0;
     if (!device.function.aer_errors)
-      notes.skip("PCIe error counts", "only a live machine whose kernel handles AER has them");
+      out.skip("PCIe error counts", "only a live machine whose kernel handles AER has them");
     if (logged <= routine && replays < 10) continue;
-    notes.add(warning, device.name,
-              fmt::format("{} AER errors since boot, and {} replays under load.", logged, replays),
-              "The link is marginal. Reseat the card, and replace its riser or cable.");
+    out.add(warning, device.name,
+            fmt::format("{} AER errors since boot, and {} replays under load.", logged, replays),
+            "The link is marginal. Reseat the card, and replace its riser or cable.");
   }
 }
 
-void ordering(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void ordering(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& device : devices_of(host.node)) {
     const auto& function = device.function;
     if (!function.relaxed_ordering)
-      notes.skip("relaxed ordering, read-request and payload sizes",
-                 "they are in PCI configuration space, which only root can read");
+      out.skip("relaxed ordering, read-request and payload sizes",
+               "they are in PCI configuration space, which only root can read");
     if (device.nic != nullptr && function.relaxed_ordering == false) {
-      notes.add(warning, device.name,
-                "Relaxed ordering is off, which can halve the rate of writes into memory on AMD "
-                "and recent Intel CPUs.",
-                "Enable it in the BIOS and the NIC's firmware (PCI_WR_ORDERING), then compare "
-                "UCX_IB_PCI_RELAXED_ORDERING: [on, off].");
+      out.add(warning, device.name,
+              "Relaxed ordering is off, which can halve the rate of writes into memory on AMD "
+              "and recent Intel CPUs.",
+              fabric::advice::relaxed_ordering);
     }
     if (function.max_read_request.value_or(512) < 512) {
-      notes.add(warning, device.name,
-                fmt::format("It asks for only {} B with each read.", *function.max_read_request),
-                "Raise MaxReadReq to 512 B or more, in the BIOS or with setpci.");
+      out.add(warning, device.name,
+              fmt::format("It asks for only {} B with each read.", *function.max_read_request),
+              "Raise MaxReadReq to 512 B or more, in the BIOS or with setpci.");
     }
   }
 }

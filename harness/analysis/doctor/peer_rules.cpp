@@ -10,7 +10,7 @@ constexpr const char* unsupported_fix =
     "cards that have it, or keep traffic between GPUs low.";
 
 bool is_peer_pair(const CaseResult& result) {
-  return result.subject.local && result.subject.local->pattern == PeerPattern::matrix &&
+  return result.subject.local() && result.subject.local()->pattern == PeerPattern::matrix &&
          gpus_of(result.subject).size() == 2;
 }
 
@@ -19,30 +19,30 @@ std::string pair_name(const CaseResult& result) {
   return fmt::format("GPU{}->GPU{}", gpus[0], gpus[1]);
 }
 
-void unsupported(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void unsupported(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   Words pairs;
   for (const auto* each : host.cases) {
-    if (is_peer_pair(*each) && contains(each->reason, "no peer access"))
+    if (is_peer_pair(*each) && each->reason.cause == Cause::no_peer_access)
       add_once(pairs, pair_name(*each));
   }
   if (pairs.empty()) return;
   double best = 0;
   for (const auto* each : host.cases) {
     const bool comparable = each->figures && each->subject.metric == Metric::bandwidth &&
-                            is_peer_pair(*each) && setting(*each, "direction") != "both";
+                            is_peer_pair(*each) && !analysis::copies_both_ways(each->subject);
     if (comparable && std::ranges::count(pairs, pair_name(*each)) > 0)
       best = std::max(best, figure_of(each));
   }
-  notes.add(
+  out.add(
       warning, counted(pairs.size(), "GPU pair"),
       fmt::format(
           "The driver offers no peer access for {}, so their copies pass through host memory{}.",
-          some_of(pairs), best > 0 ? fmt::format(", at up to {} GB/s", shown(best)) : ""),
+          some_of(pairs), best > 0 ? fmt::format(", at up to {} GB/s", rounded(best)) : ""),
       unsupported_fix);
 }
 
-void pasted_unsupported(const Patient& patient, Notes& notes) {
-  for (const auto& matrix : patient.pasted.matrices) {
+void pasted_unsupported(const RuleInput& input, RuleOutput& out) {
+  for (const auto& matrix : input.pasted.matrices) {
     Words pairs;
     Words reasons;
     for (std::size_t from = 0; matrix.of_peer_access && from < matrix.gpus; ++from) {
@@ -54,32 +54,28 @@ void pasted_unsupported(const Patient& patient, Notes& notes) {
       }
     }
     if (!pairs.empty())
-      notes.add(warning, some_of(pairs),
-                fmt::format("nvidia-smi shows peer access as unsupported ({}), so their copies "
-                            "pass through host memory.",
-                            join(reasons, ", ")),
-                unsupported_fix);
+      out.add(warning, some_of(pairs),
+              fmt::format("nvidia-smi shows peer access as unsupported ({}), so their copies "
+                          "pass through host memory.",
+                          join(reasons, ", ")),
+              unsupported_fix);
   }
 }
 
-constexpr const char* broken_fix =
-    "Turn off ACS and IOMMU translation, and test again. Until then, disable peer access "
-    "(NCCL_P2P_DISABLE=1, UCX_TLS=^cuda_ipc).";
-
-void broken(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void broken(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
-    const bool corrupts = contains(each->reason, "corrupt data");
-    if (!is_peer_pair(*each) || setting(*each, "peer_access") != "on" ||
-        !(corrupts || each->reason.starts_with("hung")))
+    const bool corrupts = each->reason.cause == Cause::corrupt_data;
+    if (!is_peer_pair(*each) || !analysis::uses_peer_access(each->subject) ||
+        !(corrupts || each->reason.cause == Cause::hung))
       continue;
-    notes.add(problem, pair_name(*each),
-              fmt::format("The driver claims peer access, but a copy {}.",
-                          corrupts ? "delivered wrong data" : "hung"),
-              broken_fix);
+    out.add(problem, pair_name(*each),
+            fmt::format("The driver claims peer access, but a copy {}.",
+                        corrupts ? "delivered wrong data" : "hung"),
+            fabric::advice::broken_peer_access);
   }
 }
 
-void slow(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void slow(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto without_access = [](const CaseResult& each) {
     if (!each.figures || !is_peer_pair(each) || each.subject.metric != Metric::bandwidth)
       return std::string();
@@ -88,16 +84,17 @@ void slow(const Patient& /*patient*/, const Host& host, Notes& notes) {
     return case_id(bare);
   };
   for (auto both : group(host.cases, without_access)) {
-    std::ranges::sort(both, {}, [](auto* each) { return setting(*each, "peer_access"); });
+    std::ranges::sort(both, {},
+                      [](auto* each) { return analysis::uses_peer_access(each->subject); });
     if (both.size() != 2 || figure_of(both[1]) > 0.5 * figure_of(both[0])) continue;
-    notes.add(problem, pair_name(*both[1]),
-              fmt::format("With peer access it copies at {} GB/s, and without at {}.",
-                          shown(figure_of(both[1])), shown(figure_of(both[0]))),
-              broken_fix, figure_of(both[0]) / figure_of(both[1]));
+    out.add(problem, pair_name(*both[1]),
+            fmt::format("With peer access it copies at {} GB/s, and without at {}.",
+                        rounded(figure_of(both[1])), rounded(figure_of(both[0]))),
+            fabric::advice::broken_peer_access, figure_of(both[0]) / figure_of(both[1]));
   }
 }
 
-void nvlink_down(const Patient& /*patient*/, const Host& host, Notes& notes) {
+void nvlink_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   unsigned most_up = 0;
   for (const auto& state : host.gpu_states)
     most_up = std::max(most_up, state.value_or(GpuState{}).nvlinks_up.value_or(0));
@@ -109,12 +106,11 @@ void nvlink_down(const Patient& /*patient*/, const Host& host, Notes& notes) {
       continue;
     // A card lists its links whether or not a bridge is fitted, and some boards wire only part.
     const bool unlike = *state.nvlinks_up < most_up;
-    notes.add(unlike ? (*state.nvlinks_up > 0 ? problem : warning) : note,
-              fmt::format("GPU{}", gpu),
-              fmt::format("{} of its {} NVLinks are up{}.", *state.nvlinks_up, *state.nvlinks,
-                          unlike ? fmt::format(", and another GPU here has {}", most_up) : ""),
-              "If a bridge or NVSwitch is fitted for the others, reseat it, check the fabric "
-              "manager, and see 'nvidia-smi nvlink -s'.");
+    out.add(unlike ? (*state.nvlinks_up > 0 ? problem : warning) : note, fmt::format("GPU{}", gpu),
+            fmt::format("{} of its {} NVLinks are up{}.", *state.nvlinks_up, *state.nvlinks,
+                        unlike ? fmt::format(", and another GPU here has {}", most_up) : ""),
+            "If a bridge or NVSwitch is fitted for the others, reseat it, check the fabric "
+            "manager, and see 'nvidia-smi nvlink -s'.");
   }
 }
 

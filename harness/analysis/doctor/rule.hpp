@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "analysis/doctor/doctor.hpp"
+#include "analysis/figures/copies.hpp"
+#include "fabric/advice.hpp"
 
 namespace gpupath::doctor {
 
@@ -21,7 +23,7 @@ struct Host {
   std::vector<std::optional<GpuState>> gpu_states = {};
 };
 
-struct Patient {
+struct RuleInput {
   const analysis::Summary& summary;
   const Pasted& pasted;
   std::vector<Host> hosts;
@@ -29,7 +31,7 @@ struct Patient {
   Results measured;
 };
 
-struct Notes {
+struct RuleOutput {
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;
 
@@ -45,8 +47,8 @@ struct Notes {
 /// It has one function, or both. The subject of a host's finding gets the host's name before it.
 struct Rule {
   std::string_view name;
-  void (*on_host)(const Patient&, const Host&, Notes&) = nullptr;
-  void (*on_all)(const Patient&, Notes&) = nullptr;
+  void (*on_host)(const RuleInput&, const Host&, RuleOutput&) = nullptr;
+  void (*on_all)(const RuleInput&, RuleOutput&) = nullptr;
 };
 
 // Each is defined in the file of its name.
@@ -86,9 +88,7 @@ std::vector<Results> group(const Results& results, Key key) {
 inline double figure_of(const CaseResult* result) {
   return result->figures->median;
 }
-inline std::string shown(double figure) {
-  return format_significant(figure, 3);
-}
+
 inline std::string setting(const CaseResult& result, std::string_view name) {
   return lookup(result.subject.parameters, name).value_or("");
 }

@@ -1,0 +1,45 @@
+// The most that a case could have reached, and how its figure stands against that.
+#pragma once
+
+#include <map>
+
+#include "analysis/ceilings/routes.hpp"
+
+namespace gpupath::analysis {
+
+/// `unknown` is short of normal on a route with a hop whose rate is not known, and `suspect` is
+/// more than the links can carry.
+enum class Rating { normal, low, unknown, suspect };
+constexpr auto names(Rating /*tag*/) {
+  return in_order("normal", "low", "unknown", "suspect");
+}
+
+struct Ceiling {
+  Rates rates;
+  /// The hop that sets it.
+  HopName hop;
+  /// The first hop whose rate is not known, and which may set a lower one.
+  std::optional<HopName> unknown_hop = {};
+  /// Only for a figure at a size that is bound by bandwidth.
+  std::optional<Rating> verdict = {};
+};
+
+/// It remembers the ends of links, which the pairs of a large fabric have in common.
+class Ceilings {
+ public:
+  explicit Ceilings(const Cluster& cluster) : cluster_(cluster) {}
+
+  /// Nothing for a latency, or where no hop's rate is known.
+  std::optional<Ceiling> of(const Observed& observed, std::optional<Bandwidth> figure = {});
+
+ private:
+  const Route& route_to(const LinkEnd& end);
+
+  const Cluster& cluster_;
+  std::map<LinkEnd, Route> ends_;
+};
+
+/// In GB/s: "24.5", or "26.5 to 30.1".
+std::string describe_range(const Rates& rates);
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,141 @@
+#include "analysis/figures/case_result.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/figures/gpu_states.hpp"
+
+namespace gpupath::analysis {
+namespace {
+
+auto weakness(const ObservedPath& path) {
+  return std::pair(precedence(path.overall()), precedence(path.carrier));
+}
+
+void add_placements(std::vector<Placement>& known, const std::vector<Placement>& more) {
+  if (known.empty()) {
+    known = more;
+    return;
+  }
+  for (std::size_t role = 0; role < std::min(known.size(), more.size()); ++role) {
+    if (const auto& state = more[role].gpu_state) merge(known[role].gpu_state, *state);
+  }
+}
+
+void add_paths(std::vector<ObservedPath>& known, const std::vector<ObservedPath>& more) {
+  if (known.empty()) known = more;
+  for (std::size_t link = 0; link < std::min(known.size(), more.size()); ++link) {
+    if (weakness(more[link]) < weakness(known[link])) known[link] = more[link];
+  }
+}
+
+/// Ranks on one host read the same counters, so each device counts once.
+void add_counts(Counts& total, const std::vector<Placement>& placements) {
+  struct Seen {
+    std::string_view host, device, counter;
+    std::uint64_t value;
+  };
+  std::vector<Seen> all;
+  for (const auto& placement : placements) {
+    for (const auto& [device, counts] : placement.counters) {
+      for (const auto& [counter, value] : counts) {
+        if (!counter.starts_with("tx_") && !counter.starts_with("rx_"))
+          all.push_back({placement.hostname, device, counter, value});
+        if (counter.starts_with("tx_") && placement.cpu_use &&
+            placement.cpu_use->sent >= placement.cpu_use->received)
+          all.push_back({placement.hostname, device, counter, value});
+      }
+    }
+  }
+  const auto key = [](const Seen& seen) { return std::tie(seen.host, seen.device, seen.counter); };
+  std::ranges::sort(all, {}, [&](const Seen& seen) { return std::pair(key(seen), ~seen.value); });
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i == 0 || key(all[i]) != key(all[i - 1]))
+      total[std::string(all[i].counter)] += all[i].value;
+  }
+}
+
+std::optional<CpuCost> cost_of(std::span<const Measurement> repeats, std::size_t Link::*side) {
+  const auto& subject = repeats.front().subject;
+  std::vector<bool> on_side(subject.participants.size());
+  for (const auto link :
+       subject.messages()->links.empty() ? std::vector<Link>(1) : subject.messages()->links)
+    on_side.at(link.*side) = true;
+  CpuCost cost;
+  double gigabytes = 0;
+  for (const auto& each : repeats) {
+    for (std::size_t role = 0; role < std::min(each.placements.size(), on_side.size()); ++role) {
+      const auto& use = each.placements[role].cpu_use;
+      if (!use || !on_side[role]) continue;
+      cost = {cost.user + use->user, cost.system + use->system};
+      gigabytes += static_cast<double>((use->sent + use->received).count) / 1e9;
+    }
+  }
+  return gigabytes > 0 ? std::optional(CpuCost{cost.user / gigabytes, cost.system / gigabytes})
+                       : std::nullopt;
+}
+
+}  // namespace
+
+const ObservedPath* CaseResult::path() const {
+  return paths.empty() ? nullptr : &*std::ranges::min_element(paths, {}, weakness);
+}
+
+CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
+  CaseResult result{repeats.front().subject};
+  std::vector<const Timing*> timings;
+  const auto loads = static_cast<double>(
+      std::ranges::count_if(repeats, [](auto& each) { return each.load.has_value(); }));
+  for (const auto& each : repeats) {
+    if (each.timing) timings.push_back(&*each.timing);
+    add_placements(result.placements, each.placements);
+    add_paths(result.paths, each.paths);
+    add_counts(result.counts, each.placements);
+    if (each.load)
+      result.load = {each.load->workers,
+                     result.load.value_or(LoadResult{}).per_second + each.load->per_second / loads};
+    result.simulated = result.simulated || is_simulated(each);
+  }
+
+  const auto failed = std::ranges::find(repeats, Status::failed, &Measurement::status);
+  if (failed != repeats.end() || timings.empty()) {
+    const auto& decisive = failed != repeats.end() ? *failed : repeats.front();
+    result.status = decisive.status;
+    result.reason = decisive.reason;
+    result.lost_in = decisive.lost_in;
+    return result;
+  }
+  result.figures = figures_of(result.subject, timings);
+  result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
+                               Bandwidth{result.figures->median * 1e9});
+  if (result.subject.messages() && result.subject.metric == Metric::bandwidth) {
+    result.sender_cost = cost_of(repeats, &Link::from);
+    result.receiver_cost = cost_of(repeats, &Link::to);
+  }
+  return result;
+}
+
+std::string describe(const ObservedPath& path) {
+  const auto sides = path.sender == path.receiver
+                         ? name_of(path.sender)
+                         : name_of(path.sender) + " -> " + name_of(path.receiver);
+  const auto implies = [&](Path side) { return side == path.carrier || side == Path::gdr; };
+  return implies(path.sender) || implies(path.receiver) || path.carrier == Path::unknown
+             ? sides
+             : sides + " over " + name_of(path.carrier);
+}
+
+std::string describe_trouble(const Counts& counts) {
+  Words words;
+  for (auto name : all_names<Counter>()) {
+    if (counts_traffic(parse_name<Counter>("counter", name))) continue;
+    const auto found = counts.find(name);
+    std::ranges::replace(name, '_', ' ');
+    if (found != counts.end() && found->second > 0)
+      words.push_back(fmt::format("{} {}", found->second, name));
+  }
+  return join(words, ", ");
+}
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,51 @@
+// One case, with its repeats combined.
+#pragma once
+
+#include "analysis/ceilings/ceiling.hpp"
+#include "analysis/figures/figures.hpp"
+
+namespace gpupath::analysis {
+
+/// For each GB that a side sent or received.
+struct CpuCost {
+  Seconds user{};
+  Seconds system{};
+};
+
+struct CaseResult {
+  Case subject;
+  /// Failed if any repeat failed.
+  Status status = Status::ok;
+  Reason reason = {};
+  std::optional<Phase> lost_in = {};
+  bool simulated = false;
+  /// Present exactly when the status is ok.
+  std::optional<Figures> figures = {};
+  /// Of the first repeat that ran, with the GPU states of all merged.
+  std::vector<Placement> placements = {};
+  /// The mean over the repeats.
+  std::optional<LoadResult> load = {};
+  /// For a set of GPUs: each one's GB/s on its own with the same settings, if all were measured.
+  std::vector<double> alone = {};
+
+  /// For each link; where repeats differ, the one that comes first in the order of Path.
+  std::vector<ObservedPath> paths = {};
+  std::optional<CpuCost> sender_cost = {};
+  std::optional<CpuCost> receiver_cost = {};
+  /// Over all repeats, hosts and devices. Bytes and packets are those of the senders' hosts.
+  Counts counts = {};
+  std::optional<Ceiling> ceiling = {};
+
+  /// The one that stands for all links; null if none was observed.
+  [[nodiscard]] const ObservedPath* path() const;
+};
+
+CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings);
+
+/// "gdr", or "gdr -> rdma" where the sides differ; with the carrier where that does not follow.
+std::string describe(const ObservedPath& path);
+
+/// The trouble counters that moved, as "12 retransmits, 3 drops".
+std::string describe_trouble(const Counts& counts);
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,79 @@
+// The figures of one case, from the timings of all its launches.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/statistics.hpp"
+#include "model/records.hpp"
+
+namespace gpupath::analysis {
+
+/// What an interval covers. Launches differ far more than the samples of one do.
+enum class Coverage { samples, launches };
+constexpr auto names(Coverage /*tag*/) {
+  return in_order("samples", "launches");
+}
+
+/// An operation that takes more than this many times its flow's median is a stall.
+constexpr int stall_factor = 5;
+
+/// The times of single operations.
+struct Spread {
+  Seconds median{};
+  Seconds p99{};
+  Seconds worst{};
+  std::uint64_t count = 0;
+  std::uint64_t stalls = 0;
+};
+
+struct FlowFigures {
+  std::string name;
+  std::size_t role = 0;
+  /// Its part of the median, by the bytes that it moved.
+  double figure = 0;
+  Spread spread = {};
+};
+
+/// In the case's own metric: GB/s, or microseconds.
+struct Figures {
+  double median = 0;
+  struct Range {
+    double low;
+    double high;
+  };
+  std::optional<Range> interval;
+  Coverage coverage = Coverage::samples;
+  /// Of the logarithms of the launches' medians.
+  Moments logarithms;
+  /// From total bytes and total time.
+  double mean = 0;
+  /// Of the single operation at the slowest 1%, and of the slowest. With several flows, these are
+  /// one flow's.
+  double p99 = 0;
+  double worst = 0;
+  Spread spread;
+  std::size_t samples = 0;
+  std::size_t launches = 0;
+  /// `max_time` if any launch ran out of time.
+  StopReason stopped_by = StopReason::precision;
+  /// The smallest that a launch used.
+  std::optional<unsigned> window;
+  /// Those that ran at once.
+  std::vector<FlowFigures> flows;
+  /// For a case with a duration: equal steps of the launch that varied most.
+  std::vector<double> over_time;
+};
+
+/// `timings` must not be empty.
+Figures figures_of(const Case& subject, const std::vector<const Timing*>& timings);
+
+/// Whether the figure over time fell under 70% of its better steps at least twice, and for a tenth
+/// of the time. One dip is as likely the host's doing as the link's.
+bool is_unstable(Metric metric, const Figures& figures);
+
+/// The sum of each participant's flows.
+std::vector<double> figure_of_each(const Case& subject, const Figures& figures);
+
+}  // namespace gpupath::analysis

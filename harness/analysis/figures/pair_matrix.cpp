@@ -1,0 +1,129 @@
+#include "analysis/figures/pair_matrix.hpp"
+
+#include <algorithm>
+
+namespace gpupath::analysis {
+namespace {
+
+bool same_test(const Case& first, const Case& second) {
+  const auto key = [](const Case& it) {
+    const auto& pair = *it.messages();
+    return std::tie(pair.rail, it.size, it.benchmark, pair.memory.sender, pair.memory.receiver,
+                    pair.transport.name, it.parameters);
+  };
+  return key(first) == key(second);
+}
+
+double quantile(std::vector<float>& values, double fraction) {
+  if (values.empty()) return PairCell::none;
+  const auto at = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, at);
+  return *at;
+}
+
+void keep_higher(std::optional<Ceiling>& kept, const std::optional<Ceiling>& other) {
+  if (other && (!kept || other->rates.high > kept->rates.high)) kept = other;
+}
+
+/// A retest joins the cell of its pair.
+void join_retests(std::vector<PairCell>& cells) {
+  std::ranges::sort(cells, {}, [](const PairCell& cell) {
+    return std::tuple(cell.from, cell.to, !std::isnan(cell.alone));
+  });
+  std::size_t kept = 0;
+  for (const auto cell : cells) {
+    if (kept > 0 && cells[kept - 1].from == cell.from && cells[kept - 1].to == cell.to) {
+      auto& first = cells[kept - 1];
+      first = {cell.from,
+               cell.to,
+               std::fmax(first.in_round, cell.in_round),
+               cell.alone,
+               first.failed || cell.failed,
+               weaker(first.path, cell.path)};
+    } else {
+      cells[kept++] = cell;
+    }
+  }
+  cells.resize(kept);
+}
+
+}  // namespace
+
+PairMatrix& MatrixBuilder::matrix_of(const Case& subject) {
+  if (matrices_.empty() || !same_test(matrices_[last_].example, subject)) {
+    last_ = static_cast<std::size_t>(
+        std::ranges::find_if(matrices_,
+                             [&](auto& each) { return same_test(each.example, subject); }) -
+        matrices_.begin());
+    if (last_ == matrices_.size())
+      matrices_.emplace_back(PairMatrix{subject}).example.messages()->retest = false;
+  }
+  return matrices_[last_];
+}
+
+void MatrixBuilder::merge(const MatrixBuilder& other) {
+  for (const auto& part : other.matrices_) {
+    auto& matrix = matrix_of(part.example);
+    matrix.simulated = matrix.simulated || part.simulated;
+    matrix.cells.insert(matrix.cells.end(), part.cells.begin(), part.cells.end());
+    keep_higher(matrix.ceiling, part.ceiling);
+    for (const auto& [verdict, count] : part.verdicts) matrix.verdicts[verdict] += count;
+  }
+}
+
+bool MatrixBuilder::add(const CaseResult& result) {
+  const auto& subject = result.subject;
+  const auto& ends = subject.participants;
+  if (pattern_of(subject) != Pattern::all_pairs || ends.size() != 2 ||
+      std::max(ends[0].rank, ends[1].rank) >= cluster_.ranks.size())
+    return false;
+  auto& matrix = matrix_of(subject);
+  matrix.simulated = matrix.simulated || result.simulated;
+  if (const auto& ceiling = result.ceiling; ceiling && !is_retest(subject)) {
+    keep_higher(matrix.ceiling, ceiling);
+    if (ceiling->verdict) ++matrix.verdicts[*ceiling->verdict];
+  }
+  auto& cell = matrix.cells.emplace_back();
+  cell.from = static_cast<std::uint32_t>(cluster_.ranks[ends[0].rank].node);
+  cell.to = static_cast<std::uint32_t>(cluster_.ranks[ends[1].rank].node);
+  cell.failed = result.status == Status::failed;
+  if (const auto* path = result.path()) cell.path = path->overall();
+  if (const auto& figures = result.figures) {
+    (is_retest(subject) ? cell.alone : cell.in_round) = static_cast<float>(figures->median);
+  }
+  return true;
+}
+
+std::vector<PairMatrix> MatrixBuilder::take() {
+  for (auto& matrix : matrices_) join_retests(matrix.cells);
+  return std::move(matrices_);
+}
+
+std::optional<HostRanking> rank_hosts(const PairMatrix& matrix) {
+  std::vector<float> all;
+  std::map<std::uint32_t, std::array<std::vector<float>, 2>> of_host;
+  const auto& pair = *matrix.example.messages();
+  const bool symmetric = pair.two_way && pair.memory.sender == pair.memory.receiver;
+  for (const auto& cell : matrix.cells) {
+    if (std::isnan(cell.figure())) continue;
+    all.push_back(cell.figure());
+    of_host[cell.from][0].push_back(cell.figure());
+    of_host[cell.to][symmetric ? 0 : 1].push_back(cell.figure());
+  }
+  if (all.empty()) return std::nullopt;
+  const bool latency = info_of(matrix.example.metric).lower_is_better;
+  HostRanking ranking{quantile(all, latency ? 0.25 : 0.75), {}};
+  // Of two middle values the better, so that one slow partner of two does not mark a host.
+  const double middle = latency ? 0.4999 : 0.5001;
+  for (auto& [host, figures] : of_host) {
+    const double sending = quantile(figures[0], middle);
+    const double receiving = symmetric ? sending : quantile(figures[1], middle);
+    ranking.hosts.push_back({host, sending, receiving,
+                             std::fmin(matrix.advantage(sending, ranking.typical),
+                                       matrix.advantage(receiving, ranking.typical))});
+  }
+  std::ranges::stable_sort(ranking.hosts, {}, &HostFigures::share);
+  return ranking;
+}
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,79 @@
+// The results of one all-pairs test on one rail.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "analysis/figures/case_result.hpp"
+
+namespace gpupath::analysis {
+
+struct PairCell {
+  static constexpr float none = std::numeric_limits<float>::quiet_NaN();
+
+  /// Positions in Cluster::nodes.
+  std::uint32_t from = 0;
+  std::uint32_t to = 0;
+  /// In its round, and on its own if it was retested.
+  float in_round = none;
+  float alone = none;
+  bool failed = false;
+  Path path = Path::unknown;
+
+  /// The pair's own: NaN if it has none.
+  [[nodiscard]] float figure() const { return std::isnan(alone) ? in_round : alone; }
+};
+
+struct PairMatrix {
+  Case example;
+  bool simulated = false;
+  /// By `from`, then `to`.
+  std::vector<PairCell> cells = {};
+  /// The highest of any pair, and how many pairs had each verdict in their rounds.
+  std::optional<Ceiling> ceiling = {};
+  std::map<Rating, std::size_t> verdicts = {};
+
+  /// How many times better `figure` is than `base`.
+  [[nodiscard]] double advantage(double figure, double base) const {
+    return gpupath::advantage(example.metric, figure, base);
+  }
+};
+
+class MatrixBuilder {
+ public:
+  explicit MatrixBuilder(const Cluster& cluster) : cluster_(cluster) {}
+
+  /// Returns whether the case belongs to a matrix.
+  bool add(const CaseResult& result);
+  void merge(const MatrixBuilder& other);
+  std::vector<PairMatrix> take();
+
+ private:
+  PairMatrix& matrix_of(const Case& subject);
+
+  const Cluster& cluster_;
+  std::vector<PairMatrix> matrices_;
+  std::size_t last_ = 0;
+};
+
+struct HostFigures {
+  std::uint32_t host = 0;
+  /// The medians over its partners; NaN for a role that it never had.
+  double sending = 0;
+  double receiving = 0;
+  /// The worse of the two against the typical figure: 1 is as good.
+  double share = 1;
+};
+
+struct HostRanking {
+  /// What the best quarter of pairs reach, which one slow host among four cannot move.
+  double typical = 0;
+  /// The worst first.
+  std::vector<HostFigures> hosts;
+};
+
+/// Nothing if no pair has a figure.
+std::optional<HostRanking> rank_hosts(const PairMatrix& matrix);
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,49 @@
+#include "base/histogram.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpupath {
+
+int Histogram::bucket_of(Seconds duration) {
+  // A coarse clock can report no time at all.
+  const double seconds = std::max(duration.count(), 1e-9);
+  return static_cast<int>(std::ceil(std::log2(seconds) * buckets_per_octave));
+}
+
+void Histogram::add(Seconds duration) {
+  ++buckets[bucket_of(duration)];
+  longest = std::max(longest, duration);
+}
+
+void Histogram::merge(const Histogram& other) {
+  for (const auto& [bucket, count] : other.buckets) buckets[bucket] += count;
+  longest = std::max(longest, other.longest);
+}
+
+std::uint64_t Histogram::count() const {
+  std::uint64_t total = 0;
+  for (const auto& entry : buckets) total += entry.second;
+  return total;
+}
+
+std::uint64_t Histogram::count_above(Seconds limit) const {
+  std::uint64_t total = 0;
+  for (const auto& [bucket, count] : buckets) total += bucket > bucket_of(limit) ? count : 0;
+  return total;
+}
+
+Seconds Histogram::quantile(double fraction) const {
+  const auto total = count();
+  std::uint64_t seen = 0;
+  for (const auto& [bucket, count] : buckets) {
+    seen += count;
+    if (static_cast<double>(seen) >= fraction * static_cast<double>(total)) {
+      const Seconds edge{std::exp2(static_cast<double>(bucket) / buckets_per_octave)};
+      return std::min(longest, edge);
+    }
+  }
+  return longest;
+}
+
+}  // namespace gpupath

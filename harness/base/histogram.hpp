@@ -1,0 +1,29 @@
+// The spread of many durations, in bounded memory.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "base/units.hpp"
+
+namespace gpupath {
+
+struct Histogram {
+  static constexpr int buckets_per_octave = 32;
+
+  /// Bucket b counts the durations up to 2^(b/32) seconds that no lower bucket holds.
+  std::map<int, std::uint64_t> buckets;
+  Seconds longest{};
+
+  static int bucket_of(Seconds duration);
+
+  void add(Seconds duration);
+  void merge(const Histogram& other);
+  /// At most 2.2% above the true quantile, and never below it.
+  [[nodiscard]] Seconds quantile(double fraction) const;
+  /// How many are certainly longer than `limit`.
+  [[nodiscard]] std::uint64_t count_above(Seconds limit) const;
+  [[nodiscard]] std::uint64_t count() const;
+};
+
+}  // namespace gpupath

@@ -1,0 +1,45 @@
+// Medians and their 95% confidence intervals, on times. Rates are derived afterwards, because an
+// average of rates overstates.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace gpupath {
+
+struct Interval {
+  Seconds low;
+  Seconds high;
+};
+
+/// `times` must not be empty.
+Seconds median(std::vector<Seconds> times);
+
+/// From order statistics, so it assumes no distribution. No pair of them reaches 95% below six
+/// values.
+std::optional<Interval> median_interval(std::vector<Seconds> times);
+
+/// Over one figure from each launch: from order statistics from six launches, and below that
+/// Student's t on the logarithms, which keeps both ends positive. One launch has none.
+std::optional<Interval> launch_interval(const std::vector<Seconds>& times);
+
+/// The mean and spread of some values, which need not be kept.
+struct Moments {
+  double count = 0;
+  double mean = 0;
+  /// Of the distances from the mean.
+  double squares = 0;
+
+  void add(double value) { merge({1, value}); }
+  void merge(const Moments& other);
+  /// 0 for one value.
+  [[nodiscard]] double variance() const { return squares / std::max(1.0, count - 1); }
+};
+
+/// What Student's t exceeds with the probability `tail`.
+double student_reach(double tail, double freedom);
+
+}  // namespace gpupath

@@ -1,0 +1,160 @@
+#include "cli/commands/become_rank.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "cli/inputs.hpp"
+#include "cli/installation.hpp"
+#include "fabric/nics.hpp"
+#include "fabric/variables.hpp"
+#include "launch/lifetime.hpp"
+#include "model/fabrics.hpp"
+#include "model/reason.hpp"
+#include "model/serialization.hpp"
+#include "topology/binding.hpp"
+#include "topology/placement.hpp"
+#include "topology/probe.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// A rank that finds its own place, since the user's launcher started it.
+class SelfPlacement {
+ public:
+  SelfPlacement(const launch::RankIdentity& identity, plan::BindPolicy bind)
+      : identity_(identity), node_(topology::probe_this_machine(topology::CpuLimit::cgroup)) {
+    assign_rails({&node_, 1});
+    const auto ranks = topology::place_ranks(node_, identity.local_size);
+    rank_ = ranks.at(identity.local_rank);
+    may_open_gpu_ =
+        !rank_.gpu || !node_.gpus[*rank_.gpu].exclusive ||
+        std::ranges::find(ranks, rank_.gpu, &Rank::gpu) - ranks.begin() == identity.local_rank;
+    if (bind == plan::BindPolicy::inherit) rank_.unbind();
+  }
+
+  /// The ranks talk to each other over the transport too, so it must reach them all.
+  [[nodiscard]] std::optional<std::string> obstacle(const Transport& transport) const {
+    const bool one_host = identity_.local_size == identity_.size;
+    return fabric::obstacle(transport, one_host ? Scope::intra_node : Scope::inter_node, node_);
+  }
+
+  [[nodiscard]] Handover handover(const Transport& transport, bool sends_gpu_memory, bool uses_gpu,
+                                  bool has_pattern = false) const {
+    fabric::Endpoint endpoint{node_, rank_, sends_gpu_memory && rank_.gpu};
+    if (has_pattern) endpoint.use = fabric::Endpoint::Use::pattern;
+    Handover result{plan::make_setup(transport, endpoint, process_environment())};
+    if (!uses_gpu || !may_open_gpu_) result.setup.gpu.reset();
+    result.own_settings =
+        fabric::describe_own_settings(transport, node_, result.setup.env, process_environment());
+    result.transport = transport.name;
+    auto& report = result.report.emplace();
+    report.hostname = node_.name;
+    report.rank = rank_;
+    if (rank_.gpu) report.gpu = node_.gpus[*rank_.gpu];
+    if (identity_.local_rank == 0) report.node = node_;
+    return result;
+  }
+
+ private:
+  launch::RankIdentity identity_;
+  Node node_;
+  Rank rank_;
+  /// An exclusive GPU goes to the first of its ranks.
+  bool may_open_gpu_ = true;
+};
+
+Handover prepare(const RunOptions& options, const launch::RankIdentity& identity) {
+  if (options.hosts || options.hostfile || options.launcher) {
+    throw InputError(
+        "--hosts, --hostfile and --launcher are for gpupath to start the ranks; drop them, or run "
+        "gpupath without mpirun or srun");
+  }
+  const auto& given = options.config;
+  // Only rank 0 can see the stored run, and every rank needs the config.
+  if (options.resume && !given.file && given.assignments.empty())
+    throw InputError("to resume a run in place, name its config again");
+  const auto config = load_config(given).config;
+  const SelfPlacement placement(identity, options.bind);
+  std::optional<Transport> chosen;
+  bool sends_gpu_memory = false;
+  bool copies = false;
+  bool has_pattern = false;
+  for (const auto& test : config.tests) {
+    copies = copies || test.benchmark.layout == Layout::gpu_set;
+    has_pattern = has_pattern || test.patterns != std::vector{Pattern::pair};
+    for (const auto memory : test.memory) {
+      sends_gpu_memory =
+          sends_gpu_memory || is_gpu_memory(memory.sender) || is_gpu_memory(memory.receiver);
+    }
+    for (const auto& transport : test.transports) {
+      if (!chosen && !placement.obstacle(transport))
+        chosen = fabric::for_each_nic(transport, 1).front();
+    }
+  }
+  return placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
+                            sends_gpu_memory || copies, has_pattern);
+}
+
+Handover prepare(const DropInOptions& options, const launch::RankIdentity& identity) {
+  const SelfPlacement placement(identity, options.bind);
+  if (const auto why = placement.obstacle(config::built_in_transport(options.path)))
+    throw Unsupported(*why);
+  const bool on_gpu =
+      is_gpu_memory(identity.rank == 0 ? options.memory.sender : options.memory.receiver);
+  // The host side of D-H opens its GPU too, as in OSU: without a context UCX takes a far slower
+  // way.
+  const bool uses_gpu =
+      is_gpu_memory(options.memory.sender) || is_gpu_memory(options.memory.receiver);
+  return placement.handover(config::built_in_transport(options.path), on_gpu, uses_gpu);
+}
+
+Handover prepare_for_driver(const launch::RankIdentity& identity) {
+  // If the launcher is killed, no one else would end this rank.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::cerr << fmt::format("{}{} {}\n", frame::process, identity.rank, launch::own_identity());
+  const auto orders =
+      decode<StartOrders>(lookup(process_environment(), StartOrders::variable).value_or(""));
+  return {.setup = orders.setup_of(identity.rank)};
+}
+
+}  // namespace
+
+void become_rank(const Options& options, const Words& command,
+                 const launch::RankIdentity& identity) {
+  Handover handover;
+  try {
+    if (const auto* run = std::get_if<RunOptions>(&options)) {
+      handover = prepare(*run, identity);
+    } else if (const auto* osu = std::get_if<DropInOptions>(&options)) {
+      handover = prepare(*osu, identity);
+    } else {
+      handover = prepare_for_driver(identity);
+    }
+    topology::Binding().bind(handover.setup.cpus, handover.setup.numa);
+  } catch (const std::exception& error) {
+    // MPI must still come up on this rank, with the same PML as on the others.
+    if (handover.setup.env.empty())
+      handover.setup.env = fabric::settings({}, {{}, {}}, process_environment());
+    handover.setup.gpu.reset();
+    handover.failure = error.what();
+    handover.bad_input = exit_status_of(error) == ExitStatus::bad_input;
+  }
+  launch::Command rank{command, process_environment()};
+  rank.arguments.front() = rank_program();
+  for (const auto& name : handover.setup.unset) rank.env.erase(name);
+  for (const auto& [name, value] : handover.setup.env) rank.env[name] = value;
+  // With OSU's -x 0, UCX would print its tables inside the timing.
+  const auto* drop_in = std::get_if<DropInOptions>(&options);
+  const auto log = fabric::capture_log(rank.env, drop_in == nullptr || drop_in->columns.path ||
+                                                     drop_in->path != RequestedPath::automatic);
+  handover.ucx_log = log.pipe;
+  handover.relay_ucx_log = log.relay;
+  rank.env[Handover::variable] = encode(handover);
+  launch::exec(rank);
+}
+
+}  // namespace gpupath::cli

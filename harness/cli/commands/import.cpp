@@ -1,0 +1,27 @@
+#include <iostream>
+
+#include "cli/commands/commands.hpp"
+#include "cli/inputs.hpp"
+#include "cli/installation.hpp"
+#include "cli/terminal.hpp"
+#include "store/results_directory.hpp"
+
+namespace gpupath::cli {
+
+ExitStatus execute(const ImportOptions& options) {
+  auto imported = read_files(options.files, options.topology);
+  if (imported.measurements.empty())
+    throw InputError(
+        "these files hold no figures; 'gpupath doctor' reads lspci and nvidia-smi on their own");
+  auto run = readers::as_run(std::move(imported), options.memory);
+  run.info.label = options.label;
+  run.info.command = options.command;
+  run.info.started = utc_now();
+  run.info.versions = {{"gpupath", build_versions().at("gpupath")}};
+  store::ResultsWriter writer(options.output, run.info);
+  run.read([&](auto repeats) { writer.append(repeats.front()); });
+  report::print_table(std::cout, store::read_run(writer.directory()), output_style());
+  return ExitStatus::fine;
+}
+
+}  // namespace gpupath::cli

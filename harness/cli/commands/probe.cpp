@@ -1,0 +1,40 @@
+// What the driver runs on each host.
+#include "topology/probe.hpp"
+
+#include <iostream>
+
+#include "cli/commands/commands.hpp"
+#include "cli/installation.hpp"
+#include "fabric/variables.hpp"
+#include "launch/lifetime.hpp"
+#include "launch/preflight.hpp"
+#include "model/messages.hpp"
+#include "model/serialization.hpp"
+
+namespace gpupath::cli {
+
+ExitStatus execute(const ProbeOptions& /*options*/) {
+  // Nothing else may be able to end it, if the driver is killed or cut off.
+  launch::KillTimer().arm(Seconds{600});
+
+  const auto libraries = launch::probe_libraries(
+      rank_program(), fabric::for_version_query(process_environment()), Seconds{50});
+  auto node = topology::probe_this_machine(topology::CpuLimit::affinity);
+  node.software.merge(
+      libraries.record.value_or(Environment{{launch::rank_problem, libraries.failure}}));
+  node.software.insert({{"gpupath", build_versions().at("gpupath")}, {"build", build_checksum()}});
+  std::cout << '\n' << frame::node << encode(node) << '\n';
+  return ExitStatus::fine;
+}
+
+ExitStatus execute(const ReapOptions& /*options*/) {
+  const auto environment = process_environment();
+  auto identities = split(lookup(environment, launch::reap_variable).value_or(""), ',');
+  if (const auto mark = lookup(environment, launch::daemon_mark_variable).value_or("");
+      !mark.empty())
+    std::ranges::move(launch::processes_with_argument(mark), std::back_inserter(identities));
+  std::cout << '\n' << frame::survivors << encode(launch::end_processes(identities)) << '\n';
+  return ExitStatus::fine;
+}
+
+}  // namespace gpupath::cli

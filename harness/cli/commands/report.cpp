@@ -1,0 +1,46 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "cli/commands/commands.hpp"
+#include "cli/sides.hpp"
+#include "report/formats/run_report.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// A slip such as `-o results/run.json` must not cost a run.
+void require_replaceable(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!is_regular_file(path, error) || file_size(path, error) == 0) return;
+  std::string start(512, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  if (!contains(start, R"(<meta name="generator" content="gpupath">)"))
+    throw InputError(
+        fmt::format("{} exists and is not a gpupath report; choose another name with -o",
+                    quote(path.string())));
+}
+
+}  // namespace
+
+ExitStatus execute(const ReportOptions& options) {
+  require_replaceable(options.output);
+  std::vector<analysis::Acceptance> acceptances;
+  const auto sides = read_sides(options.sides, &acceptances);
+  std::ostringstream page;
+  report::write_html(page, report::report_on(sides, acceptances, {options.threshold}));
+  const auto name = quote(options.output.string());
+  const FileDescriptor file(
+      ::open(options.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file.is_open())
+    throw InputError(
+        fmt::format("cannot create {}: {}; choose another name with -o", name, errno_text()));
+  file.write(page.str(), name);
+  std::cerr << "The report is in " << printable(options.output.string()) << '\n';
+  return ExitStatus::fine;
+}
+
+}  // namespace gpupath::cli

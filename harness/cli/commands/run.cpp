@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "cli/commands/commands.hpp"
+#include "cli/run_start.hpp"
+#include "config/hosts.hpp"
+#include "launch/preflight.hpp"
+#include "launch/slurm.hpp"
+#include "report/formats/plan_view.hpp"
+#include "run/driver.hpp"
+#include "run/recorder.hpp"
+#include "run/supervisor.hpp"
+#include "topology/placement.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// None for this machine alone.
+Words choose_hosts(const RunOptions& options, const Environment& environment,
+                   const std::optional<Run>& stored) {
+  if (const auto& file = options.hostfile) {
+    return config::parse_hostfile(read_text_file(*file, "hostfile", Bytes{16U << 20U}), *file);
+  }
+  const auto list = options.hosts ? options.hosts : lookup(environment, "SLURM_JOB_NODELIST");
+  return list ? config::parse_host_list(*list) : stored ? stored->info.hosts : Words{};
+}
+
+/// One number for all steps, so that each sees the GPUs that the probe saw.
+unsigned gpus_for_each_step(const Environment& environment) {
+  const auto counts = launch::job_gpus(environment);
+  if (counts.empty()) return 0;
+  const auto [least, most] = std::ranges::minmax(counts);
+  if (least > 0 && least < most) {
+    std::cerr << fmt::format(
+        "gpupath: warning: this job has {} to {} GPUs on a node, so only {} of each are tested; "
+        "ask with --gpus-per-node\n",
+        least, most, least);
+  }
+  return least;
+}
+
+/// A run goes on without bad hosts, unless that would turn its tests between hosts into others.
+launch::Preflight check_hosts(const launch::Launcher& launcher, const Words& hosts,
+                              const config::Config& config) {
+  auto found = launch::check_hosts(hosts, launch::probe_hosts(launcher, hosts, config.timeout));
+  bool needed = found.nodes.size() < 2 && !found.unusable.empty();
+  for (const auto& name : config::named_hosts(config))
+    needed = needed || found.unusable.contains(name);
+  if (needed) throw EnvironmentError(join(found.findings, "\n") + "\n" + found.advice);
+  for (const auto& finding : found.findings)
+    std::cerr << "gpupath: warning: " << printable(finding) << '\n';
+  return found;
+}
+
+void print_dry_run(const launch::Launcher& launcher, const std::vector<Launch>& launches,
+                   const Plan& plan) {
+  Words lines;
+  for (const auto& each : launches)
+    lines.push_back(shell_command(run::command_for(launcher, each, plan).arguments));
+  report::print_plan(std::cout, plan, launches, lines, plan::estimate_time(plan, launches));
+}
+
+[[noreturn]] void stop_before_time_limit(const RunOptions& options, const run::Recorder& recorder) {
+  // A job that got nowhere would be requeued for ever.
+  const bool requeued = options.requeue && recorder.made_progress();
+  if (requeued) launch::requeue_job(process_environment());
+  const Words again{"gpupath", "run", "--resume", "-o", recorder.writer().directory()};
+  throw EnvironmentError(
+      "stopped before the time limit; " +
+      (requeued ? "the job is requeued" : "to go on, run: " + printable(shell_command(again))));
+}
+
+}  // namespace
+
+ExitStatus execute(const RunOptions& options) {
+  RunStart start(options);
+  auto launcher = local_launcher();
+  RunInfo known;
+  known.hosts = choose_hosts(options, launcher.environment, start.stored);
+  launcher.kind = options.launcher.value_or(launch::LauncherKind::mpirun);
+  launcher.local = known.hosts.empty();
+  if (launcher.kind == launch::LauncherKind::srun &&
+      !launcher.environment.contains("SLURM_JOB_ID")) {
+    throw InputError("--launcher srun needs an allocation; run gpupath inside salloc or sbatch");
+  }
+
+  launch::catch_interrupts();
+  launch::warn_before_time_limit(launcher.environment);
+  launcher.gpus_per_node = gpus_for_each_step(launcher.environment);
+  auto checked = check_hosts(launcher, known.hosts, start.loaded.config);
+  known.versions = checked.nodes.front().software;
+  known.preflight = checked.findings;
+  auto cluster = topology::place_cluster(std::move(checked.nodes));
+  if (options.bind == plan::BindPolicy::inherit)
+    std::ranges::for_each(cluster.ranks, &Rank::unbind);
+  const auto plan = start.make_plan(known.hosts, std::move(cluster));
+  const auto launches = plan::group_launches(plan, launcher.environment);
+  if (options.dry_run) {
+    print_dry_run(launcher, launches, plan);
+    return ExitStatus::fine;
+  }
+
+  schedule::Exclusions exclusions;
+  for (const auto& [host, why] : checked.unusable) exclusions.leave_out(host, why);
+  auto recorder = start.record(options, plan, known);
+  bool all_started = false;
+  try {
+    all_started = run::run_launches(launcher, launches, plan, exclusions, recorder);
+  } catch (const launch::Interrupted& interrupt) {
+    if (interrupt.signal == SIGUSR1) stop_before_time_limit(options, recorder);
+    conclude(recorder);
+    throw;
+  }
+  const auto status = conclude(recorder);
+  if (!all_started) return ExitStatus::bad_environment;
+  return checked.unusable.empty() ? status : ExitStatus::failed_case;
+}
+
+}  // namespace gpupath::cli

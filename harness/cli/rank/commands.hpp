@@ -1,0 +1,22 @@
+// The commands of `gpupath-rank`. Each is collective, and is defined in the file of its name.
+#pragma once
+
+#include "base/files.hpp"
+#include "cli/options.hpp"
+#include "engine/worker.hpp"
+
+namespace gpupath::cli {
+
+/// Takes jobs from standard input, and sends measurements to `records`.
+ExitStatus serve_driver(engine::Worker& worker, const FileDescriptor& records);
+
+ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
+                        const Handover& handover);
+
+ExitStatus run_drop_in(engine::Worker& worker, const DropInOptions& options,
+                       const Handover& handover);
+
+/// The ranks of this launch; complete on rank 0.
+Cluster gather_cluster(const mpi::Communicator& world, const Handover& handover);
+
+}  // namespace gpupath::cli

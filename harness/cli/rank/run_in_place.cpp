@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <numeric>
+
+#include "cli/rank/commands.hpp"
+#include "cli/run_start.hpp"
+#include "fabric/open_mpi.hpp"
+#include "model/serialization.hpp"
+#include "mpi/agreement.hpp"
+#include "plan/planner.hpp"
+#include "report/formats/plan_view.hpp"
+#include "run/recorder.hpp"
+#include "topology/placement.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// The user's command, for one transport and a new results directory.
+std::string command_for(const Transport& transport, const RunOptions& options,
+                        const Cluster& cluster) {
+  Words words;
+  // An intra-node transport cannot join ranks on several hosts, but the driver can split them.
+  if (cluster.nodes.size() == 1 || !fabric::is_intra_node_only(transport.path)) {
+    words = process_environment().contains(fabric::rank_variable::rank)
+                ? Words{"mpirun"}
+                : Words{"srun", "--mpi=pmix"};
+    words.insert(words.end(), {"-n", std::to_string(cluster.ranks.size())});
+  }
+  words.insert(words.end(), {"gpupath", "run"});
+  if (options.config.file) words.push_back(*options.config.file);
+  for (const auto& assignment : options.config.assignments)
+    words.insert(words.end(), {"--set", assignment});
+  words.insert(words.end(), {"--transport", transport.name});
+  return shell_command(words);
+}
+
+void skip_other_transports(Plan& plan, const std::string& provided, const RunOptions& options) {
+  const auto skip = [&](const Case& subject) {
+    if (!subject.messages()) return false;
+    if (subject.messages()->transport.name == provided) {
+      if (std::ranges::all_of(subject.participants, &Words::empty, &Participant::ports))
+        return false;
+      plan.skipped.push_back(
+          {subject,
+           {"a run in place gives each rank one NIC; for the others, run gpupath "
+            "without mpirun or srun"}});
+      return true;
+    }
+    plan.skipped.push_back(
+        {subject, fmt::format("a launch has one transport, and this one has {}; run: {}", provided,
+                              command_for(subject.messages()->transport, options, plan.cluster))});
+    return true;
+  };
+  // Flows at once keep to each rank's own NIC.
+  for (auto& subject : plan.cases) {
+    for (auto& who : subject.participants) {
+      if (is_concurrent(pattern_of(subject))) who.ports.clear();
+    }
+  }
+  std::erase_if(plan.cases, skip);
+  std::erase_if(plan.all_pairs_tests, [&](const AllPairs& each) {
+    const auto& all = each.all.participants;
+    const auto moved =
+        std::ranges::find_if_not(all.begin() + 1, all.end(), &Words::empty, &Participant::ports);
+    return skip(
+        each.between({0, moved != all.end() ? static_cast<std::size_t>(moved - all.begin()) : 1}));
+  });
+}
+
+}  // namespace
+
+Cluster gather_cluster(const mpi::Communicator& world, const Handover& handover) {
+  const auto texts = world.gather_text(encode(handover.report.value()));
+  Cluster cluster;
+  mpi::agree(world, [&] {
+    std::vector<RankReport> reports;
+    reports.reserve(texts.size());
+    for (const auto& text : texts) reports.push_back(decode<RankReport>(text));
+    cluster = topology::assemble_cluster(reports);
+  });
+  return cluster;
+}
+
+ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
+                        const Handover& handover) {
+  const auto& world = worker.world();
+  auto cluster = gather_cluster(world, handover);
+  const auto transport = world.broadcast_text(handover.transport);
+  Plan plan;
+  Launch whole;
+  std::unique_ptr<run::Recorder> recorder;
+  std::optional<schedule::CaseQueue> queue;
+  mpi::agree(world, [&] {
+    if (handover.transport != transport) {
+      throw InputError(
+          fmt::format("some hosts can use {} and others {}; choose one with --transport", transport,
+                      handover.transport));
+    }
+  });
+  mpi::agree(world, [&] {
+    if (world.rank() != 0) return;
+    RunStart start(options);
+    RunInfo known;
+    for (const auto& node : cluster.nodes) known.hosts.push_back(node.name);
+    // MPI ranks must be where the stored plan has them.
+    if (start.stored && !std::ranges::equal(start.stored->info.cluster.ranks, cluster.ranks, {},
+                                            &Rank::node, &Rank::node)) {
+      throw InputError("cannot resume, since the ranks lie differently; start them as before");
+    }
+    plan = start.make_plan(known.hosts, std::move(cluster));
+    skip_other_transports(plan, transport, options);
+    // Passes within one launch would understate how much launches differ.
+    if (std::exchange(plan.repeats, 1) > 1) {
+      std::cerr << "gpupath: warning: a run in place is one launch, so each case runs once; for "
+                   "repeats, run gpupath without mpirun or srun\n";
+    }
+    whole = {transport, {}, {}, plan.cases, plan.all_pairs_tests};
+    if (options.dry_run) {
+      report::print_plan(std::cout, plan, {whole}, {}, plan::estimate_time(plan, {whole}));
+      return;
+    }
+    known.versions = mpi::library_versions();
+    recorder.reset(new run::Recorder(start.record(options, plan, known)));
+    queue.emplace(whole, recorder->completed(), 0);
+  });
+  if (options.dry_run) return ExitStatus::fine;
+
+  std::vector<std::size_t> ranks(plan.cluster.ranks.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  worker.serve(
+      [&] {
+        const auto batch = queue->next();
+        if (!batch.empty()) recorder->starting(batch);
+        std::vector<Job> jobs;
+        jobs.reserve(batch.size());
+        for (const auto& subject : batch)
+          jobs.push_back(plan::make_job(subject, plan.cluster, ranks));
+        return jobs;
+      },
+      [&](Measurement measurement) { recorder->finished(std::move(measurement)); });
+
+  auto status = ExitStatus::fine;
+  mpi::agree(world, [&] {
+    if (recorder) status = conclude(*recorder);
+  });
+  return status;
+}
+
+}  // namespace gpupath::cli

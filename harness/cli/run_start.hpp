@@ -1,0 +1,32 @@
+// What a run starts from: its config, and with --resume, the run that it goes on with.
+#pragma once
+
+#include "base/errors.hpp"
+#include "cli/inputs.hpp"
+#include "run/recorder.hpp"
+#include "store/results_directory.hpp"
+
+namespace gpupath::cli {
+
+class RunStart {
+ public:
+  /// Claims a stored run's directory. If the user names no config, the stored one is used.
+  explicit RunStart(const RunOptions& options);
+
+  /// For `cluster`; when resuming, for the stored one. Throws InputError, naming the change, if
+  /// that would not be the same run.
+  [[nodiscard]] Plan make_plan(const Words& hosts, Cluster cluster) const;
+
+  /// Creates the results directory, or takes over the stored one. `known` holds the versions of the
+  /// libraries, the hosts, and what was found on them.
+  run::Recorder record(const RunOptions& options, const Plan& plan, RunInfo known);
+
+  std::optional<store::ResultsWriter> writer;
+  std::optional<Run> stored;
+  LoadedConfig loaded;
+};
+
+/// Prints the summary, from what was stored.
+ExitStatus conclude(run::Recorder& recorder);
+
+}  // namespace gpupath::cli

@@ -1,0 +1,43 @@
+#include "engine/messages/cost_meter.hpp"
+
+#include <sys/resource.h>
+
+#include "engine/local/local_resources.hpp"
+#include "fabric/settings.hpp"
+#include "fabric/variables.hpp"
+
+namespace gpupath::engine {
+namespace {
+
+CpuUse cpu_so_far(Bytes sent, Bytes received) {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  const auto seconds = [](timeval time) {
+    return Seconds(std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec});
+  };
+  return {seconds(usage.ru_utime), seconds(usage.ru_stime), sent, received};
+}
+
+}  // namespace
+
+CostMeter::CostMeter(const Case& subject)
+    : may_use_network_(!fabric::is_intra_node_only(subject.messages()->transport.path)),
+      devices_(fabric::devices_in(this_process().env)) {}
+
+topology::Readings CostMeter::read() const {
+  return may_use_network_ ? topology::read_counters("/", devices_) : topology::Readings{};
+}
+
+void CostMeter::start(BytesMoved moved) {
+  counters_ = read();
+  start_ = cpu_so_far(moved.sent, moved.received);
+}
+
+void CostMeter::stop(BytesMoved moved, Placement& placement) const {
+  const auto end = cpu_so_far({moved.sent.count - start_.sent.count},
+                              {moved.received.count - start_.received.count});
+  placement.cpu_use = {end.user - start_.user, end.system - start_.system, end.sent, end.received};
+  placement.counters = topology::counted_between(counters_, read());
+}
+
+}  // namespace gpupath::engine

@@ -1,0 +1,141 @@
+#include "fabric/nics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fabric/settings.hpp"
+#include "model/distance.hpp"
+
+namespace gpupath::fabric {
+namespace {
+
+bool is_position(std::string_view word) {
+  return word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+Devices named_devices(const std::string& list, RequestedPath path, const Node& node) {
+  Words known;
+  for (const auto& nic : node.nics) {
+    if (path != RequestedPath::tcp && nic.verbs && nic.state != PortState::down)
+      known.push_back(port_name(nic));
+  }
+  if (!needs_rdma(path)) known.insert(known.end(), node.interfaces.begin(), node.interfaces.end());
+  Devices devices;
+  for (const auto& part : split(list, ',')) {
+    const std::string name(trim(part));
+    const auto found = std::ranges::find_if(known, [&](const std::string& each) {
+      return each == name || each.starts_with(name + ":");
+    });
+    if (found == known.end()) {
+      return {.obstacle =
+                  fmt::format("{} has no working {} for {}; it has {}", node.name, quote(name),
+                              name_of(path), known.empty() ? "none" : join(known, ", "))};
+    }
+    devices.names.push_back(*found);
+  }
+  return devices;
+}
+
+/// The rank's own NIC first, then the others by their distance from its GPU or cores.
+std::vector<unsigned> nearest_first(Fabric nics, const Node& node, const Rank& rank) {
+  PciLocation home;
+  home.numa = rank.numa;
+  if (rank.gpu) home = node.gpus.at(*rank.gpu).pci;
+  std::ranges::stable_sort(nics, {}, [&](unsigned nic) {
+    return std::pair(nic != rank.nic, remoteness_between(home, node.nics[nic].pci));
+  });
+  return nics;
+}
+
+}  // namespace
+
+Fabric working_nics(const Node& node, const Transport& transport) {
+  return working_ports(node, find_fabric(node, options_on(transport, node).fabric));
+}
+
+bool follows_rails(const Transport& transport, const Node& node) {
+  const auto options = options_on(transport, node);
+  return transport.path != RequestedPath::tcp && !is_intra_node_only(transport.path) &&
+         options.nic.value_or("nearest") == "nearest" && !options.rails &&
+         !options.env.contains("UCX_NET_DEVICES");
+}
+
+const Nic* find_nic(const Node& node, std::string_view device) {
+  const auto found = std::ranges::find(node.nics, device.substr(0, device.rfind(':')), &Nic::name);
+  return found != node.nics.end() ? &*found : nullptr;
+}
+
+std::size_t rail_count(const Node& node, const Transport& transport) {
+  std::size_t count = 0;
+  for (const auto nic : working_nics(node, transport))
+    count = std::max<std::size_t>(count, node.nics[nic].rail.value_or(0) + 1);
+  return count;
+}
+
+TransportOptions options_on(const Transport& transport, const Node& node) {
+  auto options = transport.options;
+  for (const auto& each : transport.overrides) {
+    if (!node.is_named(each.host)) continue;
+    if (each.options.fabric) options.fabric = each.options.fabric;
+    if (each.options.nic) options.nic = each.options.nic;
+    if (each.options.rails) options.rails = each.options.rails;
+    for (const auto& [name, value] : each.options.env) options.env[name] = value;
+  }
+  return options;
+}
+
+Devices choose_devices(const Transport& transport, const Node& node, const Rank& rank,
+                       const Words& ports) {
+  if (is_intra_node_only(transport.path)) return {};
+  const auto options = options_on(transport, node);
+  const auto choice = options.nic.value_or("nearest");
+  if (choice != "nearest" && choice != "farthest" && !is_position(choice))
+    return named_devices(choice, transport.path, node);
+  if (transport.path == RequestedPath::tcp) return {};
+
+  auto nics = nearest_first(working_nics(node, transport), node, rank);
+  if (nics.empty() && options.fabric)
+    return {.obstacle = fmt::format(
+                "{} has no working port in the fabric {}; 'gpupath topo' lists its fabrics",
+                node.name, quote(*options.fabric))};
+  if (nics.empty() && choice == "nearest") return {};
+  if (choice == "farthest") std::ranges::reverse(nics);
+  const auto rail_of = [&](unsigned nic) { return node.nics[nic].rail; };
+  if (is_position(choice)) std::ranges::sort(nics, {}, rail_of);
+  const auto first = is_position(choice)
+                         ? std::ranges::find(nics, parse_count(choice, 0, 1023), rail_of)
+                         : nics.begin();
+  if (first == nics.end()) {
+    return {.obstacle = fmt::format("{} has {}, and none for nic: {}", node.name,
+                                    counted(nics.size(), "working RDMA NIC"), choice)};
+  }
+  std::ranges::rotate(nics, first);
+  // A server may send on several rails to a client that has one.
+  nics.resize(std::min<std::size_t>(options.rails.value_or(1), nics.size()));
+
+  Devices devices{ports};
+  for (const auto nic : ports.empty() ? nics : Fabric{})
+    devices.names.push_back(port_name(node.nics[nic]));
+  // A peer may have no RDMA.
+  if (!needs_rdma(transport.path))
+    devices.names.insert(devices.names.end(), node.interfaces.begin(), node.interfaces.end());
+  return devices;
+}
+
+std::vector<Transport> for_each_nic(const Transport& transport, std::size_t count) {
+  if (transport.options.nic != "each") return {transport};
+  std::vector<Transport> all(std::max<std::size_t>(count, 1), transport);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i].options.nic = std::to_string(i);
+    all[i].name += fmt::format("+nic={}", i);
+  }
+  return all;
+}
+
+bool uses_data_direct(const Node& node) {
+  const auto version = split(lookup(node.software, "ucx").value_or("1.20") + ".", '.');
+  return version[0] != "1" || std::strtoul(version[1].c_str(), nullptr, 10) >= 20;
+}
+
+}  // namespace gpupath::fabric

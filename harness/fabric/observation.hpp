@@ -1,0 +1,42 @@
+// From what both ends' UCX reported to the path that a message took.
+#pragma once
+
+#include "fabric/ucx/report.hpp"
+#include "model/counters.hpp"
+
+namespace gpupath::fabric {
+
+struct Message {
+  Bytes size;
+  MemoryPair memory;
+  Scope scope = Scope::inter_node;
+  /// UCX chooses differently for MPI_Send and for MPI_Isend.
+  bool blocking = false;
+};
+
+/// What a rank knows.
+struct Evidence {
+  UcxReport report;
+  PortCounts counters = {};
+  Environment env = {};
+  /// By this rank, while the counters ran.
+  Bytes sent = {};
+};
+
+/// Whether ObservedPath::protocol is one that copies.
+inline bool is_eager(std::string_view protocol) {
+  return contains(protocol, "eager");
+}
+
+/// ObservedPath::evidence without the figures that differ from case to case.
+inline std::string evidence_in_general(const ObservedPath& path) {
+  return path.refuted
+             ? path.evidence.substr(0, path.evidence.find(" counted")) + " did not count its bytes"
+             : path.evidence.substr(0, path.evidence.find(';'));
+}
+
+/// A rendezvous is decided in up to three steps, by the sender, the receiver and the sender again;
+/// the first two only guess at the next. This follows them, and checks the sender's byte counters.
+ObservedPath observe(const Message& message, const Evidence& sender, const Evidence& receiver);
+
+}  // namespace gpupath::fabric

@@ -1,0 +1,20 @@
+// A GPU's links, clocks and users, from its vendor's management library, NVML.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "model/gpu_state.hpp"
+#include "model/node.hpp"
+
+namespace gpupath::gpu {
+
+/// As it is now: `pcie_replays` is the counter itself, and `other_processes` counts every process.
+/// Without NVML, nothing is known. It can hang on a broken node.
+GpuState read_gpu_state(const std::string& bus_id);
+
+/// Adds its name, its NVLinks and its modes. Without NVML, it changes nothing. `sysfs` tells what
+/// an NVLink leads to, where the driver is too old to say.
+void add_monitor_view(Gpu& gpu, const std::filesystem::path& sysfs);
+
+}  // namespace gpupath::gpu

@@ -1,0 +1,185 @@
+#include "model/case.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace gpupath {
+namespace {
+
+std::string describe_local_ends(const Case& subject, const LocalSettings& local) {
+  const auto& host = subject.participants.front().host;
+  const auto gpus = gpus_of(subject);
+  if (gpus.empty()) return host;
+  const auto list = [](std::span<const unsigned> numbers) {
+    return (numbers.size() > 1 ? "GPUs " : "GPU") + format_ranges(numbers);
+  };
+  if (!local.pattern || gpus.size() == 1) return host + " " + list(gpus);
+  const auto hub = list(std::span(gpus).first(1));
+  const auto others = list(std::span(gpus).subspan(1));
+  return local.pattern == PeerPattern::all_to_one ? fmt::format("{} {} -> {}", host, others, hub)
+                                                  : fmt::format("{} {} -> {}", host, hub, others);
+}
+
+std::string describe_side(const Case& subject, std::size_t Link::*end) {
+  std::set<std::size_t> roles;
+  std::set<std::string> hosts;
+  for (const auto& link : subject.messages()->links) {
+    roles.insert(link.*end);
+    hosts.insert(subject.participants.at(link.*end).host);
+  }
+  if (roles.size() == 1) return describe(subject.participants[*roles.begin()]);
+  const auto where = hosts.size() > 4 ? counted(hosts.size(), "host")
+                                      : join(Words(hosts.begin(), hosts.end()), ",");
+  return roles.size() == hosts.size() ? where : fmt::format("{} ranks on {}", roles.size(), where);
+}
+
+std::string describe_ends(const Case& subject) {
+  return match(
+      subject.kind, [&](const LocalSettings& local) { return describe_local_ends(subject, local); },
+      [&](const MessageSettings& messages) {
+        if (!messages.links.empty())
+          return describe_side(subject, &Link::from) + " -> " + describe_side(subject, &Link::to);
+        Words ends;
+        for (const auto& each : subject.participants) ends.push_back(describe(each));
+        return join(ends, " -> ");
+      });
+}
+
+constexpr std::array origin_texts{
+    std::pair{"source", &Origin::source}, std::pair{"verb", &Origin::verb},
+    std::pair{"device", &Origin::device}, std::pair{"against", &Origin::against}};
+
+}  // namespace
+
+Parameters stored_parameters(const Case& subject) {
+  auto stored = subject.parameters;
+  if (!subject.origin) return stored;
+  stored["tool"] = name_of(subject.origin->tool);
+  if (!subject.origin->names_memory) stored["memory"] = "unknown";
+  for (const auto& [name, member] : origin_texts) {
+    if (const auto& text = *subject.origin.*member; !text.empty()) stored[name] = text;
+  }
+  return stored;
+}
+
+void set_stored_parameters(Case& subject, Parameters stored) {
+  if (const auto tool = stored.extract("tool")) {
+    auto& origin = subject.origin.emplace(Origin{parse_name<Tool>("tool", tool.mapped()), {}});
+    origin.names_memory = stored.erase("memory") == 0;
+    for (const auto& [name, member] : origin_texts) {
+      if (const auto text = stored.extract(name)) origin.*member = text.mapped();
+    }
+  }
+  subject.parameters = std::move(stored);
+}
+
+Parameters settings_of(const Case& subject) {
+  auto settings = stored_parameters(subject);
+  match(
+      subject.kind,
+      [&](const LocalSettings& local) {
+        if (local.one_process && local.layout == Layout::gpu_set) settings["processes"] = "one";
+        if (local.threads > 1 || local.layout == Layout::host)
+          settings["threads"] = std::to_string(local.threads);
+        if (local.numa.kind != NumaSide::Kind::local) settings["numa"] = name_of(local.numa);
+        if (local.cpu_node) settings["cpu_node"] = std::to_string(*local.cpu_node);
+        if (local.pattern) settings["pattern"] = name_of(*local.pattern);
+        if (local.load) settings["load"] = name_of(*local.load);
+      },
+      [&](const MessageSettings& messages) {
+        if (messages.pattern != Pattern::pair) settings["pattern"] = name_of(messages.pattern);
+        if (messages.retest) settings["retest"] = "alone";
+      });
+  return settings;
+}
+
+std::string series_id(const Case& subject) {
+  auto id = subject.benchmark;
+  const auto add = [&](std::string_view mark, std::string_view part) {
+    id.append(mark).append(part);
+  };
+  if (const auto& pair = subject.messages()) {
+    add("/", name_of(pair->memory));
+    add("/", pair->transport.name);
+    add("/", name_of(pair->scope));
+  }
+  for (const auto& [axis, value] : settings_of(subject)) {
+    add("/", axis);
+    add("=", value);
+  }
+  const auto ends = id.size();
+  for (const auto& each : subject.participants) {
+    add("/", each.host);
+    add(":", std::to_string(each.rank));
+    if (each.gpu) add(":gpu", std::to_string(*each.gpu));
+    if (!each.ports.empty()) add(":", join(each.ports, ","));
+  }
+  constexpr std::size_t most_listed = 32;
+  if (subject.participants.size() <= most_listed) return id;
+  return fmt::format("{}/{}-ranks-{:016x}", id.substr(0, ends), subject.participants.size(),
+                     stable_hash(id.substr(ends)));
+}
+
+std::string case_id(const Case& subject) {
+  return fmt::format("{}/{}", series_id(subject), subject.size.count);
+}
+
+std::string name_of(const Case& subject, Link link) {
+  const auto end = [&](std::size_t role) {
+    const auto& who = subject.participants.at(role);
+    return who.gpu ? fmt::format("{}:GPU{}", who.host, *who.gpu)
+                   : fmt::format("{}:{}", who.host, who.rank);
+  };
+  return end(link.from) + "->" + end(link.to);
+}
+
+std::string memory_name(const Case& subject) {
+  return has_known_memory(subject) ? name_of(subject.messages()->memory) : "unknown";
+}
+
+std::vector<Link> links_of(const Case& subject) {
+  if (!subject.messages()->links.empty()) return subject.messages()->links;
+  if (!subject.messages()->two_way) return {{0, 1}};
+  return {{0, 1}, {1, 0}};
+}
+
+Words hosts_of(const Case& subject) {
+  Words hosts;
+  std::set<std::string_view> seen;
+  for (const auto& each : subject.participants) {
+    if (seen.insert(each.host).second) hosts.push_back(each.host);
+  }
+  return hosts;
+}
+
+std::vector<unsigned> gpus_of(const Case& subject) {
+  std::vector<unsigned> gpus;
+  for (const auto& each : subject.participants) {
+    if (each.gpu) gpus.push_back(*each.gpu);
+  }
+  return gpus;
+}
+
+std::string describe(const Participant& participant) {
+  return participant.gpu ? fmt::format("{} GPU{}", participant.host, *participant.gpu)
+                         : fmt::format("{} rank {}", participant.host, participant.rank);
+}
+
+std::string describe_series(const Case& subject) {
+  Words parts{subject.benchmark};
+  if (subject.messages() && has_known_memory(subject))
+    parts.push_back(name_of(subject.messages()->memory));
+  for (const auto& [axis, value] : settings_of(subject)) {
+    parts.push_back(fmt::format("{}={}", axis, value));
+  }
+  if (subject.messages()) parts.push_back("over " + subject.messages()->transport.name);
+
+  return fmt::format("{}, {}", join(parts, " "), describe_ends(subject));
+}
+
+std::string describe(const Case& subject) {
+  return fmt::format("{}, {}", describe_series(subject), format_bytes(subject.size));
+}
+
+}  // namespace gpupath

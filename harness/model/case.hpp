@@ -1,0 +1,200 @@
+// One thing to measure: a point of a test's matrix, placed on particular ranks.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/match.hpp"
+#include "base/units.hpp"
+#include "model/expectation.hpp"
+#include "model/local_settings.hpp"
+#include "model/memory.hpp"
+#include "model/metric.hpp"
+#include "model/path.hpp"
+
+namespace gpupath {
+
+/// Set numbers of operations, as OSU runs them.
+struct FixedCounts {
+  unsigned warmup = 0;
+  unsigned operations = 0;
+};
+
+struct Sampling {
+  /// The half-width of the median's interval to reach, as a fraction of the median.
+  double precision = 0.01;
+  Seconds max_time{1};
+  /// Replaces the adaptive rule.
+  std::optional<FixedCounts> fixed;
+  /// Whether to sample for all of `max_time`, whatever the precision.
+  bool whole_time = false;
+};
+
+/// The values of a benchmark's own axes.
+using Parameters = std::map<std::string, std::string, std::less<>>;
+
+struct Participant {
+  std::string host;
+  /// A position in Cluster::ranks.
+  std::size_t rank = 0;
+  /// The GPU that it uses in this case, by its number on the host.
+  std::optional<unsigned> gpu;
+  /// In a local case, where its threads and host buffers go. Empty keeps the rank's own; several
+  /// nodes are interleaved. In Layout::host, the n-th thread takes the n-th CPU.
+  CpuList cpus = {};
+  std::vector<unsigned> memory_nodes = {};
+  /// The ports of the rails that a pattern gives it, where that is not just its rank's own NIC.
+  Words ports = {};
+};
+
+/// Who sends to whom.
+enum class Pattern { pair, gpu_nic, all_pairs, multi_pair, ring, bisection, incast, fan_out };
+constexpr auto names(Pattern /*tag*/) {
+  return in_order("pair", "gpu-nic", "all-pairs", "multi-pair", "ring", "bisection", "incast",
+                  "fan-out");
+}
+/// Whether all links of a case run at once.
+constexpr bool is_concurrent(Pattern pattern) {
+  return pattern != Pattern::pair && pattern != Pattern::gpu_nic && pattern != Pattern::all_pairs;
+}
+
+/// From one participant to another, by their roles.
+struct Link {
+  std::size_t from = 0;
+  std::size_t to = 1;
+  bool operator==(const Link&) const = default;
+};
+
+/// What only a case of Layout::pair has.
+struct MessageSettings {
+  MemoryPair memory;
+  Transport transport;
+  Scope scope = Scope::intra_node;
+  Pattern pattern = Pattern::pair;
+  /// Whether data also comes back from the receiver.
+  bool two_way = false;
+  /// For all pairs: which of each host's rails.
+  unsigned rail = 0;
+  /// Only for concurrent traffic.
+  std::vector<Link> links = {};
+  /// Whether it repeats, alone, a pair that was slow in a round of all pairs.
+  bool retest = false;
+
+  /// For two participants.
+  [[nodiscard]] MemoryKind memory_of(std::size_t role) const {
+    return role == 0 ? memory.sender : memory.receiver;
+  }
+};
+
+/// Code that treats the kinds differently uses `match`, so that a new kind fails to compile there.
+using CaseKind = std::variant<MessageSettings, LocalSettings>;
+
+enum class Tool { osu, perftest, nvbandwidth };
+constexpr auto names(Tool /*tag*/) {
+  return in_order("osu", "perftest", "nvbandwidth");
+}
+
+/// Of a figure that another tool measured.
+struct Origin {
+  Tool tool = Tool::osu;
+  /// The file, which keeps the curves of different runs apart.
+  std::string source;
+  /// Whether the text says which memory the messages were in.
+  bool names_memory = true;
+  /// For perftest.
+  std::string verb = {};
+  std::string device = {};
+  /// What ran at the same time, and is not in the figure.
+  std::string against = {};
+};
+
+struct Case {
+  std::string benchmark;
+  Metric metric = Metric::bandwidth;
+  Bytes size;
+  Parameters parameters;
+  CaseKind kind;
+  /// A participant's position here is its role. In a pair, the sender is first.
+  std::vector<Participant> participants;
+  Sampling sampling;
+  /// Beyond this, it is hung and not merely slow.
+  Seconds time_limit{};
+  std::optional<Expectation> expect = {};
+  std::optional<Origin> origin = {};
+
+  // For code that is about one kind only. They are null for any other.
+  [[nodiscard]] const MessageSettings* messages() const {
+    return std::get_if<MessageSettings>(&kind);
+  }
+  [[nodiscard]] MessageSettings* messages() { return std::get_if<MessageSettings>(&kind); }
+  [[nodiscard]] const LocalSettings* local() const { return std::get_if<LocalSettings>(&kind); }
+  [[nodiscard]] LocalSettings* local() { return std::get_if<LocalSettings>(&kind); }
+};
+
+/// The benchmark's parameters with the origin, as they are stored; and back.
+Parameters stored_parameters(const Case& subject);
+void set_stored_parameters(Case& subject, Parameters stored);
+
+/// Those, and the settings that differ from the defaults.
+Parameters settings_of(const Case& subject);
+
+inline Pattern pattern_of(const Case& subject) {
+  return subject.messages() ? subject.messages()->pattern : Pattern::pair;
+}
+/// Another tool measured it, and gave only the figure.
+inline bool is_imported(const Case& subject) {
+  return subject.origin.has_value();
+}
+
+inline bool has_known_memory(const Case& subject) {
+  return !subject.origin || subject.origin->names_memory;
+}
+
+inline bool is_between_hosts(const Case& subject) {
+  return subject.messages() && subject.messages()->scope == Scope::inter_node;
+}
+inline bool is_retest(const Case& subject) {
+  return subject.messages() && subject.messages()->retest;
+}
+
+/// The kind of memory at one end of one of `links_of`.
+inline MemoryKind memory_at(const MessageSettings& pair, Link link, std::size_t role) {
+  return pair.memory_of(pair.links.empty() ? role : role == link.from ? 0 : 1);
+}
+
+/// The same for the same case in every repeat and every run, and different for any other.
+std::string case_id(const Case& subject);
+
+/// `case_id` without the size: what the points of one curve share.
+std::string series_id(const Case& subject);
+
+/// For people: "bw D-H over tcp, a GPU0 -> b rank 8".
+std::string describe_series(const Case& subject);
+
+/// `describe_series`, then the size.
+std::string describe(const Case& subject);
+
+/// "a GPU0", or "b rank 8" where it uses no GPU.
+std::string describe(const Participant& participant);
+
+/// "a:0->b:8" by host and rank, or "a:GPU0->b:GPU0" where GPUs are used.
+std::string name_of(const Case& subject, Link link);
+
+/// "D-H", or "unknown" for an import that does not say.
+std::string memory_name(const Case& subject);
+
+/// The ways in which the data of a case of Layout::pair goes. The first is from its sender.
+std::vector<Link> links_of(const Case& subject);
+
+/// Each once, in the order of the participants.
+Words hosts_of(const Case& subject);
+
+/// The numbers of the GPUs in use, in the order of the participants.
+std::vector<unsigned> gpus_of(const Case& subject);
+
+}  // namespace gpupath

@@ -1,0 +1,73 @@
+#include <nlohmann/json.hpp>
+
+#include "model/message_fields.hpp"
+#include "model/serialization.hpp"
+
+namespace gpupath {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Type>
+concept Plain = std::is_arithmetic_v<Type> || std::is_same_v<Type, std::string> || requires {
+  typename Type::mapped_type;
+};
+
+struct Writer {
+  Json object = Json::object();
+
+  void operator()(const char* name, auto& member) { object[name] = write(member); }
+  void sparse(const char* name, auto& member) {
+    std::remove_reference_t<decltype(member)> nothing{};
+    if (auto json = write(member); json != write(nothing)) object[name] = std::move(json);
+  }
+  void converted(const char* name, auto& member, auto store, auto /*load*/) {
+    auto stored = store(member);
+    (*this)(name, stored);
+  }
+
+  void one_of(auto& member, auto... names) {
+    std::visit([&](auto& kind) { (*this)(std::array{names...}.at(member.index()), kind); }, member);
+  }
+  void derived(const char* name, const auto& compute) { object[name] = compute(); }
+
+  static Json write(Bytes& value) { return value.count; }
+  static Json write(Seconds& value) { return value.count(); }
+  static Json write(Bandwidth& value) { return value.bytes_per_second; }
+  template <typename Item>
+  static Json write(std::optional<Item>& value) {
+    return value ? write(*value) : Json();
+  }
+  template <typename Item>
+  static Json write(std::vector<Item>& items) {
+    Json array = Json::array();
+    for (auto& item : items) array.push_back(write(item));
+    return array;
+  }
+  template <typename Type>
+  static Json write(Type& value) {
+    if constexpr (Plain<Type>) {
+      return value;
+    } else if constexpr (Named<Type>) {
+      return name_of(value);
+    } else {
+      Writer writer;
+      fields(writer, value);
+      return std::move(writer.object);
+    }
+  }
+};
+
+}  // namespace
+
+template <typename Record>
+std::string encode(const Record& record) {
+  // `fields` takes members by reference, to serve the reader too; the writer changes none.
+  return Writer::write(const_cast<Record&>(record))
+      .dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+#define GPUPATH_ENCODE(...) template std::string encode(const __VA_ARGS__& record)
+GPUPATH_EACH_RECORD(GPUPATH_ENCODE);
+
+}  // namespace gpupath

@@ -1,0 +1,32 @@
+// What an acceptance test demands of a case, and of each host.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/units.hpp"
+#include "model/path.hpp"
+
+namespace gpupath {
+
+struct Expectation {
+  std::optional<Bandwidth> min_bandwidth;
+  std::optional<double> min_share_of_ceiling;
+  std::optional<Seconds> max_latency;
+  /// Each must hold, so several can only come from tests that disagree.
+  std::vector<Path> paths;
+  bool no_new_errors = false;
+};
+
+struct Inventory {
+  /// Those that can be used, and the RDMA NICs that are up.
+  std::optional<unsigned> gpus;
+  std::optional<unsigned> nics;
+  /// The least number of PCIe lanes of each of those.
+  std::optional<unsigned> gpu_link_width;
+  std::optional<unsigned> nic_link_width;
+
+  bool operator==(const Inventory&) const = default;
+};
+
+}  // namespace gpupath

@@ -1,0 +1,30 @@
+// What the driver reported of a GPU while a case kept it busy. What it would not say is absent.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/text.hpp"
+
+namespace gpupath {
+
+struct GpuState {
+  std::optional<unsigned> pcie_generation;
+  std::optional<unsigned> pcie_width;
+  /// The most that the GPU and its slot allow together.
+  std::optional<unsigned> pcie_max_generation;
+  std::optional<unsigned> pcie_max_width;
+  /// During the case.
+  std::optional<unsigned> pcie_replays;
+  std::optional<unsigned> sm_clock_mhz;
+  std::optional<unsigned> memory_clock_mhz;
+  std::optional<Words> throttle_reasons;
+  std::optional<unsigned> nvlinks;
+  std::optional<unsigned> nvlinks_up;
+  std::optional<bool> mps;
+  std::optional<bool> mig;
+  /// Compute processes beyond gpupath's own.
+  std::optional<unsigned> other_processes;
+};
+
+}  // namespace gpupath

@@ -1,0 +1,75 @@
+// The form of messages between processes of one build; see record_fields.hpp.
+#pragma once
+
+#include "model/messages.hpp"
+#include "model/record_fields.hpp"
+
+namespace gpupath {
+
+void fields(auto& field, RankSetup& it) {
+  field("cpus", it.cpus);
+  field("numa", it.numa);
+  field("gpu", it.gpu);
+  field("env", it.env);
+  field("unset", it.unset);
+}
+void fields(auto& field, StartOrders::Stretch& it) {
+  field("setups", it.setups);
+  field("hosts", it.hosts);
+}
+
+void fields(auto& field, StartOrders& it) {
+  field("setups", it.setups);
+  field("stretches", it.stretches);
+  field("unreachable", it.unreachable);
+  field("patience", it.patience);
+}
+
+void fields(auto& field, GpuUse& it) {
+  field("bus_id", it.bus_id);
+  field("own_processes", it.own_processes);
+}
+void fields(auto& field, Job& it) {
+  field("case", it.subject);
+  field("members", it.members);
+  field.sparse("gpus", it.gpus);
+}
+void fields(auto& field, RankReport& it) {
+  field("hostname", it.hostname);
+  field("rank", it.rank);
+  field("gpu", it.gpu);
+  field("node", it.node);
+}
+void fields(auto& field, Handover& it) {
+  field("setup", it.setup);
+  field("report", it.report);
+  field("transport", it.transport);
+  field("failure", it.failure);
+  field("bad_input", it.bad_input);
+  field("ucx_log", it.ucx_log);
+  field("relay_ucx_log", it.relay_ucx_log);
+  field("own_settings", it.own_settings);
+}
+
+/// What `encode` and `decode` take.
+#define GPUPATH_EACH_RECORD(APPLY)  \
+  APPLY(Environment);               \
+  APPLY(FormatStamp);               \
+  APPLY(Handover);                  \
+  APPLY(Job);                       \
+  APPLY(std::vector<Job>);          \
+  APPLY(std::vector<ObservedPath>); \
+  APPLY(Load);                      \
+  APPLY(Measurement);               \
+  APPLY(Node);                      \
+  APPLY(Placement);                 \
+  APPLY(std::vector<FlowTiming>);   \
+  APPLY(std::vector<Placement>);    \
+  APPLY(RankReport);                \
+  APPLY(RunInfo);                   \
+  APPLY(RankSetup);                 \
+  APPLY(StartOrders);               \
+  APPLY(Case);                      \
+  APPLY(Words)
+
+}  // namespace gpupath

@@ -1,0 +1,124 @@
+// What the driver and the ranks say to each other through the launcher's standard streams.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "model/plan.hpp"
+#include "model/records.hpp"
+
+namespace gpupath {
+
+/// The GPU of a participant in a local case.
+struct GpuUse {
+  std::string bus_id;
+  /// How many ranks of this launch may have it open.
+  unsigned own_processes = 1;
+};
+
+/// Rank 0 reads a list of them from each line of its standard input, and they run at once.
+struct Job {
+  Case subject;
+  /// The MPI rank of each participant, or the one rank that runs them all.
+  std::vector<int> members;
+  /// In the order of the participants.
+  std::vector<GpuUse> gpus = {};
+};
+
+/// One rank's part of the cluster, gathered at the start of a run in place.
+struct RankReport {
+  std::string hostname;
+  Rank rank;
+  /// A launcher may show each rank a different GPU.
+  std::optional<Gpu> gpu;
+  /// From the first rank of each host.
+  std::optional<Node> node;
+};
+
+/// From the driver to every rank, in one variable, whose size must not grow with the cluster.
+struct StartOrders {
+  static constexpr const char* variable = "GPUPATH_SETUPS";
+
+  /// Hosts in a row whose ranks have the same setups, given as positions in `setups`.
+  struct Stretch {
+    std::vector<std::size_t> setups;
+    std::size_t hosts = 1;
+  };
+  std::vector<RankSetup> setups;
+  std::vector<Stretch> stretches;
+  /// How long after the driver would give up on it a rank ends itself.
+  Seconds patience{};
+  /// Hosts, by their order in the launch, that are known not to reach each other.
+  std::vector<Link> unreachable = {};
+
+  /// For each rank, its host's position in the launch.
+  [[nodiscard]] std::vector<std::size_t> hosts() const {
+    std::vector<std::size_t> all;
+    for (const auto& stretch : stretches) {
+      for (std::size_t i = 0; i < stretch.hosts; ++i)
+        all.insert(all.end(), stretch.setups.size(), all.empty() ? 0 : all.back() + 1);
+    }
+    return all;
+  }
+
+  [[nodiscard]] const RankSetup& setup_of(std::size_t rank) const {
+    for (const auto& stretch : stretches) {
+      const auto count = stretch.setups.size();
+      if (rank < count * stretch.hosts) return setups.at(stretch.setups[rank % count]);
+      rank -= count * stretch.hosts;
+    }
+    throw EnvironmentError("the launcher started more ranks than were asked for");
+  }
+};
+
+/// Left in the environment by `gpupath` for the `gpupath-rank` that replaces it.
+struct Handover {
+  static constexpr const char* variable = "GPUPATH_HANDOVER";
+
+  RankSetup setup;
+  /// For a rank that placed itself: where, and the transport that it chose.
+  std::optional<RankReport> report = {};
+  std::string transport = {};
+  /// What went wrong while setting up. A rank that failed still joins MPI, to tell the others.
+  std::string failure = {};
+  bool bad_input = false;
+  /// The descriptor from which UCX's log can be read.
+  std::optional<int> ucx_log = {};
+  /// Whether the user asked to see more of that than its warnings.
+  bool relay_ucx_log = false;
+  /// For a rank that placed itself, as in Launch.
+  std::string own_settings = {};
+};
+
+/// The subcommand that sets a rank up from StartOrders, and turns into gpupath-rank.
+constexpr const char* start_subcommand = "_start";
+
+/// The subcommand with which a rank starts a background load, given as JSON. Its standard input is
+/// a socket: it answers each packet with the work done so far, and ends when that closes.
+constexpr const char* load_subcommand = "_load";
+
+/// Records are framed by a marker at the start of their line, since launchers and shell profiles
+/// print on the same stream.
+namespace frame {
+constexpr std::string_view node = "@gpupath node ";
+constexpr std::string_view libraries = "@gpupath libraries ";
+constexpr std::string_view survivors = "@gpupath survivors ";
+constexpr std::string_view ready = "@gpupath ready";
+constexpr std::string_view measurement = "@gpupath measurement ";
+/// On standard error, and short, so that those of many ranks stay whole: the MPI rank, then its
+/// process's identity, or the phase of the case that it leads.
+constexpr std::string_view process = "@gpupath process ";
+constexpr std::string_view phase = "@gpupath phase ";
+/// Likewise: the MPI rank, then that of a peer on another host, before and after their first
+/// message.
+constexpr std::string_view calling = "@gpupath calling ";
+constexpr std::string_view reached = "@gpupath reached ";
+constexpr std::string_view refused = "@gpupath refused ";
+/// On standard error, from any rank that is about to end the launch.
+constexpr std::string_view error = "gpupath: error: ";
+}  // namespace frame
+
+}  // namespace gpupath

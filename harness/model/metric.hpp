@@ -1,0 +1,50 @@
+// What a case measures. A figure is a number in its metric's unit.
+#pragma once
+
+#include <string>
+
+#include "base/names.hpp"
+#include "base/units.hpp"
+
+namespace gpupath {
+
+enum class Metric { bandwidth, latency };
+constexpr auto names(Metric /*tag*/) {
+  return in_order("bandwidth", "latency");
+}
+
+struct MetricInfo {
+  const char* unit;
+  bool lower_is_better;
+  /// Between the figure and the time that one operation of some size took.
+  double (*figure)(Bytes, Seconds);
+  Seconds (*time)(Bytes, double);
+  /// OSU's heading, its heading for a percentile, and its unit in ours.
+  const char* osu_heading;
+  const char* osu_tail_heading;
+  double osu_scale;
+};
+
+const MetricInfo& info_of(Metric metric);
+
+inline std::string unit_of(Metric metric) {
+  return info_of(metric).unit;
+}
+inline double figure_from(Metric metric, Bytes size, Seconds time) {
+  return info_of(metric).figure(size, time);
+}
+
+/// How many times better `figure` is than `base`.
+inline double advantage(Metric metric, double figure, double base) {
+  return info_of(metric).lower_is_better ? base / figure : figure / base;
+}
+
+/// Three significant digits; with a metric, also its unit.
+inline std::string rounded(double figure) {
+  return format_significant(figure, 3);
+}
+inline std::string rounded(Metric metric, double figure) {
+  return rounded(figure) + " " + unit_of(metric);
+}
+
+}  // namespace gpupath

@@ -1,0 +1,117 @@
+// The stored form of a node and its ranks; see record_fields.hpp.
+#pragma once
+
+#include "model/node.hpp"
+
+namespace gpupath {
+
+void fields(auto& field, NumaDomain& it) {
+  field("os_index", it.os_index);
+  field("package", it.package);
+  field("memory_bytes", it.memory);
+  field("memory_allowed", it.memory_allowed);
+  field("cores", it.cores);
+}
+void fields(auto& field, PciLocation& it) {
+  field("bus_id", it.bus_id);
+  field("bridges", it.bridges);
+  field("numa", it.numa);
+  field("package", it.package);
+  field("link_bytes_per_second", it.link);
+}
+void fields(auto& field, PcieLink& it) {
+  field("generation", it.generation);
+  field("width", it.width);
+}
+
+void fields(auto& field, PciFunction& it) {
+  field("bus_id", it.bus_id);
+  field.sparse("trained", it.trained);
+  field.sparse("capable", it.capable);
+  field.sparse("link_bytes_per_second", it.rate);
+  field.sparse("max_payload", it.max_payload);
+  field.sparse("max_read_request", it.max_read_request);
+  field.sparse("relaxed_ordering", it.relaxed_ordering);
+  field.sparse("acs_redirect", it.acs_redirect);
+  field.sparse("iommu_translates", it.iommu_translates);
+  field.sparse("aer_errors", it.aer_errors);
+  field.sparse("bar1_bytes", it.bar1);
+  field.sparse("emulated", it.emulated);
+}
+
+void fields(auto& field, NvLinks& it) {
+  field("peer", it.peer);
+  field("bytes_per_second", it.rate);
+}
+
+void fields(auto& field, Interface& it) {
+  field("name", it.name);
+  fields(field, it.pci);
+  field.sparse("line_bytes_per_second", it.line_rate);
+  field.sparse("mtu", it.mtu);
+}
+
+void fields(auto& field, Gpu& it) {
+  field("name", it.name);
+  fields(field, it.pci);
+  field("memory_bytes", it.memory);
+  field("unusable", it.unusable);
+  field.sparse("gdr", it.gdr);
+  field.sparse("dmabuf", it.dmabuf);
+  field.sparse("nvlinks", it.nvlinks);
+  field.sparse("exclusive", it.exclusive);
+  field.sparse("mig", it.mig);
+  field.sparse("data_direct", it.data_direct);
+}
+void fields(auto& field, Nic& it) {
+  field("name", it.name);
+  fields(field, it.pci);
+  field("verbs", it.verbs);
+  field("port", it.port);
+  field("state", it.state);
+  field.sparse("model", it.model);
+  field.sparse("link_layer", it.layer);
+  field.sparse("line_bytes_per_second", it.line_rate);
+  field.sparse("mtu", it.mtu);
+  field.sparse("roce_v1_gids", it.roce_v1_gids);
+  field.sparse("roce_v2_gids", it.roce_v2_gids);
+  field.sparse("qos", it.qos);
+  field.sparse("product", it.product);
+  field.sparse("subnet", it.subnet);
+  field.sparse("bond_members", it.bond_members);
+  field.sparse("bond_ports", it.bond_ports);
+  field.sparse("management", it.management);
+  field.sparse("data_direct", it.data_direct);
+}
+void fields(auto& field, Node& it) {
+  field("name", it.name);
+  field("cpu_model", it.cpu_model);
+  field("kernel", it.kernel);
+  field("numa", it.numa);
+  field.sparse("available_memory_bytes", it.available_memory);
+  field("gpus", it.gpus);
+  field("nics", it.nics);
+  field("interfaces", it.interfaces);
+  field("cuda_driver", it.cuda_driver);
+  field("cuda_problem", it.cuda_problem);
+  field.sparse("peer_memory", it.peer_memory);
+  field.sparse("memlock_bytes", it.memlock);
+  field.sparse("software", it.software);
+  field.sparse("pci", it.pci);
+  field.sparse("ports", it.ports);
+  field.sparse("system", it.system);
+  field.sparse("memory_controller_bytes", it.memory_controllers);
+  field.sparse("leaf_switch", it.leaf_switch);
+  field.sparse("architecture", it.architecture);
+  field.sparse("virtual_machine", it.virtual_machine);
+  field.sparse("identity", it.identity);
+}
+void fields(auto& field, Rank& it) {
+  field("node", it.node);
+  field("cpus", it.cpus);
+  field("numa", it.numa);
+  field("gpu", it.gpu);
+  field("nic", it.nic);
+  field("shares_cpus", it.shares_cpus);
+}
+}  // namespace gpupath

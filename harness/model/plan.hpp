@@ -1,0 +1,67 @@
+// Everything that a run will do, decided before anything is launched.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/all_pairs.hpp"
+#include "model/case.hpp"
+#include "model/node.hpp"
+#include "model/reason.hpp"
+
+namespace gpupath {
+
+struct SkippedCase {
+  Case subject;
+  Reason reason;
+};
+
+struct Plan {
+  Cluster cluster;
+  std::vector<Case> cases;
+  std::vector<AllPairs> all_pairs_tests;
+  std::vector<SkippedCase> skipped;
+  /// How many separate launches measure each case.
+  unsigned repeats = 1;
+  /// How long a launch may take to start, and a case may overrun, before it counts as hung.
+  Seconds timeout{};
+  /// The most that a case allocates on one host, and on one GPU.
+  Bytes host_footprint;
+  Bytes gpu_footprint;
+};
+
+/// What is fixed for a rank before MPI_Init.
+struct RankSetup {
+  /// Empty to keep the launcher's binding.
+  CpuList cpus;
+  std::optional<unsigned> numa;
+  /// The bus id of the GPU to open.
+  std::optional<std::string> gpu;
+  Environment env;
+  /// To be removed from what it inherits, before `env` is set.
+  Words unset = {};
+
+  bool operator==(const RankSetup&) const = default;
+};
+
+/// The cases that one start of mpirun or srun can run.
+struct Launch {
+  std::string transport;
+  /// Positions in Cluster::ranks, ascending, in the order of their MPI ranks.
+  std::vector<std::size_t> ranks;
+  std::vector<RankSetup> setups;
+  std::vector<Case> cases;
+  std::vector<AllPairs> all_pairs_tests = {};
+  /// What the user set for it, as the end of a message on its failure.
+  std::string own_settings = {};
+};
+
+/// Of one repeat of a Plan or a Launch, without retests.
+template <typename Work>
+std::size_t case_count(const Work& work) {
+  auto count = work.cases.size();
+  for (const auto& all_pairs : work.all_pairs_tests) count += all_pairs.case_count();
+  return count;
+}
+
+}  // namespace gpupath

@@ -1,0 +1,178 @@
+// What a run stores: its description, and a measurement for each case and repeat.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/histogram.hpp"
+#include "model/case.hpp"
+#include "model/counters.hpp"
+#include "model/gpu_state.hpp"
+#include "model/node.hpp"
+#include "model/reason.hpp"
+
+namespace gpupath {
+
+enum class Status { ok, skipped, failed };
+constexpr auto names(Status /*tag*/) {
+  return in_order("ok", "skipped", "failed");
+}
+
+/// How far a case is. At `start`, its ranks have not begun it.
+enum class Phase { start, set_up, timing, verification, done };
+constexpr auto names(Phase /*tag*/) {
+  return in_order("start", "set-up", "timing", "verification", "done");
+}
+
+enum class StopReason { precision, max_time, count, duration };
+constexpr auto names(StopReason /*tag*/) {
+  return in_order("precision", "max_time", "count", "duration");
+}
+
+/// One of several streams of operations that ran at once.
+struct FlowTiming {
+  /// Without blanks, as "GPU0:h2d" or "GPU0->GPU1".
+  std::string name;
+  /// The participant that it counts to.
+  std::size_t role = 0;
+  /// Its part of Timing::operations.
+  double operations = 0;
+  Histogram single_operations = {};
+};
+
+/// An operation is a window of messages, half of a round trip, or one copy.
+struct Timing {
+  Bytes bytes_per_operation;
+  /// The time for each operation, averaged over each batch. For flows that run at once, it is
+  /// their common window divided by the operations of all of them.
+  std::vector<Seconds> samples;
+  /// Totals over the samples. A common window can hold part of an operation.
+  double operations = 0;
+  Seconds total{};
+  /// Every single operation, of every flow.
+  Histogram single_operations;
+  StopReason stopped_by = StopReason::precision;
+  /// The messages in flight, for a benchmark that has a window.
+  std::optional<unsigned> window;
+  /// Empty for a pair that works in step.
+  std::vector<FlowTiming> flows;
+  /// With Sampling::whole_time: when each sample ended, from the start of the first.
+  std::vector<Seconds> sample_ends;
+};
+
+/// What a background load achieved while the case ran.
+struct LoadResult {
+  unsigned workers = 0;
+  /// Of all workers: bytes, or floating-point operations for the loads that compute.
+  double per_second = 0;
+};
+
+/// What a rank spent while its messages were timed.
+struct CpuUse {
+  Seconds user{};
+  Seconds system{};
+  Bytes sent;
+  Bytes received;
+};
+
+/// Where a participant ran, as read back from the system.
+struct Placement {
+  std::string hostname;
+  CpuList cpus;
+  /// The NUMA nodes that hold its host buffers; empty if it has none, or they cannot be read.
+  std::vector<unsigned> page_numa;
+  std::optional<std::string> gpu_bus_id;
+  std::optional<std::string> gpu_name;
+  /// The UCX settings in force, which name its NIC.
+  Environment env;
+  std::optional<GpuState> gpu_state;
+  std::optional<CpuUse> cpu_use;
+  /// Of all traffic on those devices, not only this rank's.
+  PortCounts counters;
+  /// The variables that UCX did not use, each with its guess at what was meant.
+  Words unused_variables;
+  /// The NIC of an imported figure. A rank's devices are in `env`.
+  Words devices;
+};
+
+struct Measurement {
+  Case subject;
+  /// Counted from 0.
+  unsigned repeat = 0;
+  Status status = Status::ok;
+  Reason reason = {};
+  /// Present exactly when the status is ok.
+  std::optional<Timing> timing = {};
+  /// In the order of the participants.
+  std::vector<Placement> placements = {};
+  std::optional<LoadResult> load = {};
+  /// For each of `links_of`.
+  std::vector<ObservedPath> paths = {};
+  /// For a case that hung or crashed.
+  std::optional<Phase> lost_in = {};
+};
+
+/// Whether a simulated GPU took part, in which case the figures say nothing of hardware.
+inline bool is_simulated(const Measurement& measurement) {
+  return std::ranges::any_of(measurement.placements, [](const Placement& each) {
+    return each.gpu_name && is_simulated_gpu(*each.gpu_name);
+  });
+}
+
+/// The one field that every version of run.json has.
+struct FormatStamp {
+  unsigned format_version = 1;
+};
+
+struct RunInfo : FormatStamp {
+  std::string name;
+  std::string label;
+  /// In UTC, as 2026-01-31T12:00:00Z.
+  std::string started;
+  Words command;
+  /// The text of the config, and the --set assignments applied to it.
+  std::string config;
+  Words overrides;
+  /// From --transport.
+  std::optional<std::string> transport;
+  /// As they were asked for; none for this machine alone.
+  Words hosts;
+  /// What the check before the run found, by host.
+  Words preflight;
+  Environment versions;
+  Environment environment;
+  Cluster cluster;
+  unsigned repeats = 1;
+  /// How many measurements a finished run holds, without retests.
+  std::size_t planned = 0;
+  /// Present, if perhaps empty, whenever the config expects anything of a host or of a case.
+  std::optional<Inventory> expect;
+};
+
+/// A stored run, which may be too large to hold.
+struct Run {
+  /// Takes the repeats of one case.
+  using Visitor = std::function<void(std::span<const Measurement>)>;
+
+  /// Visits a stretch of the cases, on any thread. Returns what could not be read, for the reader
+  /// to be told.
+  using Part = std::function<Words(const Visitor&)>;
+
+  RunInfo info;
+  /// Together they hold each case once, in the order in which they were first stored.
+  std::function<std::vector<Part>()> parts;
+
+  /// Every part in turn.
+  Words read(const Visitor& visit) const {
+    Words damage;
+    for (const auto& part : parts()) std::ranges::move(part(visit), std::back_inserter(damage));
+    return damage;
+  }
+};
+
+}  // namespace gpupath

@@ -1,0 +1,202 @@
+#include "plan/launches.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace gpupath::plan {
+namespace {
+
+bool in_one_process(const Case& subject) {
+  return subject.local() && subject.local()->one_process;
+}
+
+/// The first rank of the case's host runs such a case, so that all of them can share a launch.
+std::size_t sole_rank(const Case& subject, const Cluster& cluster) {
+  auto rank = subject.participants.front().rank;
+  while (rank > 0 && cluster.ranks[rank - 1].node == cluster.ranks[rank].node) --rank;
+  return rank;
+}
+
+/// Of the case's hosts: one without a GPU if there is one, since that is what a sender must allow
+/// for.
+const Node& least_able_host(const Case& subject, const Cluster& cluster) {
+  const auto& who = *std::ranges::min_element(
+      subject.participants, {},
+      [&](const Participant& each) { return cluster.ranks[each.rank].gpu.has_value(); });
+  return cluster.nodes[cluster.ranks[who.rank].node];
+}
+
+fabric::Endpoint::Use use_of(const Case& subject) {
+  using enum fabric::Endpoint::Use;
+  return match(
+      subject.kind, [](const LocalSettings& /*local*/) { return local_cases; },
+      [](const MessageSettings& messages) {
+        return messages.scope == Scope::inter_node && messages.pattern != Pattern::pair ? pattern
+                                                                                        : pair;
+      });
+}
+
+/// A launch for this case alone. All GPU sets of a host share one, with a rank for each GPU in use.
+Launch launch_for(const Case& subject, const Plan& plan,
+                  const std::map<std::string, std::set<std::size_t>>& copying_ranks,
+                  const Environment& ambient) {
+  Transport transport;
+  std::map<std::size_t, bool> holds_gpu_memory;
+  match(
+      subject.kind,
+      [&](const MessageSettings& messages) {
+        transport = messages.transport;
+        for (const auto& each : subject.participants)
+          holds_gpu_memory[each.rank] = each.gpu.has_value();
+      },
+      [&](const LocalSettings& local) {
+        for (const auto rank : local.one_process
+                                   ? std::set{sole_rank(subject, plan.cluster)}
+                                   : copying_ranks.at(subject.participants.front().host))
+          holds_gpu_memory[rank] = false;
+      });
+  std::map<std::size_t, Words> ports;
+  std::map<std::string, std::size_t> ranks_on;
+  for (const auto& each : subject.participants) {
+    ports[each.rank] = each.ports;
+    ++ranks_on[each.host];
+  }
+  const auto& peer = least_able_host(subject, plan.cluster);
+  Launch launch;
+  launch.transport = subject.messages() ? transport.name : "";
+  for (const auto& [index, holds] : holds_gpu_memory) {
+    const auto& rank = plan.cluster.ranks[index];
+    launch.ranks.push_back(index);
+    const auto& node = plan.cluster.nodes[rank.node];
+    const bool eager = holds && fabric::must_send_eagerly(transport.path, node, peer);
+    fabric::Endpoint endpoint{node, rank, holds, eager, ports[index], use_of(subject)};
+    endpoint.has_neighbours =
+        endpoint.use == fabric::Endpoint::Use::pattern && ranks_on[node.name] > 1;
+    launch.setups.push_back(make_setup(transport, endpoint, ambient));
+    if (launch.own_settings.empty())
+      launch.own_settings =
+          fabric::describe_own_settings(transport, node, launch.setups.back().env, ambient);
+  }
+  return launch;
+}
+
+/// Opening a GPU takes time, and a broken one must not cost the cases that do not use it. The host
+/// side of D-H opens its own, as in OSU: without a context UCX takes a far slower way.
+void close_unused_gpus(Launch& launch, const Cluster& cluster) {
+  std::set<std::size_t> users;
+  const auto add = [&](const Case& subject) {
+    if (gpus_of(subject).empty() || in_one_process(subject)) return;
+    for (const auto& each : subject.participants) {
+      const auto& rank = cluster.ranks[each.rank];
+      const auto shares_it = [&](const Participant& other) {
+        return other.host == each.host && other.gpu == rank.gpu;
+      };
+      const bool barred = !each.gpu && rank.gpu &&
+                          cluster.nodes[rank.node].gpus[*rank.gpu].exclusive &&
+                          std::ranges::any_of(subject.participants, shares_it);
+      if (!barred) users.insert(each.rank);
+    }
+  };
+  std::ranges::for_each(launch.cases, add);
+  std::ranges::for_each(launch.all_pairs_tests, add, &AllPairs::all);
+  for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
+    if (!users.contains(launch.ranks[i])) launch.setups[i].gpu.reset();
+  }
+}
+
+}  // namespace
+
+RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoint,
+                     const Environment& ambient) {
+  const auto& rank = endpoint.rank;
+  RankSetup setup;
+  setup.cpus = rank.cpus;
+  setup.numa = rank.numa;
+  if (rank.gpu) setup.gpu = endpoint.node.gpus.at(*rank.gpu).pci.bus_id;
+  setup.env = fabric::settings(transport, endpoint, ambient);
+  setup.unset = fabric::overridden_variables(transport, endpoint);
+  return setup;
+}
+
+std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
+  std::map<std::string, std::set<std::size_t>> copying_ranks;
+  for (const auto& subject : plan.cases) {
+    if (subject.messages() || in_one_process(subject)) continue;
+    for (const auto& each : subject.participants) copying_ranks[each.host].insert(each.rank);
+  }
+  std::vector<Launch> launches;
+  std::map<std::pair<std::string, std::vector<std::size_t>>, std::vector<std::size_t>> by_ranks;
+  std::map<std::string, std::size_t> by_kind;
+  const auto launch_of = [&](const Case& subject) -> Launch& {
+    // Cases of one kind need the same launch, and it is slow to work out.
+    const auto kind = subject.messages() ? series_id(subject)
+                                         : fmt::format("{} {}", subject.participants.front().host,
+                                                       in_one_process(subject));
+    const auto [known, is_new] = by_kind.try_emplace(kind, launches.size());
+    if (!is_new) return launches[known->second];
+    auto launch = launch_for(subject, plan, copying_ranks, ambient);
+    auto& candidates = by_ranks[{launch.transport, launch.ranks}];
+    const auto same = std::ranges::find_if(
+        candidates, [&](std::size_t index) { return launches[index].setups == launch.setups; });
+    // With one exclusive GPU, D-H and H-D open it on different ranks.
+    const auto exclusive = std::ranges::any_of(subject.participants, [&](const Participant& who) {
+      return subject.messages() && who.gpu &&
+             plan.cluster.nodes[plan.cluster.ranks[who.rank].node].gpus[*who.gpu].exclusive;
+    });
+    if (same != candidates.end() && !exclusive) return launches[known->second = *same];
+    candidates.push_back(launches.size());
+    return launches.emplace_back(std::move(launch));
+  };
+  for (const auto& subject : plan.cases) launch_of(subject).cases.push_back(subject);
+  for (const auto& all_pairs : plan.all_pairs_tests)
+    launch_of(all_pairs.all).all_pairs_tests.push_back(all_pairs);
+  for (auto& launch : launches) close_unused_gpus(launch, plan.cluster);
+  return launches;
+}
+
+Words hosts_of(const Launch& launch, const Cluster& cluster) {
+  Words hosts;
+  for (const auto rank : launch.ranks)
+    hosts.push_back(cluster.nodes[cluster.ranks[rank].node].name);
+  return hosts;
+}
+
+Job make_job(const Case& subject, const Cluster& cluster, const std::vector<std::size_t>& ranks) {
+  Job job{subject, {}};
+  for (const auto& each : subject.participants) {
+    const auto runner = in_one_process(subject) ? sole_rank(subject, cluster) : each.rank;
+    if (!in_one_process(subject) || job.members.empty()) {
+      job.members.push_back(
+          static_cast<int>(std::ranges::lower_bound(ranks, runner) - ranks.begin()));
+    }
+    if (!subject.local() || !each.gpu) continue;
+    const auto node = cluster.ranks[runner].node;
+    const auto others = std::ranges::count_if(ranks, [&](std::size_t rank) {
+      return rank != runner && cluster.ranks[rank].node == node &&
+             cluster.ranks[rank].gpu == each.gpu;
+    });
+    job.gpus.push_back(
+        {cluster.nodes[node].gpus.at(*each.gpu).pci.bus_id, 1 + static_cast<unsigned>(others)});
+  }
+  return job;
+}
+
+Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches) {
+  // Warm-up and verification, and for a launch its start.
+  const auto time_of = [](const Case& subject) {
+    return 1.1 * subject.sampling.max_time + Seconds{subject.local() ? 0.3 : 0.05};
+  };
+  Seconds total{};
+  for (const auto& launch : launches) {
+    total += Seconds{3 + 0.01 * static_cast<double>(launch.ranks.size())};
+    for (const auto& subject : launch.cases) total += time_of(subject);
+    for (const auto& all_pairs : launch.all_pairs_tests)
+      total += time_of(all_pairs.all) * static_cast<double>(all_pairs.step_count());
+  }
+  return total * plan.repeats;
+}
+
+}  // namespace gpupath::plan

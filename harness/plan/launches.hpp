@@ -1,0 +1,32 @@
+// Groups cases by what is fixed when ranks start: which ranks, and each one's GPU and environment.
+#pragma once
+
+#include <vector>
+
+#include "fabric/settings.hpp"
+#include "model/messages.hpp"
+#include "model/plan.hpp"
+
+namespace gpupath::plan {
+
+enum class BindPolicy { automatic, inherit };
+constexpr auto names(BindPolicy /*tag*/) {
+  return in_order("auto", "inherit");
+}
+
+RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoint,
+                     const Environment& ambient);
+
+/// The launches of one repeat, in the order in which the config first needs them.
+std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient);
+
+/// What a run takes if no case reaches its precision early, and all links are fast.
+Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches);
+
+/// The host of each of the launch's ranks.
+Words hosts_of(const Launch& launch, const Cluster& cluster);
+
+/// `ranks` holds the position in the cluster of each MPI rank, ascending.
+Job make_job(const Case& subject, const Cluster& cluster, const std::vector<std::size_t>& ranks);
+
+}  // namespace gpupath::plan

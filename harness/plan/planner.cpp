@@ -1,0 +1,188 @@
+#include "plan/planner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "config/expectations.hpp"
+#include "fabric/path_check.hpp"
+#include "model/fabrics.hpp"
+#include "plan/host_list.hpp"
+#include "plan/rank_assignment.hpp"
+#include "plan/resources.hpp"
+
+namespace gpupath::plan {
+namespace {
+
+constexpr std::size_t most_cases = 1'000'000;
+
+Seconds time_limit(const Case& subject, const std::vector<Demand>& demands, Seconds timeout) {
+  // Warm-up, the last sample and verification each move whole operations, perhaps at the pace of
+  // a 100 Mbit/s link.
+  constexpr Bandwidth slowest{10e6};
+  constexpr unsigned operations = 8;
+  const auto largest = std::ranges::max(demands, {}, &Demand::operation).operation;
+  const Seconds transfers{static_cast<double>((largest * operations).count) /
+                          slowest.bytes_per_second};
+  return timeout + 2 * subject.sampling.max_time + transfers;
+}
+
+std::string mig_obstacle(const Cluster& cluster, const BenchmarkSpec& benchmark,
+                         const Case& subject) {
+  if (!benchmark.copies || std::ranges::none_of(benchmark.copies(subject), &Copy::peer_access))
+    return {};
+  for (const auto& who : subject.participants) {
+    if (cluster.nodes[cluster.ranks[who.rank].node].gpus.at(who.gpu.value()).mig)
+      return describe(who) +
+             " is under MIG, which allows no peer access; peer_access: off copies through the host";
+  }
+  return {};
+}
+
+/// Patterns that multiply the cases have one size, large enough to fill a link.
+std::vector<Bytes> default_sizes(const MetricAndSizes& variant, const RankAssignment& assignment) {
+  const auto pattern = match(
+      assignment.kind, [](const MessageSettings& messages) { return messages.pattern; },
+      [](const LocalSettings& /*local*/) { return Pattern::pair; });
+  if (pattern == Pattern::pair || pattern == Pattern::multi_pair) return variant.default_sizes;
+  return {variant.metric == Metric::latency ? Bytes{8} : Bytes{1U << 20U}};
+}
+
+/// Calls `visit(case, obstacle)` for each point of the test's matrix.
+void expand(const Cluster& cluster, const Test& test, std::size_t& expanded, const auto& visit) {
+  const auto& benchmark = test.benchmark;
+  const auto assignments =
+      (benchmark.layout == Layout::pair ? assign_message_ranks : assign_local_ranks)(cluster, test);
+  for (const auto& parameters : test.parameters) {
+    const auto variant = benchmark.variant(parameters);
+    for (const auto& assignment : assignments) {
+      for (const auto size : test.sizes.empty() ? default_sizes(variant, assignment) : test.sizes) {
+        expanded += std::max<std::size_t>(1, assignment.participants.size() / 8);
+        if (expanded > most_cases)
+          throw InputError(
+              fmt::format("this config makes more than {} cases; split it", most_cases));
+        visit(Case{benchmark.name, variant.metric, size, parameters, assignment.kind,
+                   assignment.participants, test.sampling},
+              assignment.obstacle);
+      }
+    }
+  }
+}
+
+class Planner {
+ public:
+  /// A first pass refuses too many cases before any is kept. It also gathers what is expected of
+  /// each, since a case that several tests name runs only once.
+  Planner(Plan& plan, const std::vector<Test>& tests) : plan_(plan) {
+    std::size_t counted = 0;
+    for (const auto& test : tests) {
+      expand(plan_.cluster, test, counted, [&](const Case& subject, const Reason& /*obstacle*/) {
+        if (test.expect)
+          config::add_expectation(expected_[fingerprint(case_id(subject))], *test.expect, subject);
+      });
+    }
+  }
+
+  void add(const Test& test) {
+    expand(plan_.cluster, test, expanded_, [&](Case subject, const Reason& obstacle) {
+      const auto id = fingerprint(case_id(subject));
+      if (!planned_.insert(id).second) return;
+      if (const auto found = expected_.find(id); found != expected_.end())
+        subject.expect = found->second;
+      if (obstacle.empty() && pattern_of(subject) == Pattern::all_pairs) {
+        add_all_pairs_test(test.benchmark, {std::move(subject), test.rounds});
+      } else {
+        add(test.benchmark, std::move(subject), obstacle);
+      }
+    });
+  }
+
+ private:
+  void add(const BenchmarkSpec& benchmark, Case subject, Reason obstacle) {
+    if (obstacle.empty() && benchmark.obstacle) obstacle = benchmark.obstacle(subject);
+    if (obstacle.empty()) obstacle = fit(benchmark, subject);
+    if (obstacle.empty()) {
+      plan_.cases.push_back(std::move(subject));
+    } else {
+      plan_.skipped.push_back({std::move(subject), std::move(obstacle)});
+    }
+  }
+
+  /// A host that cannot take part is one skipped case, and not one for each of its pairs.
+  void add_all_pairs_test(const BenchmarkSpec& benchmark, AllPairs all_pairs) {
+    auto& all = all_pairs.all;
+    const bool needs_gpu = is_gpu_memory(all.messages()->memory.sender) ||
+                           is_gpu_memory(all.messages()->memory.receiver);
+    std::vector<Participant> ends;
+    const auto skip = [&](const Participant& who, Reason why) {
+      auto subject = all_pairs.between({0, 0});
+      subject.participants = {who};
+      plan_.skipped.push_back({std::move(subject), std::move(why)});
+    };
+    for (std::size_t i = 0; i < all.participants.size(); ++i) {
+      const auto& who = all.participants[i];
+      auto trial = all_pairs.between({i, i});
+      const auto why = needs_gpu && !who.gpu
+                           ? no_gpu(plan_.cluster.nodes[plan_.cluster.ranks[who.rank].node])
+                           : fit(benchmark, trial);
+      if (why.empty()) {
+        ends.push_back(who);
+        all.time_limit = trial.time_limit;
+      } else {
+        skip(who, why);
+      }
+    }
+    if (ends.size() == 1) skip(ends.front(), {"no other host can take part"});
+    all.participants = std::move(ends);
+    if (all.participants.size() > 1) plan_.all_pairs_tests.push_back(std::move(all_pairs));
+  }
+
+  /// Returns the obstacle.
+  Reason fit(const BenchmarkSpec& benchmark, Case& subject) {
+    auto why = match(
+        subject.kind,
+        [&](const MessageSettings& /*messages*/) {
+          return fabric::case_obstacle(plan_.cluster, subject);
+        },
+        [&](const LocalSettings& /*local*/) {
+          return Reason(mig_obstacle(plan_.cluster, benchmark, subject));
+        });
+    if (!why.empty()) return why;
+    std::vector<Demand> demands;
+    for (std::size_t role = 0; role < subject.participants.size(); ++role) {
+      demands.push_back(benchmark.demand(subject, role));
+    }
+    subject.time_limit = time_limit(subject, demands, plan_.timeout);
+    if (auto obstacle = place_load(plan_.cluster, subject, demands); !obstacle.empty())
+      return obstacle;
+    const auto footprint = footprint_of(plan_.cluster, subject, demands);
+    if (footprint.obstacle.empty()) {
+      plan_.host_footprint = std::max(plan_.host_footprint, footprint.host);
+      plan_.gpu_footprint = std::max(plan_.gpu_footprint, footprint.gpu);
+    }
+    return footprint.obstacle;
+  }
+
+  Plan& plan_;
+  std::set<Fingerprint> planned_;
+  std::map<Fingerprint, std::optional<Expectation>> expected_;
+  std::size_t expanded_ = 0;
+};
+
+}  // namespace
+
+Plan make_plan(const config::Config& config, Cluster cluster) {
+  Plan plan;
+  plan.cluster = std::move(cluster);
+  assign_rails(plan.cluster.nodes);
+  plan.repeats = config.repeats;
+  plan.timeout = config.timeout;
+  (void)find_hosts(plan.cluster, config.hosts);
+  Planner planner(plan, config.tests);
+  for (const auto& test : config.tests) planner.add(test);
+  return plan;
+}
+
+}  // namespace gpupath::plan

@@ -1,0 +1,60 @@
+// Columns of text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "report/document/style.hpp"
+
+namespace gpupath::report {
+
+class TextTable {
+ public:
+  enum class Align { left, right };
+
+  /// A figure to draw, against the best of its kind in the table.
+  struct Level {
+    enum class Kind { bar, heat };
+
+    Kind kind;
+    double value;
+    bool lower_is_better = false;
+  };
+
+  struct Cell {
+    std::string heading;
+    std::string text;
+    Align align = Align::left;
+    std::optional<Level> level = {};
+  };
+
+  struct Column {
+    std::string heading;
+    Align align;
+    /// One for each row.
+    std::vector<Cell> cells;
+  };
+
+  /// Cells go under their headings, which appear in the order of their first use.
+  void add_row(const std::vector<Cell>& cells);
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  /// Without those that are empty throughout.
+  [[nodiscard]] std::vector<Column> columns() const;
+  /// From 0 to 1, which is the best.
+  [[nodiscard]] double share_of(const Level& level) const;
+
+  /// Aligned for a terminal.
+  [[nodiscard]] std::string render(Style style = {}) const;
+
+ private:
+  std::vector<Column> columns_;
+  std::size_t rows_ = 0;
+  std::optional<double> best_;
+};
+
+constexpr auto right = TextTable::Align::right;
+
+}  // namespace gpupath::report

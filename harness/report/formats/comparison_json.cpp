@@ -1,0 +1,86 @@
+// The names are a contract, which schemas/comparison.schema.json publishes.
+#include "report/formats/json_text.hpp"
+#include "report/sections/comparison.hpp"
+#include "report/sections/sections.hpp"
+
+namespace gpupath::report {
+namespace {
+
+template <typename Items, typename Encode>
+Json array_of(const Items& items, Encode encode) {
+  auto array = Json::array();
+  for (const auto& item : items) array.push_back(encode(item));
+  return array;
+}
+
+Json observation_json(const compare::Observation& seen) {
+  return {{"benchmark", seen.subject->benchmark},
+          {"series", seen.series},
+          {"size_bytes", seen.key.size.count},
+          {"figure", seen.status == Status::ok ? Json(seen.figure()) : Json()},
+          {"unit", unit_of(seen.subject->metric)},
+          {"launches", seen.launches},
+          {"simulated", seen.simulated}};
+}
+
+Json case_json(const compare::ComparedCase& compared) {
+  const auto& change = compared.change;
+  return {{"base", observation_json(compared.base)},
+          {"other", observation_json(compared.other)},
+          {"ratio", change.ratio},
+          {"ci_low", change.low},
+          {"ci_high", change.high},
+          {"noise_assumed", change.assumed},
+          {"verdict", name_of(change.outcome)},
+          {"regression", change.regression}};
+}
+
+Json lone_json(const compare::LoneCase& lone) {
+  return {{"case", observation_json(lone.seen)},
+          {"reason", lone.reason},
+          {"regression", lone.regression}};
+}
+
+Json difference_json(const compare::Difference& each) {
+  return {{"what", each.what},         {"base", each.base},
+          {"other", each.other},       {"hosts", each.hosts},
+          {"bears_on", each.bears_on}, {"moves_ceiling", each.moves_ceiling}};
+}
+
+Json comparison_json(const compare::Comparison& comparison) {
+  return {{"base", comparison.base->name},
+          {"other", comparison.other->name},
+          {"threshold", comparison.criteria.threshold},
+          {"regressions", comparison.regressions()},
+          {"conclusions",
+           array_of(conclusions_of(comparison), [](const Paragraph& line) { return line.text; })},
+          {"notes", caveats_of(comparison)},
+          {"differences", array_of(comparison.differences, difference_json)},
+          {"cases", array_of(comparison.cases, case_json)},
+          {"only_base", array_of(comparison.only_base, lone_json)},
+          {"only_other", array_of(comparison.only_other, lone_json)}};
+}
+
+Json member_json(const compare::Member& member) {
+  return {{"host", member.host},
+          {"outlier", member.outlying_cases > 0},
+          {"outlying_cases", member.outlying_cases},
+          {"share_of_median", member.share},
+          {"fleet_median", member.fleet_median},
+          {"worst_case", observation_json(member.worst)},
+          {"differences", array_of(member.differences, difference_json)}};
+}
+
+}  // namespace
+
+void print_comparison_json(std::ostream& out, std::span<const compare::Comparison> comparisons,
+                           const std::optional<compare::Fleet>& fleet) {
+  Json json{{"comparisons", array_of(comparisons, comparison_json)}, {"fleet", nullptr}};
+  if (fleet)
+    json["fleet"] = {{"threshold", fleet->threshold},
+                     {"hosts", array_of(fleet->members, member_json)},
+                     {"unranked", fleet->unranked}};
+  out << json_text(json, 2) << '\n';
+}
+
+}  // namespace gpupath::report

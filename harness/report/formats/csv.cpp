@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "report/formats/columns.hpp"
+#include "report/formats/formats.hpp"
+
+namespace gpupath::report {
+namespace {
+
+struct CellWriter {
+  std::string& line;
+
+  void operator()(std::monostate /*nothing*/) const {}
+  void operator()(std::uint64_t value) const { line += fmt::format_int(value).c_str(); }
+  void operator()(unsigned value) const { (*this)(std::uint64_t{value}); }
+  void operator()(double value) const { line += format_significant(value, 6); }
+  void operator()(bool value) const { line += value ? "true" : "false"; }
+
+  template <typename Number>
+  void operator()(std::span<const Number> values) const {
+    for (const auto& value : values) {
+      if (&value != values.data()) line += ' ';
+      (*this)(value);
+    }
+  }
+
+  void operator()(std::span<const std::string> words) const {
+    (*this)(std::string_view(join(words, " ")));
+  }
+
+  void operator()(std::string_view text) const {
+    // A spreadsheet runs a cell that starts like a formula; the apostrophe keeps it text.
+    const bool formula = trim(text).substr(0, 1).find_first_of("=+-@") == 0 ||
+                         text.substr(0, 1).find_first_of("\t\r") == 0;
+    const bool plain = std::ranges::none_of(text, [](char letter) {
+      return letter == ',' || letter == ';' || letter == '"' || letter == '\r' || letter == '\n';
+    });
+    if (!plain) line += '"';
+    if (formula) line += '\'';
+    if (contains(text, "\"")) {
+      line += join(split(text, '"'), "\"\"");
+    } else {
+      line += text;
+    }
+    if (!plain) line += '"';
+  }
+};
+
+}  // namespace
+
+Words print_csv(std::ostream& out, const Run& run, Style /*style*/) {
+  const auto render = [&](const analysis::CaseResult& result, std::string& text,
+                          bool heading = false) {
+    for_each_field(run.info, result, [&](std::string_view name, const Content& content) {
+      if (heading || content.index() != 0)
+        std::visit(CellWriter{text}, heading ? Content(name) : content);
+      text += ',';
+    });
+    text.back() = '\n';
+  };
+  std::string text;
+  render({}, text, true);
+  out << std::exchange(text, {});
+  const auto summary =
+      analysis::summarize(run, {render, [&](std::string_view rows) { out << rows; }});
+  for (const auto& result : summary.cases) render(result, text);
+  out << text;
+  return summary.warnings;
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,36 @@
+// The ways to print a run.
+#pragma once
+
+#include <ostream>
+#include <string_view>
+
+#include "analysis/figures/summary.hpp"
+#include "report/document/style.hpp"
+
+namespace gpupath::report {
+
+/// Returns the warnings about the run, unless it has printed them.
+using Printer = Words (*)(std::ostream&, const Run&, Style);
+
+// Each is defined in the file of its name.
+Words print_table(std::ostream& out, const Run& run, Style style = {});
+Words print_csv(std::ostream& out, const Run& run, Style style = {});
+Words print_json(std::ostream& out, const Run& run, Style style = {});
+Words print_osu(std::ostream& out, const Run& run, Style style = {});
+/// In run_report.cpp.
+Words print_markdown(std::ostream& out, const Run& run, Style style = {});
+
+struct Format {
+  std::string_view name;
+  Printer print;
+};
+
+constexpr auto formats = std::to_array<Format>({{"table", print_table},
+                                                {"csv", print_csv},
+                                                {"json", print_json},
+                                                {"osu", print_osu},
+                                                {"markdown", print_markdown}});
+
+constexpr std::string_view simulated_label = "SIMULATED GPU: not a hardware result";
+
+}  // namespace gpupath::report

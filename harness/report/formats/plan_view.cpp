@@ -1,0 +1,124 @@
+#include "report/formats/plan_view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "fabric/variables.hpp"
+#include "report/document/text_table.hpp"
+#include "report/sections/hardware.hpp"
+#include "report/sections/sections.hpp"
+#include "report/sections/skips.hpp"
+
+namespace gpupath::report {
+namespace {
+
+// A large cluster repeats itself; the totals still count everything.
+constexpr std::size_t most_ranks_shown = 64;
+constexpr std::size_t most_launches_shown = 32;
+
+void print_placement(std::ostream& out, const Cluster& cluster) {
+  out << fmt::format("Placement: {} on {}\n", counted(cluster.ranks.size(), "rank"),
+                     counted(cluster.nodes.size(), "host"));
+  TextTable table;
+  for (std::size_t i = 0; i < std::min(cluster.ranks.size(), most_ranks_shown); ++i) {
+    const auto& rank = cluster.ranks[i];
+    const auto& node = cluster.nodes[rank.node];
+    table.add_row(
+        {{"rank", std::to_string(i), right},
+         {"host", node.name},
+         {"GPU",
+          rank.gpu ? fmt::format("GPU{} {}", *rank.gpu, node.gpus[*rank.gpu].pci.bus_id) : ""},
+         {"NUMA", rank.numa ? std::to_string(*rank.numa) : "any"},
+         {"NIC", rank.nic ? node.nics[*rank.nic].name : ""},
+         {"CPUs", (rank.cpus.empty() ? "inherited" : format_ranges(rank.cpus)) +
+                      (rank.shares_cpus ? " (shared)" : "")}});
+  }
+  out << table.render();
+  if (cluster.ranks.size() > most_ranks_shown) {
+    out << fmt::format("  and {} more\n", cluster.ranks.size() - most_ranks_shown);
+  }
+}
+
+void print_settings(std::ostream& out, const Launch& launch) {
+  std::vector<std::pair<std::string, std::vector<unsigned>>> groups;
+  for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
+    Words settings;
+    for (const auto& [name, value] : launch.setups[i].env) {
+      if (!fabric::configures_mpi(name)) settings.push_back(fmt::format("{}={}", name, value));
+    }
+    const auto text = shell_command(settings);
+    if (groups.empty() || groups.back().first != text)
+      groups.emplace_back(text, std::vector<unsigned>{});
+    groups.back().second.push_back(static_cast<unsigned>(launch.ranks[i]));
+  }
+  for (const auto& [text, ranks] : groups) {
+    out << fmt::format("  {} {}: {}\n", ranks.size() > 1 ? "ranks" : "rank", format_ranges(ranks),
+                       text.empty() ? "UCX's defaults" : printable(text));
+  }
+}
+
+void print_ceiling(std::ostream& out, const Case& subject, analysis::Ceilings& ceilings) {
+  if (const auto ceiling = ceilings.of({subject}))
+    out << "    ceiling " << describe_ceiling(*ceiling) << '\n';
+}
+
+/// A line for each curve.
+void print_cases(std::ostream& out, const std::vector<Case>& cases, analysis::Ceilings& ceilings) {
+  for (auto first = cases.begin(); first != cases.end();) {
+    const auto series = series_id(*first);
+    const auto last =
+        std::find_if(first, cases.end(), [&](auto& each) { return series_id(each) != series; });
+    const auto sizes = last - first == 1
+                           ? format_bytes(first->size)
+                           : fmt::format("{} sizes, {} to {}", last - first,
+                                         format_bytes(first->size), format_bytes(last[-1].size));
+    out << fmt::format("  {}: {}\n", printable(describe_series(*first)), sizes);
+    print_ceiling(out, *first, ceilings);
+    first = last;
+  }
+}
+
+}  // namespace
+
+void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
+                const Words& commands, Seconds time) {
+  print_placement(out, plan.cluster);
+  Document notes;
+  add_by_host(notes, "Ports that are no rails on", plan.cluster, describe_unused_ports);
+  write_text(out, notes, {});
+  analysis::Ceilings ceilings(plan.cluster);
+  for (std::size_t i = 0; i < std::min(launches.size(), most_launches_shown); ++i) {
+    const auto& launch = launches[i];
+    out << fmt::format("\nLaunch {}: {}{}\n", i + 1, counted(case_count(launch), "case"),
+                       launch.transport.empty() ? "" : " over " + launch.transport);
+    if (i < commands.size()) out << "  $ " << printable(commands[i]) << '\n';
+    print_settings(out, launch);
+    print_cases(out, launch.cases, ceilings);
+    for (const auto& each : launch.all_pairs_tests) {
+      const auto& all = each.all;
+      out << fmt::format("  {} {} over {}, all pairs of {} on rail {}: {}, {} at a time in {}\n",
+                         all.benchmark, name_of(all.messages()->memory),
+                         all.messages()->transport.name, counted(all.participants.size(), "host"),
+                         all.messages()->rail, format_bytes(all.size), all.participants.size() / 2,
+                         counted(each.step_count(), "step"));
+      print_ceiling(out, each.between({0, 1}), ceilings);
+    }
+  }
+  if (launches.size() > most_launches_shown) {
+    out << fmt::format("\nand {} more\n", launches.size() - most_launches_shown);
+  }
+
+  out << '\n';
+  for (const auto& line : describe_by_reason("Skips", plan.skipped)) out << line << '\n';
+  out << fmt::format("{} in {}, {}\n", counted(case_count(plan), "case"),
+                     counted(launches.size(), "launch"),
+                     plan.repeats == 1 ? "run once" : fmt::format("run {} times", plan.repeats));
+  if (case_count(plan) == 0) return;
+  out << fmt::format("Time: up to about {}, and more on slow links\n", format_duration(time))
+      << fmt::format("Memory: up to {} on a host, and {} on a GPU\n",
+                     format_capacity(plan.host_footprint), format_capacity(plan.gpu_footprint));
+}
+
+}  // namespace gpupath::report

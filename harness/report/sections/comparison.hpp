@@ -1,0 +1,29 @@
+// Comparisons and fleets, for people and for programs.
+#pragma once
+
+#include "analysis/compare/comparison.hpp"
+#include "analysis/compare/fleet.hpp"
+#include "report/document/document.hpp"
+
+namespace gpupath::report {
+
+/// The first says it all in one line.
+std::vector<Paragraph> conclusions_of(const compare::Comparison& comparison);
+/// What limits those.
+Words caveats_of(const compare::Comparison& comparison);
+
+void add_differences(Document& out, const std::vector<compare::Difference>& differences,
+                     const std::string& base, const std::string& other);
+/// A row for each, and those that only one side has.
+void add_compared_cases(Document& out, const compare::Comparison& comparison);
+/// All of the above.
+void add_comparison(Document& out, const compare::Comparison& comparison);
+
+/// In fleet.cpp.
+void add_fleet(Document& out, const compare::Fleet& fleet);
+
+/// In comparison_json.cpp.
+void print_comparison_json(std::ostream& out, std::span<const compare::Comparison> comparisons,
+                           const std::optional<compare::Fleet>& fleet);
+
+}  // namespace gpupath::report

@@ -1,0 +1,42 @@
+#include "report/sections/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/sections/sections.hpp"
+
+namespace gpupath::report {
+
+void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t most) {
+  const auto& all = diagnosis.findings;
+  if (all.empty()) return;
+  const analysis::CaseResult labelled{.subject = {}, .simulated = diagnosis.simulated};
+  add_title(out,
+            all.size() <= most
+                ? "Findings, the most costly first"
+                : fmt::format("Top findings, of {} that 'gpupath doctor DIR' lists", all.size()),
+            {&labelled});
+  for (const auto& each : std::span(all).first(std::min(most, all.size()))) {
+    using enum doctor::Severity;
+    const auto gain =
+        each.gain ? fmt::format(" (could be {}x as fast)", format_significant(*each.gain, 2)) : "";
+    out.add(Item{fmt::format("{} [{}] {}{}", name_of(each.severity), each.rule, each.subject, gain),
+                 {each.evidence, "Fix: " + each.fix},
+                 each.severity == problem   ? Tone::bad
+                 : each.severity == warning ? Tone::warning
+                                            : Tone::plain});
+  }
+}
+
+void print_diagnosis(std::ostream& out, const doctor::Diagnosis& diagnosis) {
+  Document document;
+  if (diagnosis.findings.empty())
+    document.add(Paragraph{"Nothing is wrong in what could be checked."});
+  add_findings(document, diagnosis, diagnosis.findings.size());
+  if (!diagnosis.unchecked.empty()) document.add(Heading{"Not checked"});
+  for (const auto& each : diagnosis.unchecked) document.add(Item{each.what + ": " + each.why});
+  write_text(out, document, {});
+}
+
+}  // namespace gpupath::report

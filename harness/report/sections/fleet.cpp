@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include "report/formats/formats.hpp"
+#include "report/sections/comparison.hpp"
+#include "report/sections/sections.hpp"
+
+namespace gpupath::report {
+
+void add_fleet(Document& out, const compare::Fleet& fleet) {
+  constexpr std::size_t most_others = 10;
+  constexpr std::size_t most_explained = 5;
+  const auto outliers = fleet.outliers();
+  const auto members = std::span(fleet.members);
+  Words names;
+  for (const auto& each : members.first(outliers)) names.push_back(each.host);
+  const auto hosts = counted(members.size(), "host");
+  out.add(outliers == 0
+              ? Paragraph{fmt::format("None of {} is more than {:g}% below the fleet's median, and "
+                                      "beyond its spread.",
+                                      hosts, 100 * fleet.threshold),
+                          Tone::good}
+              : Paragraph{fmt::format("{} among {}: {}.", outliers == 1 ? "OUTLIER" : "OUTLIERS",
+                                      hosts, some_of(names)),
+                          Tone::bad});
+  if (fleet.simulated) out.add(Paragraph{fmt::format("Note: {}", simulated_label), Tone::warning});
+  if (!fleet.unranked.empty())
+    out.add(Paragraph{"Note: not ranked, for want of a case in common with enough like hosts: " +
+                          some_of(fleet.unranked),
+                      Tone::warning});
+
+  TextTable table;
+  for (const auto& each : members.first(std::min(members.size(), outliers + most_others))) {
+    const auto& worst = each.worst;
+    const bool ran = worst.status == Status::ok;
+    table.add_row({{"host", each.host},
+                   {"of the median",
+                    ran ? fmt::format("{:.1f}%", 100 * each.share) : name_of(worst.status), right},
+                   {"outlying cases", std::to_string(each.outlying_cases), right},
+                   {"its own", ran ? rounded(worst.figure()) : "", right},
+                   {"median", rounded(each.fleet_median), right},
+                   {"unit", unit_of(worst.subject->metric)},
+                   {"its worst case", worst.describe() + (ran ? "" : ": " + worst.reason)}});
+  }
+  out.add(Heading{"Hosts against the fleet's median, the worst first"});
+  out.add(std::move(table));
+  for (const auto& each : members.first(std::min(outliers, most_explained))) {
+    out.add(Heading{fmt::format("What sets {} apart, the likeliest cause first", each.host)});
+    add_differences(out, each.differences, "a typical host", each.host);
+  }
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/sections/sections.hpp"
+
+namespace gpupath::report {
+namespace {
+
+/// From zero to the greatest, so that a steady figure is a level line.
+std::string sparkline(const std::vector<double>& figures) {
+  constexpr std::string_view levels = "_.:-=+*#";
+  const double top = std::ranges::max(figures);
+  std::string line;
+  for (const double figure : figures)
+    line +=
+        levels[std::min(levels.size() - 1, static_cast<std::size_t>(
+                                               figure / top * static_cast<double>(levels.size())))];
+  return line;
+}
+
+}  // namespace
+
+void add_over_time(Document& out, const analysis::Summary& summary) {
+  for (const auto& results : group_by(summary, [](auto& each) {
+         return each.figures && each.figures->over_time.size() > 1 ? "all" : "";
+       })) {
+    TextTable table;
+    for (const auto* each : results) {
+      const auto& steps = each->figures->over_time;
+      const auto [least, most] = std::ranges::minmax(steps);
+      table.add_row(
+          {{"case", describe(each->subject)},
+           {"over time", sparkline(steps)},
+           {"range", fmt::format("{} to {} {}", rounded(least), rounded(most),
+                                 unit_of(each->subject.metric))},
+           {"", analysis::is_unstable(each->subject.metric, *each->figures) ? "UNSTABLE" : ""}});
+    }
+    add_title(out, "Over time", results);
+    out.add(std::move(table));
+  }
+}
+
+void add_counters(Document& out, const analysis::Summary& summary) {
+  // Loopback reorders and retransmits when a rank is merely late.
+  const auto troubled = [](const analysis::CaseResult& each) {
+    return each.subject.messages() && each.subject.messages()->scope == Scope::inter_node &&
+                   !analysis::describe_trouble(each.counts).empty()
+               ? "all"
+               : "";
+  };
+  for (const auto& results : group_by(summary, troubled)) {
+    constexpr std::size_t most = 20;
+    add_title(out, "Counters that moved (of all traffic on those hosts' ports)", {});
+    for (const auto* each : std::span(results).first(std::min(results.size(), most))) {
+      out.add(Item{describe(each->subject) + ": " + analysis::describe_trouble(each->counts)});
+    }
+    if (results.size() > most)
+      out.add(Item{fmt::format("and {} more; see --format csv", results.size() - most)});
+  }
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,136 @@
+#include "run/attempt.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "model/serialization.hpp"
+#include "plan/launches.hpp"
+
+namespace gpupath::run {
+
+launch::Command command_for(const launch::Launcher& launcher, const Launch& launch,
+                            const Plan& plan, const schedule::Reachability& reachability) {
+  const auto hosts = plan::hosts_of(launch, plan.cluster);
+  Words distinct;
+  std::ranges::unique_copy(hosts, std::back_inserter(distinct));
+  StartOrders orders{{}, {}, plan.timeout, reachability.among(distinct)};
+  std::vector<std::size_t> of_host;
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    const auto known = std::ranges::find(orders.setups, launch.setups[i]);
+    of_host.push_back(static_cast<std::size_t>(known - orders.setups.begin()));
+    if (known == orders.setups.end()) orders.setups.push_back(launch.setups[i]);
+    if (i + 1 < hosts.size() && hosts[i + 1] == hosts[i]) continue;
+    if (!orders.stretches.empty() && orders.stretches.back().setups == of_host) {
+      ++orders.stretches.back().hosts;
+    } else {
+      orders.stretches.push_back({of_host});
+    }
+    of_host.clear();
+  }
+  return launch::launch_command(launcher, hosts, start_subcommand,
+                                {{StartOrders::variable, encode(orders)}});
+}
+
+std::vector<schedule::RunningCase> Attempt::running() const {
+  std::vector<schedule::RunningCase> all;
+  all.reserve(pending_.size());
+  for (const auto& entry : pending_) all.push_back(entry.second);
+  return all;
+}
+
+Reason Attempt::run(const launch::Command& command, const std::function<Batch()>& next) {
+  using Kind = launch::Process::Event::Kind;
+
+  listener_.log("$ " + shell_command(command.arguments));
+  launch::Process process(command, "", true);
+  auto allowed = plan_.timeout;
+  auto deadline = after(allowed);
+  for (bool dismissed = false;;) {
+    if (started_ && pending_.empty() && !dismissed) {
+      allowed = send(process, tainted_ ? Batch{} : next());
+      deadline = after(allowed);
+      dismissed = pending_.empty();
+    }
+    const auto event = process.next(std::min(deadline, contacts_.deadline()));
+    if (event.kind == Kind::timed_out && Clock::now() < deadline)
+      return {"the first message got no answer", Cause::unreachable};
+    if (event.kind == Kind::timed_out)
+      return {"hung: no answer in " + format_duration(allowed), Cause::hung};
+    if (event.kind == Kind::ended) {
+      if (dismissed && event.text.empty()) return {};
+      const auto program = std::filesystem::path(command.arguments.front()).filename().string();
+      return {error_lines_.explain(
+                  fmt::format("{} {}", program, event.text.empty() ? "ended early" : event.text)),
+              Cause::crashed};
+    }
+    if (!(event.kind == Kind::output && take_record(event.text)) && !take_note(event.text)) {
+      listener_.log(event.text);
+      error_lines_.add(event.text);
+    }
+  }
+}
+
+Seconds Attempt::send(launch::Process& process, Batch batch) {
+  if (!batch.empty()) listener_.starting(batch);
+  auto allowed = plan_.timeout;
+  std::vector<Job> jobs;
+  for (auto& subject : batch) {
+    allowed = std::max(allowed, subject.time_limit);
+    const auto leader =
+        jobs.emplace_back(plan::make_job(subject, plan_.cluster, launch_.ranks)).members.front();
+    auto id = case_id(subject);
+    pending_[std::move(id)] = {{std::move(subject)}, leader};
+  }
+  error_lines_ = {};
+  process.send(encode(jobs) + "\n");
+  return allowed;
+}
+
+bool Attempt::take_record(std::string_view line) {
+  if (line.starts_with(frame::ready)) return started_ = true;
+  if (!line.starts_with(frame::measurement)) return false;
+  std::optional<Measurement> measurement;
+  try {
+    measurement = decode<Measurement>(line.substr(frame::measurement.size()));
+  } catch (const InputError&) {
+    return false;  // Torn by a crash: it is logged, and its case is lost with the launch.
+  }
+  if (pending_.erase(case_id(measurement->subject)) == 0) return false;
+  // Many CUDA errors last as long as the process, and would fail the healthy cases after it.
+  tainted_ =
+      tainted_ || (measurement->status == Status::failed && !gpus_of(measurement->subject).empty());
+  listener_.finished(std::move(*measurement));
+  return true;
+}
+
+bool Attempt::take_note(std::string_view line) {
+  constexpr std::array markers{frame::process, frame::phase, frame::calling, frame::reached,
+                               frame::refused};
+  const auto* const marker =
+      std::ranges::find_if(markers, [&](auto each) { return line.starts_with(each); });
+  if (marker == markers.end()) return false;
+  const auto words = split(line, ' ');
+  int rank = -1;
+  if (words.size() == 4) std::from_chars(words[2].data(), words[2].data() + words[2].size(), rank);
+  if (rank < 0 || rank >= std::ssize(launch_.ranks)) return false;
+  if (line.starts_with(frame::process)) {
+    processes_[static_cast<std::size_t>(rank)] = words[3];
+    return true;
+  }
+  if (*marker != frame::phase) {
+    const auto peer = std::strtoul(words[3].c_str(), nullptr, 10);
+    if (peer < launch_.ranks.size()) contacts_.note(*marker, static_cast<std::size_t>(rank), peer);
+    return true;
+  }
+  constexpr auto phases = names(Phase{});
+  const auto* const phase = std::ranges::find(phases, words[3]);
+  for (auto& entry : pending_) {
+    if (entry.second.leader == rank && phase != phases.end())
+      entry.second.phase = static_cast<Phase>(phase - phases.begin());
+  }
+  return true;
+}
+
+}  // namespace gpupath::run

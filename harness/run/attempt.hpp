@@ -1,0 +1,70 @@
+// One start of a launch's ranks, with its watchdog.
+#pragma once
+
+#include <functional>
+
+#include "launch/error_lines.hpp"
+#include "launch/launcher.hpp"
+#include "run/contact_watch.hpp"
+#include "schedule/reachability.hpp"
+#include "schedule/scheduler.hpp"
+
+namespace gpupath::run {
+
+using schedule::Batch;
+
+struct Listener {
+  std::function<void(const Batch&)> starting;
+  /// Called exactly once for each case.
+  std::function<void(Measurement)> finished;
+  /// For the user, now.
+  std::function<void(const std::string&)> warn;
+  /// Everything else that the launch prints.
+  std::function<void(std::string_view line)> log;
+};
+
+launch::Command command_for(const launch::Launcher& launcher, const Launch& launch,
+                            const Plan& plan, const schedule::Reachability& reachability = {});
+class Attempt {
+ public:
+  /// Of `launch`, only the ranks and their setups count.
+  Attempt(const Launch& launch, const Plan& plan, const Listener& listener)
+      : launch_(launch),
+        plan_(plan),
+        listener_(listener),
+        contacts_(std::min(plan.timeout, Seconds{10})) {}
+
+  /// Runs batches from `next` until that gives none, or the ranks need a fresh start. Returns why
+  /// they were lost, if they were.
+  Reason run(const launch::Command& command, const std::function<Batch()>& next);
+
+  [[nodiscard]] bool started() const { return started_; }
+  [[nodiscard]] const ContactWatch& contacts() const { return contacts_; }
+  [[nodiscard]] std::vector<schedule::RunningCase> running() const;
+  /// The identity of each process, by its MPI rank.
+  [[nodiscard]] const std::map<std::size_t, std::string>& processes() const { return processes_; }
+
+ private:
+  struct Pending : schedule::RunningCase {
+    /// The MPI rank that leads it.
+    int leader = 0;
+  };
+
+  /// Both return whether the line was theirs.
+  bool take_record(std::string_view line);
+  bool take_note(std::string_view line);
+  /// Returns how long it may take.
+  Seconds send(launch::Process& process, Batch batch);
+
+  const Launch& launch_;
+  const Plan& plan_;
+  const Listener& listener_;
+  ContactWatch contacts_;
+  launch::ErrorLines error_lines_;
+  std::map<std::string, Pending> pending_;
+  std::map<std::size_t, std::string> processes_;
+  bool started_ = false;
+  bool tainted_ = false;
+};
+
+}  // namespace gpupath::run

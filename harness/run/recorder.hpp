@@ -1,0 +1,44 @@
+// Takes a run's measurements as they come: stores them, and shows progress.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/plan.hpp"
+#include "run/progress.hpp"
+#include "schedule/case_queue.hpp"
+#include "store/results_directory.hpp"
+
+namespace gpupath::run {
+
+class Recorder {
+ public:
+  /// It goes on from what `stored` holds, and stores the plan's skipped cases. `terminal_width` is
+  /// as for Progress.
+  Recorder(store::ResultsWriter writer, const std::optional<Run>& stored, const Plan& plan,
+           std::optional<std::size_t> terminal_width);
+
+  [[nodiscard]] const store::ResultsWriter& writer() const { return writer_; }
+  [[nodiscard]] const schedule::CompletedCases& completed() const { return completed_; }
+  /// Whether this process has stored a measured case.
+  [[nodiscard]] bool made_progress() const { return made_progress_; }
+  [[nodiscard]] bool any_failure() const { return any_failure_; }
+
+  void starting(const schedule::Batch& batch);
+  void finished(Measurement measurement);
+  void say(const std::string& line) { progress_.say(line); }
+
+ private:
+  void note(const Measurement& measurement);
+
+  const Cluster& cluster_;
+  store::ResultsWriter writer_;
+  schedule::CompletedCases completed_;
+  Progress progress_;
+  Clock::time_point began_ = Clock::now();
+  std::string last_failure_;
+  bool any_failure_ = false;
+  bool made_progress_ = false;
+};
+
+}  // namespace gpupath::run

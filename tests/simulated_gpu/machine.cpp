@@ -52,6 +52,17 @@ std::int64_t book(Nanoseconds& free_at, std::int64_t now, std::size_t size, doub
   return std::max(start, now) + length;
 }
 
+/// A line in the file TRACE for each copy: its route, its size, when it was queued, and when it
+/// ends.
+void trace(const Route& route, std::size_t size, std::int64_t queued, std::int64_t ends) {
+  static const int file =
+      ::open(setting("TRACE").c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (file < 0) return;
+  std::ostringstream line;
+  line << route.from << ' ' << route.to << ' ' << size << ' ' << queued << ' ' << ends << '\n';
+  if (::write(file, line.view().data(), line.view().size()) < 0) std::abort();
+}
+
 /// SWITCHES lists the switch of each GPU; without it, all are behind one.
 std::size_t switch_of(int gpu) {
   static const auto switches = setting("SWITCHES");
@@ -157,6 +168,7 @@ Clock::time_point book_copy(const Route& route, std::size_t size) {
   for (const int gpu : {route.from, route.to}) {
     if (gpu != host) state.last_busy.at(static_cast<std::size_t>(gpu)) = ends;
   }
+  trace(route, size, now, ends);
   return Clock::time_point(Clock::duration(ends));
 }
 

@@ -1,0 +1,26 @@
+"""Runs that earlier releases stored still give what they gave then."""
+
+import csv
+import json
+
+import pytest
+from conftest import GPUPATH, ROOT
+
+RUNS = sorted((ROOT / "tests/fixtures/releases").glob("*/*"))
+each_run = pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
+
+
+@each_run
+def test_every_column_keeps_its_place_and_its_values(user, run):
+    with open(run / "cases.csv", newline="") as file:
+        then = list(csv.DictReader(file))
+    now = user.rows(run)
+    assert list(now[0])[: len(then[0])] == list(then[0])
+    assert [{name: row[name] for name in then[0]} for row in now] == then
+
+
+@each_run
+def test_the_findings_are_the_same(user, run):
+    findings = json.loads(user.start(GPUPATH, "doctor", "--json", run).communicate()[0])["findings"]
+    now = [f"{each['severity']} {each['rule']} {each['subject']}" for each in findings]
+    assert now == (run / "findings.txt").read_text().splitlines()

@@ -68,7 +68,7 @@ endif()
 file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file ${e2e_files})
   string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e-\\1" name ${file})
-  add_test(NAME ${name} COMMAND ${GPUPATH_PYTEST} -q -rs --tb=short -p no:cacheprovider ${file})
+  add_test(NAME ${name} COMMAND ${GPUPATH_PYTEST} -q -rs --tb=short --durations=4 -p no:cacheprovider ${file})
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_environment}"
                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()

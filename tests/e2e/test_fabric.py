@@ -77,3 +77,11 @@ def test_all_pairs_runs_in_place_too(user):
         under=[*rig_hosts(4), *launch],
     )
     assert len([row for row in rows if row["status"] == "ok" and not row["retest"]]) == 6
+
+
+def test_two_links_between_the_same_ranks_keep_their_own_pace(user):
+    # Data and acknowledgements then travel each way, in no fixed order.
+    config = "tests: [{benchmark: bw, pattern: ring, ranks: 1, size: [1kB, 64kB], duration: 300ms}]"
+    user.env["RIG_RATE_2"] = "100mbit"
+    rows = user.run(config, "--hosts", "node1,node2", under=rig_hosts())
+    assert column(rows, "status") == ["ok", "ok"]

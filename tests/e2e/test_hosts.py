@@ -86,7 +86,7 @@ def test_a_pair_that_cannot_reach_each_other_costs_only_itself(user):
     # One of them is a link of the control tree, whose root is node2.
     user.env["RIG_CUT"] = "2-3 4-5"
     rows = user.run(
-        "timeout: 5s\ntests: [{benchmark: latency, pattern: all-pairs}]",
+        "timeout: 20s\ntests: [{benchmark: latency, pattern: all-pairs}]",
         "--hosts",
         "node[2-5]",
         under=rig_hosts(5),

@@ -5,7 +5,10 @@
 namespace gpupath::engine {
 namespace {
 
-constexpr int data_tag = 100;
+/// Two ranks may have a link each way, so that data and acknowledgements overtake each other.
+int tag_of(MessageStep::Payload payload) {
+  return payload == MessageStep::Payload::acknowledgement ? 101 : 100;
+}
 
 int length_of(View data) {
   return static_cast<int>(data.size.count);
@@ -47,6 +50,7 @@ LinkEnd::LinkEnd(const mpi::Communicator& group, const Case& subject, const Exch
 
 int LinkEnd::post(std::size_t step, unsigned messages, bool last, MPI_Request* requests) {
   const auto& [payload, sends, receives] = steps_[step];
+  const int tag = tag_of(payload);
   const bool counts = payload != MessageStep::Payload::acknowledgement;
   const auto first = [&](const std::vector<View>& views, Bytes& total) {
     const auto some = std::span(views).first(std::min<std::size_t>(views.size(), messages));
@@ -55,12 +59,12 @@ int LinkEnd::post(std::size_t step, unsigned messages, bool last, MPI_Request* r
   };
   auto* request = requests;
   for (const auto& data : first(receives, moved_.received))
-    mpi::check(MPI_Irecv(data.address, length_of(data), MPI_CHAR, peer_, data_tag, MPI_COMM_WORLD,
-                         request++),
-               "MPI_Irecv");
+    mpi::check(
+        MPI_Irecv(data.address, length_of(data), MPI_CHAR, peer_, tag, MPI_COMM_WORLD, request++),
+        "MPI_Irecv");
   const bool empty = last && !counts;
   for (const auto& data : first(sends, moved_.sent))
-    mpi::check(MPI_Isend(data.address, empty ? 0 : length_of(data), MPI_CHAR, peer_, data_tag,
+    mpi::check(MPI_Isend(data.address, empty ? 0 : length_of(data), MPI_CHAR, peer_, tag,
                          MPI_COMM_WORLD, request++),
                "MPI_Isend");
   return static_cast<int>(request - requests);
@@ -83,15 +87,15 @@ void LinkEnd::operate(unsigned messages) {
       wait_for(post(index, messages, false, requests_.data()));
       continue;
     }
+    const int tag = tag_of(step.payload);
     const bool sends = !step.sends.empty();
     const auto data = sends ? step.sends.front() : step.receives.front();
     if (step.payload == MessageStep::Payload::message)
       (sends ? moved_.sent : moved_.received).count += data.size.count;
-    mpi::check(
-        sends ? MPI_Send(data.address, length_of(data), MPI_CHAR, peer_, data_tag, MPI_COMM_WORLD)
-              : MPI_Recv(data.address, length_of(data), MPI_CHAR, peer_, data_tag, MPI_COMM_WORLD,
-                         MPI_STATUS_IGNORE),
-        sends ? "MPI_Send" : "MPI_Recv");
+    mpi::check(sends ? MPI_Send(data.address, length_of(data), MPI_CHAR, peer_, tag, MPI_COMM_WORLD)
+                     : MPI_Recv(data.address, length_of(data), MPI_CHAR, peer_, tag, MPI_COMM_WORLD,
+                                MPI_STATUS_IGNORE),
+               sends ? "MPI_Send" : "MPI_Recv");
   }
 }
 

@@ -24,6 +24,7 @@ dependencies:
   - cxx-compiler
   - cmake
   - ninja
+  - ccache
   - pkg-config
   - patchelf
   - pytest

@@ -1,4 +1,4 @@
-# Each folder may use only those that stand before it in scripts/check-layers.
+# Each folder may use only those that stand before it in scripts/check-includes.
 
 # gpupath_folders(TARGET GROUP FOLDER...): their sources, as one unit of a unity build.
 function(gpupath_folders target group)

@@ -82,24 +82,55 @@ set_up() {
   esac
 }
 
-# build CMAKE_OPTION...
-build() {
+# configure CMAKE_OPTION...
+configure() {
   # CMake's cache remembers the compiler and libraries of the stack that it first saw.
   local stamp=$build_dir/stack
   if [[ ! -f $stamp || $(<"$stamp") != "$stack $root" ]]; then
     rm -rf "$build_dir/CMakeCache.txt" "$build_dir/CMakeFiles"
   fi
   say "Building in $build_dir, on the $stack stack"
+  ! command -v ccache >/dev/null || export CMAKE_CXX_COMPILER_LAUNCHER=ccache
   cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING "${stack_options[@]}" "$@" >&2
   echo "$stack $root" >"$stamp"
+}
+
+# build CMAKE_OPTION...
+build() {
+  configure "$@"
   cmake --build "$build_dir" >&2
   say "Built $("$build_dir/gpupath" --version | sed -n 1p)"
+}
+
+# run_tests CTEST_OPTION...: ends with what was skipped, since ctest calls a part "Passed".
+run_tests() {
+  local status=0
+  ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel 2 "$@" || status=$?
+  awk '
+    /^[0-9]+\/[0-9]+ Testing: / { name = $3 }
+    /^SKIPPED \[/ { count = substr($2, 2) + 0; sub(/^[^:]*:([0-9]*:)? /, ""); skipped[name ": " $0] += count }
+    /: Skipped$/ { getline; skipped[name ": " $0]++ }
+    /^No usable GPU/ { whole = whole "\n  all of " name ": " $0 }
+    END {
+      for (each in skipped) lines = lines "\n  " skipped[each] " in " each
+      print (lines whole == "" ? "\nNo test was skipped." : "\nSkipped:" whole lines)
+    }' "$build_dir/Testing/Temporary/LastTest.log"
+  return "$status"
+}
+
+vm_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers)
+slurm_packages=(munge slurmctld slurmd slurm-client libpmix-dev debootstrap)
+browser_packages=(chromium chromium-driver)
+
+# For the tests of the HTML report.
+install_browser() {
+  install_debian "${browser_packages[@]}"
 }
 
 # For tests/rigs/vm. The kernel is only unpacked, into .deps/kernel: installing it would change how
 # this machine boots.
 install_vm_rig() {
-  install_debian qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers
+  install_debian "${vm_packages[@]}"
   local kernel=$root/.deps/kernel package
   [[ ! -d $kernel ]] || return 0
   package=$(apt-cache depends linux-image-amd64 | awk '$1 == "Depends:" {print $2; exit}')
@@ -112,7 +143,7 @@ install_vm_rig() {
 
 # For tests/rigs/slurm, with this system's Slurm, and with Debian 13's in .deps/debian13.
 install_slurm_rigs() {
-  install_debian munge slurmctld slurmd slurm-client libpmix-dev debootstrap
+  install_debian "${slurm_packages[@]}"
   local system=$root/.deps/debian13 mirror
   [[ ! -d $system ]] || return 0
   # shellcheck disable=SC2016 # It is apt that fills this in.

@@ -36,7 +36,7 @@ target_compile_options(mpi_tests PRIVATE -O0)
 foreach(ranks 2 3)
   add_test(NAME mpi-${ranks}-ranks COMMAND ${GPUPATH_MPIRUN} --oversubscribe -n ${ranks}
            $<TARGET_FILE:mpi_tests> --gtest_brief=1)
-  set_tests_properties(mpi-${ranks}-ranks PROPERTIES LABELS mpi TIMEOUT 120 ENVIRONMENT
+  set_tests_properties(mpi-${ranks}-ranks PROPERTIES LABELS "mpi;stack" TIMEOUT 120 ENVIRONMENT
     "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_pml=ob1;OMPI_MCA_btl=^tcp,ofi,openib,uct")
 endforeach()
 
@@ -68,7 +68,13 @@ endif()
 file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file ${e2e_files})
   string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e-\\1" name ${file})
-  add_test(NAME ${name} COMMAND ${GPUPATH_PYTEST} -q -rs --tb=short --durations=4 -p no:cacheprovider ${file})
+  add_test(NAME ${name} COMMAND ${GPUPATH_PYTEST} -q -rs --tb=short -p no:cacheprovider ${file})
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_environment}"
                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
+# Those that depend on the versions of MPI, UCX and hwloc.
+set_property(TEST e2e-accounting e2e-fabric e2e-hosts e2e-in_place e2e-install e2e-paths e2e-run e2e-slurm
+             e2e-survival e2e-topology APPEND PROPERTY LABELS stack)
+# The longest start first.
+set_tests_properties(e2e-slurm e2e-survival PROPERTIES COST 2)
+set_tests_properties(e2e-doctor e2e-numa e2e-paths PROPERTIES COST 1)

@@ -110,7 +110,7 @@ Devices choose_devices(const Transport& transport, const Node& node, const Rank&
     return {.obstacle = fmt::format("{} has {}, and none for nic: {}", node.name,
                                     counted(nics.size(), "working RDMA NIC"), choice)};
   }
-  std::ranges::rotate(nics, first);
+  std::rotate(nics.begin(), first, nics.end());
   // A server may send on several rails to a client that has one.
   nics.resize(std::min<std::size_t>(options.rails.value_or(1), nics.size()));
 

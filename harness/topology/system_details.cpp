@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <fstream>
 #include <sstream>
 
 #include "topology/snapshot.hpp"

@@ -20,9 +20,9 @@ if os.geteuid() == 0:
 QUICK = "sampling: {max_time: 20ms}\n"
 DRIVER = os.environ.get("SIMULATED_DRIVER")
 
-needs_driver = pytest.mark.skipif(not DRIVER, reason="a host-only build has no simulated driver")
+needs_driver = pytest.mark.skipif(not DRIVER, reason="needs CUDA's headers: GPUPATH_STACK=conda")
 needs_cuda_mpi = pytest.mark.skipif(
-    not DRIVER or os.environ["MPI_IS_CUDA_AWARE"] != "1", reason="this MPI is not CUDA-aware"
+    not DRIVER or os.environ["MPI_IS_CUDA_AWARE"] != "1", reason="needs GPUPATH_STACK=conda"
 )
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 

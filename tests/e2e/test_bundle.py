@@ -10,7 +10,7 @@ import pytest
 from conftest import DRIVER, GPUPATH, ROOT, User, column, rig_hosts
 
 pytestmark = pytest.mark.skipif(
-    not os.environ["MPIRUN"].startswith(str(ROOT / ".deps")), reason="it packs the conda stack"
+    not os.environ["MPIRUN"].startswith(str(ROOT / ".deps")), reason="needs GPUPATH_STACK=conda"
 )
 HIDE = 'mount -t tmpfs none "$0" && mount -t tmpfs none "$1" && shift && ip link set lo up && "$@"'
 

@@ -6,7 +6,7 @@ import pytest
 from conftest import GPUPATH, ROOT, column, rig_hosts, rig_vm
 
 DATA = ROOT.parent / "shared/data"
-needs_data = pytest.mark.skipif(not DATA.exists(), reason="no shared data")
+needs_data = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
 NARROW = ROOT / "tests/fixtures/narrow-nic.lspci.txt"
 PERFTEST = """
                     Send BW Test

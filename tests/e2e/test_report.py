@@ -7,7 +7,7 @@ import shutil
 import sys
 
 import pytest
-from conftest import ROOT, User, needs_driver
+from conftest import ROOT, User, needs_driver, require
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
@@ -21,9 +21,7 @@ SWEEP = "repeats: 2\ntests: {benchmark: bw, transport: [shm, tcp], size: [8, 2Ki
 
 @pytest.fixture(scope="module")
 def browser():
-    if not shutil.which("chromium") or not shutil.which("chromedriver"):
-        assert not os.environ.get("CI"), "CI must run the browser"
-        pytest.skip("needs chromium and chromium-driver")
+    require(shutil.which("chromium") and shutil.which("chromedriver"), "install_browser")
     with open_chromium() as driver:
         yield driver
 

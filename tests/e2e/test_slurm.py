@@ -32,7 +32,7 @@ def slurm(user, request):
         require(shutil.which("slurmctld", path=user.env["PATH"]), "install_slurm_rigs")
         return rigs
     if MPIRUN[0].startswith("/usr/"):
-        pytest.skip("only the conda stack's build runs in a Debian 13 root")
+        pytest.skip("needs GPUPATH_STACK=conda, whose build runs in a Debian 13 root")
     require((ROOT / ".deps/debian13").exists(), "install_slurm_rigs")
     return [ROOT / "tests/rigs/debian13", *rigs]
 

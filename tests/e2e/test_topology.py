@@ -67,7 +67,7 @@ def test_real_machines_get_the_expected_numa_nodes_and_nics(user, name):
     assert placed == [(gpu["bus_id"], str(gpu["numa"])) for gpu in usable]
 
 
-@pytest.mark.skipif(not DATA.exists(), reason="the real machines' files are absent")
+@pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
 def test_xml_version_3_is_read_or_refused_by_name(user):
     process = user.start(GPUPATH, "topo", "--json", "--topology", DATA / "topologies/dgx2-xml3.xml")
     out, err = process.communicate()
@@ -81,7 +81,7 @@ def test_xml_version_3_is_read_or_refused_by_name(user):
 def shared_topology(name):
     path = ROOT.parent / "shared/data/topologies" / name
     if not path.exists():
-        pytest.skip("no shared data")
+        pytest.skip("needs ../shared/data")
     return path
 
 

@@ -133,7 +133,7 @@ TEST(LogReader, UnusedVariablesAreReadInBothWordings) {
 class SharedLogs : public testing::Test {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists(directory)) GTEST_SKIP() << "no shared data";
+    if (!std::filesystem::exists(directory)) GTEST_SKIP() << "needs ../shared/data";
   }
   /// By "host:pid", since these logs interleave the ranks' lines.
   [[nodiscard]] std::map<std::string, UcxReport> read(const std::string& name) const {
@@ -189,7 +189,7 @@ TEST(Rating, GdrThatWasStagedFailsAndNamesWhatIsMissing) {
   EXPECT_EQ(result.status, Status::failed);
   EXPECT_FALSE(result.timing);
   EXPECT_THAT(result.reason.text, AllOf(HasSubstr("a GPU0 was staged over rdma"),
-                                   HasSubstr("modprobe nvidia_peermem")));
+                                        HasSubstr("modprobe nvidia_peermem")));
   EXPECT_EQ(judged("H-H", {Path::tcp, Path::tcp, Path::tcp}).status, Status::failed);
 }
 

@@ -151,7 +151,7 @@ install_slurm_rigs() {
   say "Making a Debian 13 root in $system (about 400 MB)"
   rm -rf "$system.new" && mkdir -p "$system.new"
   debootstrap --variant=minbase \
-    --include=slurm-client,slurmctld,slurmd,slurm-wlm-basic-plugins,munge,libpmix-dev,iproute2 \
+    --include=slurm-client,slurmctld,slurmd,slurm-wlm-basic-plugins,munge,libpmix2t64,iproute2 \
     trixie "$system.new" ${mirror:+"$mirror"} >/dev/null
   echo "127.0.0.1 localhost" >"$system.new/etc/hosts"
   mv "$system.new" "$system"

@@ -1,4 +1,5 @@
-// Fits a case whose ranks are chosen to its hosts: the CPUs of its load, and the memory that it needs.
+// Fits a case whose ranks are chosen to its hosts: the CPUs of its load, and the memory that it
+// needs.
 #pragma once
 
 #include "model/benchmark_spec.hpp"

@@ -106,7 +106,7 @@ std::vector<Rank> place_ranks(const Node& node, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     if (!gpus.empty()) ranks[i].gpu = gpus[i % gpus.size()];
     targets.push_back(gpus.empty() ? location_of(*domains[i % domains.size()])
-                                  : node.gpus[*ranks[i].gpu].pci);
+                                   : node.gpus[*ranks[i].gpu].pci);
   }
   const auto homes = choose_domains(domains, targets);
   const auto nics =

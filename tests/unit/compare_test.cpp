@@ -83,9 +83,9 @@ TEST(Compare, GivesWelchsInterval) {
 TEST(Compare, GroupsItsConclusionsBySizeAcrossHostNames) {
   const std::string test = "benchmark: bw, size: {from: 1KiB, to: 1MiB, factor: 4}";
   const Compared compared(launched(named({"a", "b"}), test, steady(10)).run,
-                  launched(named({"x", "a"}), test, [](auto& it) {
-                    return it.size.count < 65536 ? 10 : 5;
-                  }).run);
+                          launched(named({"x", "a"}), test, [](auto& it) {
+                            return it.size.count < 65536 ? 10 : 5;
+                          }).run);
   const auto lines = report::conclusions_of(compared.result);
   EXPECT_EQ(lines.at(0).text, "REGRESSION beyond 5% in 3 cases: 3 slower, 3 same.");
   EXPECT_THAT(lines.at(1).text,
@@ -96,7 +96,7 @@ TEST(Compare, GroupsItsConclusionsBySizeAcrossHostNames) {
 TEST(Compare, CallsALongerLatencySlower) {
   const std::string test = "benchmark: latency, size: 8";
   const Compared compared(launched(healthy_hosts(2), test, steady(1)).run,
-                  launched(healthy_hosts(2), test, steady(2)).run);
+                          launched(healthy_hosts(2), test, steady(2)).run);
   EXPECT_NEAR(compared.result.cases.at(0).change.ratio, 0.5, 1e-9);
   EXPECT_EQ(compared.result.regressions(), 1U);
 }
@@ -113,7 +113,7 @@ TEST(Compare, MatchesNumaNodesByWhatTheyHoldAndNotByNumber) {
   };
   const std::string test = "benchmark: memcpy, direction: h2d, gpus: {ids: [0]}, numa: each";
   const Compared compared(launched({healthy()}, test, near_is_faster(first)).run,
-                  launched({renumbered}, test, near_is_faster(8)).run);
+                          launched({renumbered}, test, near_is_faster(8)).run);
   EXPECT_EQ(compared.result.count(Outcome::same), 2U);
   EXPECT_THAT(compared.result.differences, IsEmpty());
 }
@@ -158,13 +158,13 @@ TEST(Compare, PutsAChangedPathBeforeAChangedVersion) {
 TEST(Compare, WithSingleLaunchesTellsOnlyGrossChangesAndSaysSo) {
   const std::string test = "benchmark: bw, size: [1, 2, 3]";
   const Compared compared(launched(healthy_hosts(2), test, steady(10), 1).run,
-                  launched(
-                      healthy_hosts(2), test,
-                      [](auto& it) {
-                        return std::array{0., 10., 8.5, 4.}.at(it.size.count);
-                      },
-                      1)
-                      .run);
+                          launched(
+                              healthy_hosts(2), test,
+                              [](auto& it) {
+                                return std::array{0., 10., 8.5, 4.}.at(it.size.count);
+                              },
+                              1)
+                              .run);
   EXPECT_EQ(compared.result.count(Outcome::cannot_tell), 2U);
   EXPECT_TRUE(compared.result.cases.at(2).change.regression);
   // 1 - exp(-2.394 * sqrt(2) * 0.1)
@@ -189,8 +189,8 @@ TEST(Compare, UsesRunsAsSamplesOnceThereAreThreeBoots) {
 TEST(Compare, ListsWhatOneSideLacksAndCountsWhatBrokeAsARegression) {
   auto after = launched(healthy_hosts(2), "benchmark: bw, size: [1, 2, 4]", steady(1));
   fail(after.run.measurements.at(1), Status::failed, "corrupt");
-  const Compared compared(launched(healthy_hosts(2), "benchmark: bw, size: [1, 2, 3]", steady(1)).run,
-                  after.run);
+  const Compared compared(
+      launched(healthy_hosts(2), "benchmark: bw, size: [1, 2, 3]", steady(1)).run, after.run);
   EXPECT_THAT(compared.result.only_other, SizeIs(1));
   ASSERT_THAT(compared.result.only_base, SizeIs(2));
   EXPECT_EQ(compared.result.only_base[0].reason, "failed: corrupt");

@@ -95,10 +95,9 @@ TEST_P(Verification, PassesAWholeCopy) {
 TEST_P(Verification, FindsOneMissingByte) {
   copy(GetParam() - 1);
   const auto size = std::to_string(GetParam());
-  EXPECT_THAT(
-      [&] { buffers.verify(); },
-      testing::ThrowsMessage<std::runtime_error>(HasSubstr(
-          "1 of " + size + " bytes wrong, the first at offset " + std::to_string(GetParam() - 1))));
+  EXPECT_THAT([&] { buffers.verify(); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(
+                                             "1 of " + size + " bytes wrong, the first at offset " +
+                                             std::to_string(GetParam() - 1))));
 }
 
 TEST_P(Verification, DoesNotAcceptAnEarlierDelivery) {

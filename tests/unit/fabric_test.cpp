@@ -113,7 +113,8 @@ TEST(Transports, ANicThatIsDownOrMissingSkipsTheCase) {
                       topology::place_cluster(hosts(2)));
   EXPECT_EQ(plan.skipped.at(0).reason.text,
             "a has no working 'mlx5_2' for rdma; it has mlx5_0:1, mlx5_3:1");
-  EXPECT_THAT(plan.skipped.at(1).reason.text, HasSubstr("no host of this case has 3 working RDMA NICs"));
+  EXPECT_THAT(plan.skipped.at(1).reason.text,
+              HasSubstr("no host of this case has 3 working RDMA NICs"));
 }
 
 TEST(Transports, AHostWithFewerNicsThanRailsUsesWhatItHas) {

@@ -75,6 +75,12 @@ endforeach()
 # Those that depend on the versions of MPI, UCX and hwloc.
 set_property(TEST e2e-accounting e2e-fabric e2e-hosts e2e-in_place e2e-install e2e-paths e2e-run e2e-slurm
              e2e-survival e2e-topology APPEND PROPERTY LABELS stack)
+add_custom_target(stack_tests)
+foreach(needed gpupath mpi_tests simulated_cuda simulated_nvml)
+  if(TARGET ${needed})
+    add_dependencies(stack_tests ${needed})
+  endif()
+endforeach()
 # The longest start first.
 set_tests_properties(e2e-slurm e2e-survival PROPERTIES COST 2)
 set_tests_properties(e2e-doctor e2e-numa e2e-paths PROPERTIES COST 1)

@@ -50,7 +50,9 @@ def test_the_archive(user):
     use_installed(user, user.directory / archive.name.removesuffix(".tar.gz"))
 
 
-@pytest.mark.skipif(not os.environ["MPIRUN"].startswith("/usr/bin/"), reason="needs GPUPATH_STACK=debian")
+@pytest.mark.skipif(
+    not os.environ["MPIRUN"].startswith("/usr/bin/"), reason="needs GPUPATH_STACK=debian"
+)
 def test_the_debian_package(user):
     user.shell(CPACK, "--config", BUILD / "CPackConfig.cmake", "-G", "DEB")
     (package,) = user.directory.glob("gpupath_*.deb")

@@ -5,6 +5,7 @@
 namespace gpupath::benchmarks {
 
 // Each is defined in the file of its name.
+// NOLINTNEXTLINE(readability-redundant-declaration): only in a unity build.
 engine::Benchmark bw(), bibw(), latency(), memcpy(), peer(), host_memory();
 
 std::span<const engine::Benchmark> all() {

@@ -65,7 +65,7 @@ Fabric fabric_around(const Node& node, const Nic& first, Fabric free) {
   });
   if (!near.empty() && gpus_beside(node, near) == node.gpus.size()) free = near;
 
-  const auto sound =
+  auto sound =
       main_subnets(node, ports_where(node, free, [&](const Nic& nic) {
                      return nic.state != PortState::down && speed_of(nic) == speed_of(first);
                    }));
@@ -99,6 +99,16 @@ void number_rails(Node& node, const Fabric& ports, const Node& model, const Fabr
   for (unsigned i = 0; i < ports.size(); ++i) node.nics[ports[i]].rail = i;
   if (matched.size() < ports.size()) return;
   for (const auto& [rail, nic] : matched) node.nics[nic].rail = rail;
+}
+
+UnusedPort::Reason why_unused(const Nic& nic, const Nic& rail) {
+  using enum UnusedPort::Reason;
+  if (nic.management) return management;
+  if (!nic.verbs) return no_verbs;
+  if (nic.state == PortState::down) return down;
+  if (nic.layer != rail.layer) return link_layer;
+  if (speed_of(nic) != speed_of(rail)) return slower;
+  return nic.subnet != rail.subnet ? subnet : far_from_gpus;
 }
 
 }  // namespace
@@ -165,16 +175,8 @@ std::vector<UnusedPort> unused_ports(const Node& node) {
   std::vector<UnusedPort> unused;
   for (unsigned index = 0; index < node.nics.size(); ++index) {
     if (std::ranges::count(rails, index) > 0) continue;
-    using enum UnusedPort::Reason;
     const auto& nic = node.nics[index];
-    const auto& rail = rails.empty() ? nic : node.nics[rails.front()];
-    unused.push_back({index, nic.management                    ? management
-                             : !nic.verbs                      ? no_verbs
-                             : nic.state == PortState::down    ? down
-                             : nic.layer != rail.layer         ? link_layer
-                             : speed_of(nic) != speed_of(rail) ? slower
-                             : nic.subnet != rail.subnet       ? subnet
-                                                               : far_from_gpus});
+    unused.push_back({index, why_unused(nic, rails.empty() ? nic : node.nics[rails.front()])});
   }
   return unused;
 }

@@ -70,6 +70,11 @@ std::vector<Twin> hardware_twins() {
        [](TestCluster& it, bool sick) {
          it.node().memlock = Bytes{sick ? 65536 : std::uint64_t{1} << 36U};
        }},
+  };
+}
+
+std::vector<Twin> state_twins() {
+  return {
       {"nvlink-down",
        [](TestCluster& it, bool sick) {
          auto& state = state_of(it, 0);
@@ -254,7 +259,7 @@ std::vector<Twin> fleet_twins() {
 
 std::vector<Twin> all_twins() {
   auto all = hardware_twins();
-  for (const auto& more : {result_twins(), figure_twins(), fleet_twins()})
+  for (const auto& more : {state_twins(), result_twins(), figure_twins(), fleet_twins()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }

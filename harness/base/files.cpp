@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <memory>
 #include <system_error>
 
@@ -54,6 +55,32 @@ std::string read_text_file(const std::filesystem::path& path, std::string_view w
   std::ranges::replace(text, '\r', '\n');
   if (text.find('\0') != std::string::npos) throw refusal("it is not a text file");
   return text;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view text) {
+  namespace fs = std::filesystem;
+  const auto name = quote(path.string());
+  std::error_code error;
+  const auto before = fs::status(path, error);
+  // A device or a pipe can only be written to.
+  const bool in_place = exists(before) && !is_regular_file(before);
+  const auto target = is_regular_file(before) ? fs::canonical(path) : path;
+  const auto draft =
+      in_place ? path : target.parent_path() / fmt::format(".gpupath-{}.new", ::getpid());
+  const FileDescriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file.is_open())
+    throw InputError(
+        fmt::format("cannot create {}: {}; choose another name with -o", name, errno_text()));
+  if (in_place) return file.write(text, name);
+  try {
+    file.write(text, name);
+    if (is_regular_file(before)) fs::permissions(draft, before.permissions(), error);
+    if (::fsync(file.number()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0)
+      throw EnvironmentError(fmt::format("cannot write {}: {}", name, errno_text()));
+  } catch (const EnvironmentError&) {
+    fs::remove(draft, error);
+    throw;
+  }
 }
 
 std::string errno_text() {

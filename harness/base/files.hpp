@@ -14,6 +14,10 @@ namespace gpupath {
 /// Throws InputError, naming the file as `what`.
 std::string read_text_file(const std::filesystem::path& path, std::string_view what, Bytes limit);
 
+/// The file holds all of `text`, or else what it held before. Throws InputError if it cannot be
+/// made, and EnvironmentError if it cannot be written.
+void replace_file(const std::filesystem::path& path, std::string_view text);
+
 /// The system's words for the current errno.
 std::string errno_text();
 

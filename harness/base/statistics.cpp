@@ -52,6 +52,21 @@ Seconds median(std::vector<Seconds> times) {
   return (times.at((times.size() - 1) / 2) + times.at(times.size() / 2)) / 2;
 }
 
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return values.size() % 2 == 1 ? *middle
+                                : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+double robust_spread(std::vector<double> values) {
+  const double centre = median(values);
+  for (auto& value : values) value = value > 0 ? std::abs(std::log(value / centre)) : HUGE_VAL;
+  // For normal values; few of them lie closer to their own median.
+  const auto count = static_cast<double>(values.size());
+  return 1.4826 * median(std::move(values)) * count / std::max(1.0, count - 1);
+}
+
 std::optional<Interval> median_interval(std::vector<Seconds> times) {
   const auto from_end = rank_bound(times.size()).from_end;
   if (from_end == 0) return std::nullopt;

@@ -18,6 +18,12 @@ struct Interval {
 /// `times` must not be empty.
 Seconds median(std::vector<Seconds> times);
 
+double median(std::vector<double> values);
+
+/// The standard deviation of the logarithms, from their median distance to the middle, which
+/// outliers cannot widen. `values` must not be empty.
+double robust_spread(std::vector<double> values);
+
 /// From order statistics, so it assumes no distribution. No pair of them reaches 95% below six
 /// values.
 std::optional<Interval> median_interval(std::vector<Seconds> times);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <numeric>
+#include <set>
 
 namespace gpupath {
 namespace {
@@ -103,6 +105,47 @@ std::string some_of(const Words& words) {
 std::string counted(std::size_t count, std::string_view noun) {
   const auto* plural = noun.ends_with("ch") ? "es" : "s";
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+}
+
+std::string format_host_list(const Words& hosts) {
+  constexpr std::size_t longest_number = 9;
+  // By what stands before the number at the end, and then in the order of those numbers.
+  std::map<std::string, std::set<std::pair<std::size_t, std::string>>> groups;
+  Words parts;
+  for (const auto& host : hosts) {
+    const auto start = host.find_last_not_of("0123456789") + 1;
+    const auto digits = host.size() - start;
+    if (digits == 0 || digits > longest_number || host.find_first_of(".:") != std::string::npos) {
+      parts.push_back(host);
+    } else {
+      groups[host.substr(0, start)].emplace(digits, host.substr(start));
+    }
+  }
+  for (const auto& [stem, numbers] : groups) {
+    Words ranges;
+    std::string expected;
+    for (const auto& [digits, number] : numbers) {
+      if (number == expected) {
+        ranges.back() = ranges.back().substr(0, ranges.back().find('-')) + "-" + number;
+      } else {
+        ranges.push_back(number);
+      }
+      expected = fmt::format("{:0{}}", std::stoul(number) + 1, digits);
+    }
+    parts.push_back(numbers.size() == 1 ? stem + ranges.front()
+                                        : fmt::format("{}[{}]", stem, join(ranges, ",")));
+  }
+  std::ranges::sort(parts);
+  return join(parts, ",");
+}
+
+std::string some_hosts(const Words& hosts) {
+  constexpr std::size_t few = 3;
+  constexpr std::size_t longest = 60;
+  if (hosts.size() <= few) return join(hosts, ", ");
+  auto list = format_host_list(hosts);
+  if (list.size() <= longest) return list;
+  return fmt::format("{} and {} more", join(std::span(hosts).first(few), ", "), hosts.size() - few);
 }
 
 std::string format_ranges(std::span<const unsigned> numbers) {

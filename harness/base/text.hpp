@@ -54,6 +54,12 @@ std::string some_of(const Words& words);
 
 /// "1 case", "2 cases".
 std::string counted(std::size_t count, std::string_view noun);
+/// As Slurm takes it: "login,node[01-04,07]".
+std::string format_host_list(const Words& hosts);
+
+/// That, or a count with the first few if it is long.
+std::string some_hosts(const Words& hosts);
+
 /// Ascending numbers as "0-3,8".
 std::string format_ranges(std::span<const unsigned> numbers);
 

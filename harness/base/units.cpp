@@ -151,7 +151,8 @@ std::string format_duration(Seconds time) {
 }
 
 std::string format_significant(double value, int digits) {
-  if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
+  if (!std::isfinite(value)) return "unknown";
+  if (value == 0) return "0";
   const int whole_digits = static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1;
   std::array<char, 400> text;
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value,

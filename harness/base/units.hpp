@@ -66,7 +66,7 @@ std::string format_bytes(Bytes size);
 std::string format_capacity(Bytes size);
 /// Three significant digits: "1.25 ms", "12.0 s", "3.50 min".
 std::string format_duration(Seconds time);
-/// At least `digits` significant digits, with no exponent.
+/// At least `digits` significant digits, with no exponent; "unknown" for what is no finite number.
 std::string format_significant(double value, int digits);
 
 }  // namespace gpupath

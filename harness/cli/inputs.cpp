@@ -57,7 +57,7 @@ readers::ImportedResults read_files(const Words& files,
     }
   }
   return imported;
-}  // namespace gpupath::cli
+}
 
 std::string utc_now() {
   const auto now = std::time(nullptr);

@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* version_help = "Name the libraries that it was built with, and that it finds";
 
+constexpr const char* full_help = "Print every case and column, with nothing folded";
+
 /// An option whose text goes through `take`, with the flag named in any error.
 CLI::Option* add_option(CLI::App& app, const std::string& flags, const std::string& value_name,
                         const std::string& help, std::function<void(const std::string&)> take) {
@@ -78,6 +80,10 @@ void add_run_settings(CLI::App& app, RunOptions& run) {
   app.add_option("--label", run.label, "A note to store with the results")->take_last();
   app.add_flag("--resume", run.resume, "Go on with the run in DIR, if there is one")
       ->needs("--output");
+  app.add_flag("--retry-failed", run.retry_failed,
+               "Also measure again what failed or never started")
+      ->needs("--resume");
+  app.add_flag("--full", run.full, full_help);
 }
 
 void add_run(CLI::App& app, RunOptions& run) {
@@ -141,6 +147,7 @@ void add_show(CLI::App& app, ShowOptions& show) {
              [&show, names](const std::string& text) {
                show.format = report::formats.at(find_word("format", text, names));
              });
+  app.add_flag("--full", show.full, full_help);
 }
 
 void add_sides(CLI::App& app, Words& sides, double& threshold) {
@@ -172,7 +179,10 @@ void add_report(CLI::App& app, ReportOptions& options) {
 void add_check(CLI::App& app, CheckOptions& options) {
   add_option(app, "directory", "DIR", "A results directory", store_in(options.directory))
       ->required();
-  add_choice<CheckFormat>(app, "--format", "Default: table; drain lists the hosts to blame",
+  add_option(app, "--expect", "FILE",
+             "From 'gpupath expect', or a config; in place of the run's own",
+             store_in(options.expect));
+  add_choice<CheckFormat>(app, "--format", "Default: table; drain lists the faulty hosts",
                           options.format);
 }
 
@@ -250,6 +260,7 @@ Options parse_command_line(const Words& command) {
   CompareOptions compared;
   ReportOptions reported;
   CheckOptions check;
+  ExpectOptions expect;
   ListOptions list;
   DropInOptions drop_in;
   Words buffers;
@@ -274,7 +285,12 @@ Options parse_command_line(const Words& command) {
       add_command("compare", "Say what changed between runs, or which host stands out", compared),
       compared);
   add_report(add_command("report", "Write runs as one HTML file", reported), reported);
-  add_check(add_command("check", "Hold a stored run to its config's expectations", check), check);
+  add_check(
+      add_command("check", "Say which hosts of a run are healthy, faulty or inconclusive", check),
+      check);
+  add_option(add_command("expect", "Print expectations learnt from a good run or node", expect),
+             "directory", "DIR", "A results directory (default: this machine)",
+             store_in(expect.directory));
   add_command("list", "Name the configs and job scripts that come with gpupath", list);
   for (const auto& benchmark : benchmarks::all()) {
     const auto& name = benchmark.spec.name;

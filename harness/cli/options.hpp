@@ -32,7 +32,9 @@ struct RunOptions {
   std::string label;
   bool dry_run = false;
   bool resume = false;
+  bool retry_failed = false;
   bool requeue = false;
+  bool full = false;
   /// The whole command line, to be stored.
   Words command;
 };
@@ -73,6 +75,7 @@ struct ImportOptions {
 struct ShowOptions {
   std::string directory;
   report::Format format = report::formats.front();
+  bool full = false;
 };
 
 enum class CompareFormat { table, json, markdown };
@@ -93,14 +96,21 @@ struct ReportOptions {
   std::filesystem::path output;
 };
 
-enum class CheckFormat { table, junit, drain };
+enum class CheckFormat { table, json, junit, drain, prometheus };
+
 constexpr auto names(CheckFormat /*tag*/) {
-  return in_order("table", "junit", "drain");
+  return in_order("table", "json", "junit", "drain", "prometheus");
 }
 
 struct CheckOptions {
   std::string directory;
+  std::optional<std::string> expect;
   CheckFormat format = CheckFormat::table;
+};
+
+struct ExpectOptions {
+  /// Absent for this machine.
+  std::optional<std::string> directory;
 };
 
 /// bw, bibw or latency, with OSU's flags.
@@ -136,8 +146,8 @@ struct PrintOptions {
 
 using Options = std::variant<PrintOptions, VersionOptions, ListOptions, RunOptions, SubmitOptions,
                              PlanOptions, TopoOptions, DoctorOptions, ImportOptions, ShowOptions,
-                             CompareOptions, ReportOptions, CheckOptions, DropInOptions,
-                             ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+                             CompareOptions, ReportOptions, CheckOptions, ExpectOptions,
+                             DropInOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "analysis/verdict/acceptance.hpp"
+#include "analysis/verdict/verdict.hpp"
 #include "cli/installation.hpp"
 #include "cli/terminal.hpp"
+#include "config/secrets.hpp"
 #include "fabric/variables.hpp"
 #include "plan/changes.hpp"
 #include "plan/planner.hpp"
@@ -42,14 +43,39 @@ std::string variable_change(const Environment& before, const Environment& now) {
   return {};
 }
 
+/// Values that were not stored come from the config's file again.
+LoadedConfig config_to_resume(const RunInfo& info) {
+  const auto is_hidden = [](const std::string& text) {
+    return contains(text, fabric::hidden_value);
+  };
+  std::error_code absent;
+  if (std::ranges::any_of(info.overrides, is_hidden) ||
+      (!info.config_file.empty() && !std::filesystem::is_regular_file(info.config_file, absent)))
+    throw InputError(
+        "the values under this run's 'env' were not stored, since they may be secrets; to resume, "
+        "name the config and any --set again");
+  return info.config_file.empty() ? load_config(info)
+                                  : load_config({info.config_file, info.overrides, info.transport});
+}
+
 RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, const Plan& plan,
                      RunInfo info) {
   info.name = loaded.config.name;
   info.label = options.label;
   info.started = utc_now();
+  const auto stored = config::without_secrets(loaded.source);
   info.command = options.command;
-  info.config = loaded.source.text;
-  info.overrides = loaded.source.assignments;
+  for (std::size_t i = 0; i < stored.assignments.size(); ++i) {
+    const auto& typed = loaded.source.assignments[i];
+    for (auto& word : info.command) {
+      if (word.ends_with(typed))
+        word.replace(word.size() - typed.size(), typed.size(), stored.assignments[i]);
+    }
+  }
+  info.config = stored.text;
+  info.overrides = stored.assignments;
+  if (stored.text != loaded.source.text)
+    info.config_file = std::filesystem::absolute(find_config(loaded.source.file));
   info.transport = loaded.source.transport;
   info.versions.merge(build_versions());
   info.environment = run::recordable(process_environment());
@@ -67,8 +93,11 @@ RunStart::RunStart(const RunOptions& options) {
   if (writer) stored = store::read_run(writer->directory());
   const auto& given = options.config;
   loaded = stored && !given.file && given.assignments.empty() && !given.transport
-               ? load_config(stored->info)
+               ? config_to_resume(stored->info)
                : load_config(given);
+  if (stored && !options.label.empty() && options.label != stored->info.label)
+    std::cerr << "gpupath: warning: a resumed run keeps its label, " << quote(stored->info.label)
+              << '\n';
   if (!stored && options.output) store::require_unused(*options.output);
 }
 
@@ -94,18 +123,17 @@ run::Recorder RunStart::record(const RunOptions& options, const Plan& plan, RunI
   return {writer ? std::move(*writer)
                  : store::ResultsWriter(options.output,
                                         describe_run(options, loaded, plan, std::move(known))),
-          stored, plan, terminal_width()};
+          stored, options.retry_failed, plan, terminal_width()};
 }
 
-ExitStatus conclude(run::Recorder& recorder) {
+ExitStatus conclude(run::Recorder& recorder, const RunOptions& options) {
   const auto& directory = recorder.writer().directory();
   recorder.say("Results are in " + directory.string());
-  const auto run = store::read_run(directory);
-  report::print_table(std::cout, run, output_style());
+  const auto summary = analysis::summarize(store::read_run(directory));
+  const auto verdict = analysis::judge(summary);
+  report::print_summary(std::cout, summary, verdict, output_style(options.full));
   std::cout.flush();
-  return recorder.any_failure() || analysis::judge_expectations(run).count(false) > 0
-             ? ExitStatus::failed_case
-             : ExitStatus::fine;
+  return analysis::fails_run(summary, verdict) ? ExitStatus::failed_case : ExitStatus::fine;
 }
 
 }  // namespace gpupath::cli

@@ -27,6 +27,6 @@ class RunStart {
 };
 
 /// Prints the summary, from what was stored.
-ExitStatus conclude(run::Recorder& recorder);
+ExitStatus conclude(run::Recorder& recorder, const RunOptions& options);
 
 }  // namespace gpupath::cli

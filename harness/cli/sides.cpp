@@ -45,17 +45,13 @@ Paths runs_in(const std::string& argument) {
 
 }  // namespace
 
-std::vector<compare::Side> read_sides(const Words& arguments,
-                                      std::vector<analysis::Acceptance>* acceptances) {
+std::vector<compare::Side> read_sides(const Words& arguments) {
   std::vector<compare::Side> sides;
   for (const auto& argument : arguments) {
     auto& side = sides.emplace_back(
         compare::Side{argument.substr(0, argument.find_last_not_of('/') + 1), {}});
-    for (const auto& directory : runs_in(argument)) {
-      const auto run = store::read_run(directory);
-      side.runs.push_back(analysis::summarize(run));
-      if (acceptances != nullptr) acceptances->push_back(analysis::judge_expectations(run));
-    }
+    for (const auto& directory : runs_in(argument))
+      side.runs.push_back(analysis::summarize(store::read_run(directory)));
   }
   return sides;
 }

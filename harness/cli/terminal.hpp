@@ -8,8 +8,11 @@
 
 namespace gpupath::cli {
 
-inline report::Style output_style() {
-  return report::style_for(::isatty(STDOUT_FILENO) != 0, process_environment());
+/// With `full`, lines are as long as they need to be.
+inline report::Style output_style(bool full = false) {
+  auto style = report::style_for(::isatty(STDOUT_FILENO) != 0, process_environment());
+  if (!full) style.width = report::summary_width;
+  return style;
 }
 
 /// Of standard error, if that is a terminal.

@@ -34,7 +34,7 @@ TestContext read_context(const Value& document, std::span<const BenchmarkSpec> b
 }  // namespace
 
 Config load(const Source& source, std::span<const BenchmarkSpec> benchmarks) {
-  const Words top_keys{"name", "repeats", "sampling", "timeout", "transports", "expect", "tests"};
+  const auto top_keys = config_keys();
   constexpr auto needs_tests = "a config needs 'tests', as in: tests: [{benchmark: bw}]";
   auto document = parse_yaml(source.text, source.file);
   if (document.kind == Value::Kind::empty) document.refuse(needs_tests);

@@ -8,11 +8,11 @@ namespace gpupath::config {
 namespace {
 
 bool any_case_measures(std::span<const Test> tests, Metric metric) {
-  return std::ranges::any_of(tests, [&](const Test& test) {
-    return std::ranges::any_of(test.parameters, [&](const Parameters& parameters) {
-      return test.benchmark.variant(parameters).metric == metric;
-    });
-  });
+  return tests.empty() || std::ranges::any_of(tests, [&](const Test& test) {
+           return std::ranges::any_of(test.parameters, [&](const Parameters& parameters) {
+             return test.benchmark.variant(parameters).metric == metric;
+           });
+         });
 }
 
 Path parse_expected_path(const std::string& word) {
@@ -37,7 +37,7 @@ Inventory read_inventory(const Value& value) {
     if (const auto* misplaced = value.find(key))
       misplaced->refuse(quote(key) + " belongs in the 'expect' of a test");
   }
-  require_demands(value, {"gpus", "nics", "gpu_link_width", "nic_link_width"});
+  require_demands(value, {"gpus", "nics", "gpu_link_width", "nic_link_width", "like_most_hosts"});
   const auto count = [&](std::string_view key) -> std::optional<unsigned> {
     const auto* given = value.find(key);
     if (given == nullptr) return std::nullopt;
@@ -47,7 +47,9 @@ Inventory read_inventory(const Value& value) {
       return parse_count(text.substr(lowercase(text).starts_with('x') ? 1 : 0), 1, 32);
     });
   };
-  return {count("gpus"), count("nics"), count("gpu_link_width"), count("nic_link_width")};
+  const auto* alike = value.find("like_most_hosts");
+  return {count("gpus"), count("nics"), count("gpu_link_width"), count("nic_link_width"),
+          alike != nullptr && alike->parse(parse_switch)};
 }
 
 Expectation read_expectation(const Value& value, std::span<const Test> tests) {
@@ -59,12 +61,14 @@ Expectation read_expectation(const Value& value, std::span<const Test> tests) {
     return given != nullptr ? std::optional(given->parse(parser)) : std::nullopt;
   };
   const bool bandwidth = any_case_measures(tests, Metric::bandwidth);
-  const bool messages = std::ranges::any_of(
-      tests, [](const Test& test) { return test.benchmark.layout == Layout::pair; });
+  const bool messages = tests.empty() || std::ranges::any_of(tests, [](const Test& test) {
+                          return test.benchmark.layout == Layout::pair;
+                        });
   Expectation expected;
   expected.min_bandwidth = read("min_bandwidth", bandwidth, "measures bandwidth", parse_bandwidth);
   expected.min_share_of_ceiling =
       read("min_share_of_ceiling", bandwidth, "measures bandwidth", parse_percentage);
+  expected.min_share_of_fleet = read("min_share_of_fleet", true, "", parse_percentage);
   expected.max_latency = read("max_latency", any_case_measures(tests, Metric::latency),
                               "measures latency", parse_duration);
   if (const auto path = read("path", messages, "sends messages", parse_expected_path))
@@ -87,9 +91,10 @@ void add_expectation(std::optional<Expectation>& expected, const Expectation& mo
   for (const auto path : more.paths) {
     if (subject.messages() && std::ranges::count(all.paths, path) == 0) all.paths.push_back(path);
   }
+  all.min_share_of_fleet = std::max(all.min_share_of_fleet, more.min_share_of_fleet);
   all.no_new_errors = all.no_new_errors || more.no_new_errors;
-  if (all.min_bandwidth || all.min_share_of_ceiling || all.max_latency || !all.paths.empty() ||
-      all.no_new_errors)
+  if (all.min_bandwidth || all.min_share_of_ceiling || all.min_share_of_fleet || all.max_latency ||
+      !all.paths.empty() || all.no_new_errors)
     expected = all;
 }
 

@@ -7,12 +7,14 @@ namespace gpupath::config {
 
 /// Those of a test's.
 inline Words expectation_keys() {
-  return {"min_bandwidth", "min_share_of_ceiling", "max_latency", "path", "no_new_errors"};
+  return {"min_bandwidth", "min_share_of_ceiling", "min_share_of_fleet", "max_latency",
+          "path",          "no_new_errors"};
 }
 
 Inventory read_inventory(const Value& value);
 
-/// `tests` are those of one entry. It refuses a demand that none of their cases could be held to.
+/// `tests` are those of one entry. It refuses a demand that none of their cases could be held to;
+/// with no tests, it takes any.
 Expectation read_expectation(const Value& value, std::span<const Test> tests);
 
 /// Adds to `expected` what `more` demands of this case, keeping the stricter of two limits.

@@ -10,13 +10,6 @@
 namespace gpupath::config {
 namespace {
 
-/// "tests[0].size" is another way to write "tests.0.size".
-Words split_path(std::string key) {
-  std::erase(key, ']');
-  std::ranges::replace(key, '[', '.');
-  return split(trim(key), '.');
-}
-
 void set_at(Value& parent, std::span<const std::string> path, const Value& replacement) {
   if (path.empty()) {
     parent = replacement;
@@ -39,6 +32,12 @@ bool has_word(const Words& words, const std::string& word) {
 }
 
 }  // namespace
+
+Words split_path(std::string key) {
+  std::erase(key, ']');
+  std::ranges::replace(key, '[', '.');
+  return split(trim(key), '.');
+}
 
 void apply_override(Value& document, const std::string& assignment, const Words& top_keys,
                     std::span<const BenchmarkSpec> benchmarks) {

@@ -14,4 +14,7 @@ namespace gpupath::config {
 void apply_override(Value& document, const std::string& assignment, const Words& top_keys,
                     std::span<const BenchmarkSpec> benchmarks);
 
+/// The steps of a KEY. "tests[0].size" is another way to write "tests.0.size".
+Words split_path(std::string key);
+
 }  // namespace gpupath::config

@@ -46,19 +46,6 @@ std::vector<Bytes> read_size_range(const Value& range, Layout layout) {
   return sizes;
 }
 
-std::vector<Bytes> read_sizes(const Value& entry, const BenchmarkSpec& benchmark) {
-  const auto* axis = entry.find("size");
-  if (axis == nullptr) return {};
-  std::vector<Bytes> sizes;
-  for (const auto& value : axis->as_list()) {
-    const auto more = value.kind == Value::Kind::map
-                          ? read_size_range(value, benchmark.layout)
-                          : std::vector{read_size(value, benchmark.layout)};
-    sizes.insert(sizes.end(), more.begin(), more.end());
-  }
-  return sizes;
-}
-
 std::vector<Parameters> read_parameters(const Value& entry, const BenchmarkSpec& benchmark) {
   constexpr std::size_t most_combinations = 100'000;
   std::vector<Parameters> combinations{{}};
@@ -167,6 +154,19 @@ void refuse_foreign_keys(const Value& entry, std::span<const BenchmarkSpec> name
 }
 
 }  // namespace
+
+std::vector<Bytes> read_sizes(const Value& entry, const BenchmarkSpec& benchmark) {
+  const auto* axis = entry.find("size");
+  if (axis == nullptr) return {};
+  std::vector<Bytes> sizes;
+  for (const auto& value : axis->as_list()) {
+    const auto more = value.kind == Value::Kind::map
+                          ? read_size_range(value, benchmark.layout)
+                          : std::vector{read_size(value, benchmark.layout)};
+    sizes.insert(sizes.end(), more.begin(), more.end());
+  }
+  return sizes;
+}
 
 Words keys_of(std::span<const BenchmarkSpec> benchmarks) {
   Words keys{"benchmark", "size", "sampling", "duration", "expect"};

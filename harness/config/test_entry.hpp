@@ -27,4 +27,7 @@ std::vector<BenchmarkSpec> benchmarks_of(const Value& entry, std::span<const Ben
 /// The keys that at least one of these benchmarks takes.
 Words keys_of(std::span<const BenchmarkSpec> benchmarks);
 
+/// Empty if the entry names none.
+std::vector<Bytes> read_sizes(const Value& entry, const BenchmarkSpec& benchmark);
+
 }  // namespace gpupath::config

@@ -140,12 +140,16 @@ std::vector<Transport> read_transports(const Entry& entry) {
     if (all.size() * values.size() > most)
       setting.value.refuse(
           fmt::format("a transport has more than {} combinations; shorten a list", most));
+    const bool hidden =
+        std::ranges::count(option_keys, setting.name) == 0 && !fabric::is_recordable(setting.name);
     for (const auto& base : std::exchange(all, {})) {
       for (const auto& value : values) {
         auto& each = all.emplace_back(base);
         apply(setting.name, value, each.path, each.options);
         if (values.size() > 1)
-          each.name += fmt::format("+{}={}", setting.name, printable(value.text));
+          each.name += fmt::format(
+              "+{}={}", setting.name,
+              hidden ? fmt::format("#{}", &value - values.data() + 1) : printable(value.text));
         std::ranges::replace(each.name, '/', '_');
       }
     }

@@ -92,4 +92,7 @@ Value parse_yaml(const std::string& text, const std::string& file);
 /// The same for text that came from a flag, all of which has `origin`.
 Value parse_yaml_argument(const std::string& text, const std::string& origin);
 
+/// Without comments or aliases. With `one_line`, as for a flag.
+std::string write_yaml(const Value& value, bool one_line = false);
+
 }  // namespace gpupath::config

@@ -132,6 +132,29 @@ class StandstillGuard final : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
+void emit(YAML::Emitter& out, const Value& value) {
+  const auto is_scalar = [](const Value& each) { return each.kind == Value::Kind::scalar; };
+  switch (value.kind) {
+    case Value::Kind::empty: out << YAML::Null; break;
+    case Value::Kind::scalar: out << value.text; break;
+    case Value::Kind::list:
+      if (std::ranges::all_of(value.items, is_scalar)) out << YAML::Flow;
+      out << YAML::BeginSeq;
+      for (const auto& item : value.items) emit(out, item);
+      out << YAML::EndSeq;
+      break;
+    case Value::Kind::map:
+      if (std::ranges::all_of(value.entries, is_scalar, &Entry::value)) out << YAML::Flow;
+      out << YAML::BeginMap;
+      for (const auto& entry : value.entries) {
+        out << entry.key.text;
+        emit(out, entry.value);
+      }
+      out << YAML::EndMap;
+      break;
+  }
+}
+
 Value load(const std::string& text, const Locator& locate) {
   refuse_bad_indents(text, locate);
   std::vector<YAML::Node> documents;
@@ -165,6 +188,13 @@ Value parse_yaml(const std::string& text, const std::string& file) {
 
 Value parse_yaml_argument(const std::string& text, const std::string& origin) {
   return load(text, [&](const YAML::Mark& /*mark*/) { return origin; });
+}
+
+std::string write_yaml(const Value& value, bool one_line) {
+  YAML::Emitter out;
+  if (one_line) out << YAML::Flow;
+  emit(out, value);
+  return out.c_str();
 }
 
 }  // namespace gpupath::config

@@ -7,6 +7,7 @@
 
 #include "fabric/nics.hpp"
 #include "fabric/settings.hpp"
+#include "fabric/variables.hpp"
 
 namespace gpupath::fabric {
 namespace {
@@ -35,8 +36,9 @@ std::string missing_precondition(const Cluster& cluster, const Case& subject, st
   const auto& who = subject.participants[role];
   const auto& node = cluster.nodes[cluster.ranks[who.rank].node];
   Words own;
-  for (const auto& [name, value] : options_on(transport, node).env)
-    own.push_back(fmt::format("{}={}", name, value));
+  auto env = options_on(transport, node).env;
+  hide_values(env);
+  for (const auto& [name, value] : env) own.push_back(fmt::format("{}={}", name, value));
   if (!own.empty()) return "the transport's own settings may rule it out: " + join(own, " ");
   if (transport.path == RequestedPath::ipc) {
     return "ipc needs peer access between the two GPUs, and each rank to see both; "
@@ -80,7 +82,8 @@ Reason case_obstacle(const Cluster& cluster, const Case& subject) {
   const bool any_gpu = is_gpu_memory(pair.memory.sender) || is_gpu_memory(pair.memory.receiver);
   if (path == RequestedPath::ipc && any_gpu &&
       (pair.memory.sender != MemoryKind::device || pair.memory.receiver != MemoryKind::device)) {
-    return {"ipc joins device memory to device memory, so it takes only D-D"};
+    return {"ipc joins device memory to device memory, so it takes only D-D",
+            Cause::does_not_apply};
   }
   std::size_t most_nics = 0;
   for (const auto& who : subject.participants) {

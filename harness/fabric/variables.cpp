@@ -23,6 +23,17 @@ bool is_recordable(std::string_view name) {
                              [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
+void hide_values(Environment& env) {
+  for (auto& [name, value] : env) {
+    if (!is_recordable(name)) value = hidden_value;
+  }
+}
+
+void hide_values(Transport& transport) {
+  hide_values(transport.options.env);
+  for (auto& each : transport.overrides) hide_values(each.options.env);
+}
+
 std::string variable_obstacle(const std::string& name) {
   if (lowercase(name).starts_with("ucx_") &&
       std::ranges::any_of(name, [](unsigned char letter) { return std::islower(letter); }))

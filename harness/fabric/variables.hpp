@@ -17,6 +17,11 @@ bool configures_mpi(std::string_view name);
 /// One of either kind that can hold no secret.
 bool is_recordable(std::string_view name);
 
+/// What is stored and shown in place of any other's value.
+constexpr std::string_view hidden_value = "<hidden>";
+void hide_values(Environment& env);
+void hide_values(Transport& transport);
+
 /// Why a transport's `env` may not have it; empty if it may.
 std::string variable_obstacle(const std::string& name);
 

@@ -13,6 +13,9 @@ namespace gpupath::gpu {
 /// Without NVML, nothing is known. It can hang on a broken node.
 GpuState read_gpu_state(const std::string& bus_id);
 
+/// "serial ..., UUID GPU-...", as far as the driver tells.
+std::string read_serials(const std::string& bus_id);
+
 /// Adds its name, its NVLinks and its modes. Without NVML, it changes nothing. `sysfs` tells what
 /// an NVLink leads to, where the driver is too old to say.
 void add_monitor_view(Gpu& gpu, const std::filesystem::path& sysfs);

@@ -84,4 +84,9 @@ void KillTimer::arm(Seconds time) const {
   ::timer_settime(timer_, 0, &setting, nullptr);
 }
 
+void KillTimer::disarm() const {
+  const itimerspec never{};
+  ::timer_settime(timer_, 0, &never, nullptr);
+}
+
 }  // namespace gpupath::launch

@@ -25,6 +25,7 @@ class KillTimer {
  public:
   KillTimer();
   void arm(Seconds time) const;
+  void disarm() const;
 
  private:
   timer_t timer_{};

@@ -12,6 +12,8 @@ namespace gpupath {
 struct Expectation {
   std::optional<Bandwidth> min_bandwidth;
   std::optional<double> min_share_of_ceiling;
+  /// Of the median of like hosts, GPUs or flows.
+  std::optional<double> min_share_of_fleet;
   std::optional<Seconds> max_latency;
   /// Each must hold, so several can only come from tests that disagree.
   std::vector<Path> paths;
@@ -25,6 +27,8 @@ struct Inventory {
   /// The least number of PCIe lanes of each of those.
   std::optional<unsigned> gpu_link_width;
   std::optional<unsigned> nic_link_width;
+  /// Whether no host may have less than most hosts have.
+  bool like_most_hosts = false;
 
   bool operator==(const Inventory&) const = default;
 };

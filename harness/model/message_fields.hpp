@@ -49,6 +49,7 @@ void fields(auto& field, Handover& it) {
   field("ucx_log", it.ucx_log);
   field("relay_ucx_log", it.relay_ucx_log);
   field("own_settings", it.own_settings);
+  field("patience", it.patience);
 }
 
 /// What `encode` and `decode` take.

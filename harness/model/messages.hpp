@@ -91,6 +91,8 @@ struct Handover {
   bool relay_ucx_log = false;
   /// For a rank that placed itself, as in Launch.
   std::string own_settings = {};
+  /// For a run in place, as in StartOrders.
+  Seconds patience = {};
 };
 
 /// The subcommand that sets a rank up from StartOrders, and turns into gpupath-rank.

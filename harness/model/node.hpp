@@ -167,6 +167,8 @@ struct Node {
   bool virtual_machine = false;
   /// Other names under which the user listed it.
   Words aliases;
+  /// What tells a part from others of its model, by a GPU's bus id or a port's name: "GUID ...".
+  Environment serials;
   /// Its host name and boot id, from a probe. It is not stored.
   std::string identity;
 

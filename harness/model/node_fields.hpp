@@ -105,6 +105,7 @@ void fields(auto& field, Node& it) {
   field.sparse("architecture", it.architecture);
   field.sparse("virtual_machine", it.virtual_machine);
   field.sparse("identity", it.identity);
+  field.sparse("serials", it.serials);
 }
 void fields(auto& field, Rank& it) {
   field("node", it.node);

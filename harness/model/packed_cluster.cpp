@@ -13,7 +13,7 @@ PackedCluster pack(const Cluster& cluster) {
   for (auto node : cluster.nodes) {
     auto& host = packed.hosts.emplace_back(PackedCluster::Host{
         std::exchange(node.name, {}), 0, std::exchange(node.available_memory, {}),
-        std::exchange(node.leaf_switch, {}), node.aliases});
+        std::exchange(node.leaf_switch, {}), node.aliases, std::exchange(node.serials, {})});
     node.identity.clear();
     // Like machines differ by what firmware happened to reserve.
     for (auto& domain : node.numa) domain.memory.count &= ~((std::uint64_t{1} << 26U) - 1);
@@ -32,6 +32,7 @@ Cluster unpack(const PackedCluster& packed) {
     node.available_memory = host.available_memory;
     node.leaf_switch = host.leaf_switch;
     node.aliases = host.aliases;
+    node.serials = host.serials;
   }
   for (const auto& rank : cluster.ranks) {
     const auto within = [](std::optional<unsigned> position, const auto& list) {

@@ -12,6 +12,7 @@ struct PackedCluster {
     std::optional<Bytes> available_memory;
     std::string leaf_switch;
     Words aliases;
+    Environment serials;
   };
   std::vector<Node> topologies;
   std::vector<Host> hosts;

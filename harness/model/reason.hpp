@@ -17,6 +17,8 @@ enum class Cause {
   no_gpu,
   no_rdma,
   no_peer_access,
+  /// The case makes no sense there, as a copy between GPUs on a host with one.
+  does_not_apply,
   /// MPI or its transport cannot take GPU memory.
   no_gpu_support,
   // Of a failed case.
@@ -31,9 +33,9 @@ enum class Cause {
   curve_left_out,
 };
 constexpr auto names(Cause /*tag*/) {
-  return in_order("unknown", "other", "no-gpu", "no-rdma", "no-peer-access", "no-gpu-support",
-                  "corrupt-data", "wrong-path", "hung", "crashed", "not-started", "unreachable",
-                  "host-left-out", "gpu-left-out", "curve-left-out");
+  return in_order("unknown", "other", "no-gpu", "no-rdma", "no-peer-access", "does-not-apply",
+                  "no-gpu-support", "corrupt-data", "wrong-path", "hung", "crashed", "not-started",
+                  "unreachable", "host-left-out", "gpu-left-out", "curve-left-out");
 }
 
 /// One without a text stands for no obstacle.

@@ -100,6 +100,7 @@ void fields(auto& field, LocalSettings& it) {
 void fields(auto& field, Expectation& it) {
   field.sparse("min_bytes_per_second", it.min_bandwidth);
   field.sparse("min_share_of_ceiling", it.min_share_of_ceiling);
+  field.sparse("min_share_of_fleet", it.min_share_of_fleet);
   field.sparse("max_latency_seconds", it.max_latency);
   field.sparse("paths", it.paths);
   field.sparse("no_new_errors", it.no_new_errors);
@@ -109,6 +110,7 @@ void fields(auto& field, Inventory& it) {
   field.sparse("nics", it.nics);
   field.sparse("gpu_link_width", it.gpu_link_width);
   field.sparse("nic_link_width", it.nic_link_width);
+  field.sparse("like_most_hosts", it.like_most_hosts);
 }
 void fields(auto& field, Case& it) {
   field("benchmark", it.benchmark);
@@ -195,6 +197,7 @@ void fields(auto& field, PackedCluster::Host& it) {
   field.sparse("available_memory_bytes", it.available_memory);
   field.sparse("leaf_switch", it.leaf_switch);
   field.sparse("aliases", it.aliases);
+  field.sparse("serials", it.serials);
 }
 
 void fields(auto& field, PackedCluster& it) {
@@ -211,6 +214,7 @@ void fields(auto& field, RunInfo& it) {
   field("command", it.command);
   field("config", it.config);
   field("overrides", it.overrides);
+  field.sparse("config_file", it.config_file);
   field.sparse("transport", it.transport);
   field.sparse("hosts", it.hosts);
   field.sparse("preflight", it.preflight);

@@ -115,6 +115,8 @@ struct Measurement {
   std::vector<ObservedPath> paths = {};
   /// For a case that hung or crashed.
   std::optional<Phase> lost_in = {};
+  /// Whether it replaces a measurement that met wrong data. It is not stored.
+  bool follows_corruption = false;
 };
 
 /// Whether a simulated GPU took part, in which case the figures say nothing of hardware.
@@ -135,9 +137,12 @@ struct RunInfo : FormatStamp {
   /// In UTC, as 2026-01-31T12:00:00Z.
   std::string started;
   Words command;
-  /// The text of the config, and the --set assignments applied to it.
+  /// The text of the config, and the --set assignments applied to it. In these and in `command`,
+  /// values that may be secrets are hidden.
   std::string config;
   Words overrides;
+  /// Where the config was read, if it has such values.
+  std::string config_file;
   /// From --transport.
   std::optional<std::string> transport;
   /// As they were asked for; none for this machine alone.
@@ -166,6 +171,8 @@ struct Run {
   RunInfo info;
   /// Together they hold each case once, in the order in which they were first stored.
   std::function<std::vector<Part>()> parts;
+  /// As the user named it.
+  std::string directory = {};
 
   /// Every part in turn.
   Words read(const Visitor& visit) const {

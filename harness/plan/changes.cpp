@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fabric/variables.hpp"
 #include "model/serialization.hpp"
 #include "plan/rank_assignment.hpp"
 
@@ -25,14 +26,19 @@ std::map<std::string, Planned> by_id(const Plan& plan) {
 }
 
 std::string_view difference(const Planned& before, const Planned& now) {
-  auto first = *before.subject;
-  first.time_limit = now.subject->time_limit;
+  const auto as_stored = [](Case subject) {
+    if (auto* messages = subject.messages()) fabric::hide_values(messages->transport);
+    return subject;
+  };
+  auto first = as_stored(*before.subject);
+  const auto second = as_stored(*now.subject);
+  first.time_limit = second.time_limit;
   if (before.steps != now.steps) return "number of rounds";
-  if (encode(first) == encode(*now.subject)) return {};
-  first.expect = now.subject->expect;
-  if (encode(first) == encode(*now.subject)) return "expectation";
-  first.sampling = now.subject->sampling;
-  return encode(first) == encode(*now.subject) ? "sampling" : "transport's settings";
+  if (encode(first) == encode(second)) return {};
+  first.expect = second.expect;
+  if (encode(first) == encode(second)) return "expectation";
+  first.sampling = second.sampling;
+  return encode(first) == encode(second) ? "sampling" : "transport's settings";
 }
 
 /// What a host's figures rest on.

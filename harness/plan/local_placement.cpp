@@ -39,7 +39,9 @@ class HostPlacement {
         for (const auto& set : sets) assignments.push_back(assign_gpus(settings, set));
       }
     }
-    if (assignments.empty()) return {alone(settings, "this needs two GPUs on " + node_.name)};
+    if (assignments.empty())
+      return {alone(settings,
+                    {"this needs two GPUs on " + node_.name, Cause::does_not_apply, node_.name})};
     return assignments;
   }
 

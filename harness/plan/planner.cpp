@@ -101,7 +101,8 @@ class Planner {
 
  private:
   void add(const BenchmarkSpec& benchmark, Case subject, Reason obstacle) {
-    if (obstacle.empty() && benchmark.obstacle) obstacle = benchmark.obstacle(subject);
+    if (obstacle.empty() && benchmark.obstacle)
+      obstacle = {benchmark.obstacle(subject), Cause::does_not_apply};
     if (obstacle.empty()) obstacle = fit(benchmark, subject);
     if (obstacle.empty()) {
       plan_.cases.push_back(std::move(subject));

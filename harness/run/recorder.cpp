@@ -5,17 +5,20 @@
 #include <iostream>
 
 #include "fabric/path_check.hpp"
+#include "fabric/variables.hpp"
 
 namespace gpupath::run {
 
-Recorder::Recorder(store::ResultsWriter writer, const std::optional<Run>& stored, const Plan& plan,
-                   std::optional<std::size_t> terminal_width)
+Recorder::Recorder(store::ResultsWriter writer, const std::optional<Run>& stored, bool retry_failed,
+                   const Plan& plan, std::optional<std::size_t> terminal_width)
     : cluster_(plan.cluster),
       writer_(std::move(writer)),
       progress_(std::cerr, terminal_width, case_count(plan) * plan.repeats + plan.skipped.size()) {
   if (stored)
     stored->read([&](auto repeats) {
-      std::ranges::for_each(repeats, std::bind_front(&Recorder::note, this));
+      for (const auto& each : repeats) {
+        if (!retry_failed || each.status != Status::failed) note(each);
+      }
     });
   for (const auto& each : plan.skipped) {
     if (!completed_.has(each.subject, 0))
@@ -28,7 +31,6 @@ Recorder::Recorder(store::ResultsWriter writer, const std::optional<Run>& stored
 void Recorder::note(const Measurement& measurement) {
   completed_.add(measurement);
   if (!is_retest(measurement.subject)) progress_.finished();
-  any_failure_ = any_failure_ || measurement.status == Status::failed;
 }
 
 void Recorder::starting(const schedule::Batch& batch) {
@@ -38,6 +40,7 @@ void Recorder::starting(const schedule::Batch& batch) {
 
 void Recorder::finished(Measurement measurement) {
   fabric::enforce_path(cluster_, measurement);
+  if (auto* messages = measurement.subject.messages()) fabric::hide_values(messages->transport);
   writer_.append(measurement);
   note(measurement);
   made_progress_ = true;

@@ -13,16 +13,15 @@ namespace gpupath::run {
 
 class Recorder {
  public:
-  /// It goes on from what `stored` holds, and stores the plan's skipped cases. `terminal_width` is
-  /// as for Progress.
-  Recorder(store::ResultsWriter writer, const std::optional<Run>& stored, const Plan& plan,
-           std::optional<std::size_t> terminal_width);
+  /// It goes on from what `stored` holds, with `retry_failed` as if that had no failures, and
+  /// stores the plan's skipped cases. `terminal_width` is as for Progress.
+  Recorder(store::ResultsWriter writer, const std::optional<Run>& stored, bool retry_failed,
+           const Plan& plan, std::optional<std::size_t> terminal_width);
 
   [[nodiscard]] const store::ResultsWriter& writer() const { return writer_; }
   [[nodiscard]] const schedule::CompletedCases& completed() const { return completed_; }
   /// Whether this process has stored a measured case.
   [[nodiscard]] bool made_progress() const { return made_progress_; }
-  [[nodiscard]] bool any_failure() const { return any_failure_; }
 
   void starting(const schedule::Batch& batch);
   void finished(Measurement measurement);
@@ -37,7 +36,6 @@ class Recorder {
   Progress progress_;
   Clock::time_point began_ = Clock::now();
   std::string last_failure_;
-  bool any_failure_ = false;
   bool made_progress_ = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schedule/retests.hpp"
+
 namespace gpupath::schedule {
 
 Batch CaseQueue::next() {
@@ -37,12 +39,6 @@ bool CaseQueue::refill() {
 }
 
 void CaseQueue::queue_retests(const AllPairs& all_pairs) {
-  const auto ends = all_pairs.all.participants.size();
-  if (ends < 4) return;  // Each pair ran alone.
-  struct MeasuredPair {
-    double cost;
-    Link ends;
-  };
   std::vector<MeasuredPair> measured;
   for (std::size_t step = 0; step < all_pairs.step_count(); ++step) {
     for (const auto link : all_pairs.links(step)) {
@@ -50,15 +46,8 @@ void CaseQueue::queue_retests(const AllPairs& all_pairs) {
         measured.push_back({*cost, link});
     }
   }
-  if (measured.empty()) return;
-  std::ranges::stable_sort(measured, std::greater{}, &MeasuredPair::cost);
-  const double limit =
-      measured[(measured.size() - 1) - (measured.size() - 1) / 4].cost / slow_pair_threshold;
-  // Enough for all pairs of two slow hosts. More would make the time quadratic.
-  measured.resize(std::min(measured.size(), 4 * ends));
-  for (const auto& each : measured) {
-    if (each.cost <= limit) break;
-    queue_.push_back({all_pairs.between(each.ends)});
+  for (const auto ends : choose_retests(std::move(measured), all_pairs.all.participants.size())) {
+    queue_.push_back({all_pairs.between(ends)});
     queue_.back().front().messages()->retest = true;
   }
 }

@@ -17,8 +17,7 @@ class CaseQueue {
   CaseQueue(const Launch& launch, const CompletedCases& completed, unsigned repeat)
       : launch_(launch), completed_(completed), repeat_(repeat) {}
 
-  /// Empty at the end. After all pairs, the slow ones are retested one at a time, since pairs that
-  /// run at once may share an uplink.
+  /// Empty at the end. After all pairs, the slow ones are retested one at a time.
   Batch next();
 
   /// It is drawn next.

@@ -19,6 +19,7 @@ Cause cause_in(const Measurement& measurement) {
        {"no usable GPU", no_gpu},
        {" is not available: ", no_gpu},
        {"no peer access", no_peer_access},
+       {"this needs two GPUs", does_not_apply},
        {"not CUDA-aware", no_gpu_support},
        {"UCX cannot take GPU memory", no_gpu_support},
        {"RDMA NIC", no_rdma},

@@ -73,8 +73,14 @@ Measurement read_line(const FileDescriptor& file, const Line& line,
   auto measurement = decode<Measurement>(text);
   require_consistent(measurement);
   complete_older_fields(measurement);
-  if (std::ranges::count(earlier, measurement.repeat, &Measurement::repeat) > 0)
-    throw InputError("it repeats an earlier line's case and repeat");
+  // Only a failure is ever measured again.
+  if (const auto same = std::ranges::find(earlier, measurement.repeat, &Measurement::repeat);
+      same != earlier.end()) {
+    if (same->status != Status::failed)
+      throw InputError("it repeats an earlier line's case and repeat");
+    measurement.follows_corruption =
+        same->follows_corruption || same->reason.cause == Cause::corrupt_data;
+  }
   if (!earlier.empty() && case_id(earlier.front().subject) != case_id(measurement.subject))
     throw InputError("its case_id is another case's");
   return measurement;
@@ -92,7 +98,10 @@ Words read_cases(const std::shared_ptr<const IndexedFile>& source, std::span<con
   std::string text;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     try {
-      repeats.push_back(read_line(source->file, lines[i], repeats, text));
+      auto measurement = read_line(source->file, lines[i], repeats, text);
+      std::erase_if(repeats,
+                    [&](const Measurement& each) { return each.repeat == measurement.repeat; });
+      repeats.push_back(std::move(measurement));
     } catch (const InputError& error) {
       damage.push_back(fmt::format("line {} of measurements.jsonl is left out: {}", lines[i].number,
                                    lines[i].ended ? error.what() : "it is cut short"));
@@ -123,7 +132,8 @@ std::vector<Run::Part> parts_of(const fs::path& path) {
 }  // namespace
 
 Run read_run(const fs::path& directory) {
-  return {read_info(directory), std::bind_front(parts_of, directory / "measurements.jsonl")};
+  return {read_info(directory), std::bind_front(parts_of, directory / "measurements.jsonl"),
+          directory.string()};
 }
 
 }  // namespace gpupath::store

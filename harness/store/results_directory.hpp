@@ -32,6 +32,8 @@ class ResultsWriter {
  private:
   ResultsWriter() = default;
   void lock(const std::filesystem::path& directory);
+  /// Else the run would go on writing to a file that no one can open.
+  void require_still_there() const;
 
   std::filesystem::path directory_;
   FileDescriptor measurements_;

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cctype>
@@ -119,7 +120,19 @@ std::optional<ResultsWriter> ResultsWriter::reopen(const fs::path& directory) {
   return writer;
 }
 
+void ResultsWriter::require_still_there() const {
+  struct stat held {};
+  struct stat named {};
+  if (!measurements_.is_open() || ::fstat(measurements_.number(), &held) != 0) return;
+  const bool found = ::stat((directory_ / "measurements.jsonl").c_str(), &named) == 0;
+  if (found ? named.st_ino == held.st_ino : errno != ENOENT) return;
+  throw EnvironmentError(fmt::format(
+      "the results directory {} was deleted or moved, so the run has stopped; start it again",
+      quote(directory_.string())));
+}
+
 void ResultsWriter::append(const Measurement& measurement) {
+  require_still_there();
   try {
     measurements_.write(encode(measurement) + "\n", (directory_ / "measurements.jsonl").string());
   } catch (const EnvironmentError& error) {
@@ -129,6 +142,7 @@ void ResultsWriter::append(const Measurement& measurement) {
 }
 
 FileDescriptor ResultsWriter::open(const fs::path& name) const {
+  require_still_there();
   const auto path = directory_ / name;
   FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (!file.is_open()) {

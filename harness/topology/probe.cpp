@@ -31,6 +31,18 @@ bool has_peer_memory(const std::filesystem::path& sysfs) {
                              });
 }
 
+/// Containers and virtual machines can hide the link from sysfs, and the driver still knows it.
+void add_monitored_link(Node& node, const std::string& bus_id) {
+  if (node.function(bus_id).trained) return;
+  const auto state = gpu::read_gpu_state(bus_id);
+  if (!(state.pcie_generation > 0U && state.pcie_width > 0U)) return;
+  auto function = std::ranges::find(node.pci, bus_id, &PciFunction::bus_id);
+  if (function == node.pci.end()) function = node.pci.insert(function, {bus_id});
+  function->trained = PcieLink{*state.pcie_generation, *state.pcie_width};
+  if (state.pcie_max_generation > 0U && state.pcie_max_width > 0U)
+    function->capable = PcieLink{*state.pcie_max_generation, *state.pcie_max_width};
+}
+
 std::vector<std::string> running_interfaces() {
   ifaddrs* list = nullptr;
   if (::getifaddrs(&list) != 0) return {};
@@ -111,7 +123,10 @@ void add_live_details(Node& node, const std::filesystem::path& root,
   const bool mps = std::ranges::count(inventory.devices, true, &gpu::DeviceInfo::mps) > 0;
   for (auto& gpu : node.gpus) {
     gpu::add_monitor_view(gpu, root / "sys");
+    add_monitored_link(node, gpu.pci.bus_id);
     gpu.exclusive = gpu.exclusive && !mps;
+    if (auto serials = gpu::read_serials(gpu.pci.bus_id); !serials.empty())
+      node.serials[gpu.pci.bus_id] = std::move(serials);
   }
   pair_data_direct(node);
 }

@@ -71,6 +71,7 @@ void add_port(const fs::path& root, Node& node, Nic& nic) {
   const auto port = device / "ports" / std::to_string(nic.port);
   if (const auto firmware = read_line(device / "fw_ver"))
     node.system["firmware of " + nic.name] = *firmware;
+  if (const auto guid = read_line(device / "node_guid")) node.serials[nic.name] = "GUID " + *guid;
   const auto layer = read_line(port / "link_layer");
   if (layer)
     nic.layer = layer == "InfiniBand" ? LinkLayer::infiniband
@@ -136,6 +137,8 @@ void add_system_details(Node& node, const fs::path& root) {
     port.line_rate =
         from_bits(1e6 * static_cast<double>(read_number(interface / "speed").value_or(0)));
     port.mtu = read_mtu(interface);
+    if (const auto address = read_line(interface / "address"))
+      node.serials[port.name] = "MAC " + *address;
   }
   for (auto& nic : node.nics) add_port(root, node, nic);
   mark_management_cards(root, node);

@@ -25,9 +25,9 @@ def test_a_side_is_a_directory_of_runs_or_a_list_and_a_regression_exits_1(user):
     assert out.splitlines()[1] == "REGRESSION beyond 5% in 1 case: 1 slower."
     assert "1 same" in user.gpupath("compare", "old", "new", "--threshold", "20%").stdout
     assert "1 faster" in user.gpupath("compare", "new", "old").stdout
-    assert (
-        "| 0.899x |" in user.gpupath("compare", "old", "new", "--format=markdown", status=1).stdout
-    )
+    # Of the medians, 900.5 and 1002.5.
+    table = user.gpupath("compare", "old", "new", "--format=markdown", status=1).stdout
+    assert "| 0.898x |" in table
 
     result = json.loads(user.gpupath("compare", "old", "new", "--format=json", status=1).stdout)
     jsonschema.validate(result, schema("comparison"))
@@ -53,9 +53,9 @@ def test_the_slow_node_of_four_is_the_outlier_and_the_one_to_drain(user):
     test = "benchmark: bw, pattern: all-pairs, ranks: 1, wait: sleep, size: 128KiB, window: 2"
     config = f"sampling: {{max_time: 200ms}}\ntests: {{{test}, expect: {{min_bandwidth: 30Mb/s}}}}"
     user.run(config, "--hosts", "node[1-4]", under=rig_hosts(4), status=1)
-    assert "To drain: node3\n" in user.last.stdout
+    assert user.last.stdout.startswith("FAULTY: drain node3")
     (line,) = user.gpupath("check", "out", "--format", "drain", status=1).stdout.splitlines()
-    assert line.startswith("node3\tfalls short with 3 partners")
+    assert line.startswith("node3\tslow-host: eth0: It receives")
 
     result = json.loads(
         user.shell("sh", "-c", '"$0" compare out --format json; true', GPUPATH).stdout
@@ -77,8 +77,9 @@ def test_expectations_set_the_exit_status_and_become_junit(user):
     messages = [failure.get("message") for failure in suite.iter("failure")]
     assert messages[0] == "0 working, not 1" and messages[1].startswith("skipped: ")
 
-    plain = ROOT / "tests/fixtures/format-1"
-    assert "expects nothing" in user.gpupath("check", plain, status=2).stderr
+    corrupt = ROOT / "tests/fixtures/format-1"
+    for command in ["check", "doctor"]:
+        assert "[wrong-data]" in user.gpupath(command, corrupt, status=1).stdout
 
 
 def test_json_keeps_to_its_schema_and_the_schema_names_every_field(user):

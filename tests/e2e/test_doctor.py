@@ -97,7 +97,7 @@ def test_the_slow_node_is_found_among_namespace_hosts(user):
         *["--hosts", "node[1-4]", "--set", "sampling.max_time=300ms"],
         under=rig_hosts(4),
     )
-    assert "problem [slow-host] node3" in user.last.stdout
+    assert user.last.stdout.startswith("FAULTY: drain node3")
     top = findings(user, "out", status=1)[0]
     assert (top["rule"], top["subject"]) == ("slow-host", "node3")
 

@@ -39,7 +39,7 @@ def test_broken_peer_access_fails_that_pair_by_name(user, fault, reason):
     (failed,) = [row for row in rows if row["status"] != "ok"]
     assert (failed["src_gpu"], failed["dst_gpu"], failed["peer_access"]) == ("1", "0", "on")
     assert reason in failed["reason"] and len(rows) == 12
-    assert "GPU1 -> GPU0" in user.last.stdout.splitlines()[-1]
+    assert "GPU1 -> GPU0" in " ".join(user.last.stdout.split()[:60])
     assert not user.processes()
 
 

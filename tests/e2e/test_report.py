@@ -1,8 +1,10 @@
 """The HTML report, in headless Chromium."""
 
+import contextlib
 import json
 import math
 import os
+import re
 import shutil
 import sys
 
@@ -10,6 +12,7 @@ import pytest
 from conftest import ROOT, User, needs_driver, require
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 
 sys.path.insert(0, str(ROOT / "scripts"))
 import generated_run  # noqa: E402
@@ -108,6 +111,72 @@ def test_values_show_on_hover_series_toggle_and_tables_sort(browser, sweep):
         assert (sizes[0], sizes[-1]) == (first, last)
 
 
+def test_the_nearest_point_is_picked_by_mouse_finger_and_keys(browser, sweep):
+    show(browser, sweep, "out")
+    tip = browser.find_element(By.ID, "tip")
+    for series, name in zip(find(browser, ".series"), ["shm", "tcp"]):
+        text = hover(browser, find(series, ".point")[1], 20, 0)
+        assert name in text and "2 KiB: " in text
+
+    box = browser.execute_script(
+        "return arguments[0].getBoundingClientRect()", find(browser, ".point")[2]
+    )
+    for kind, fingers in [("touchStart", [{"x": box["x"], "y": box["y"]}]), ("touchEnd", [])]:
+        browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    assert "shm" in tip.text and "64 KiB: " in tip.text
+
+    keys = webdriver.ActionChains(browser)
+    browser.execute_script("arguments[0].focus()", find(browser, ".plot")[0])
+    keys.send_keys(Keys.ARROW_DOWN, Keys.ARROW_RIGHT).perform()
+    assert "tcp" in tip.text and "1 MiB: " in tip.text
+
+
+@contextlib.contextmanager
+def emulating(browser, width, **media):
+    metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {})
+
+
+def brightness(element, name):
+    return sum(map(int, re.findall(r"\d+", element.value_of_css_property(name))[:3])) / 3
+
+
+def test_it_is_readable_on_a_phone_in_the_dark_and_on_paper(browser, sweep):
+    dark = [{"name": "prefers-color-scheme", "value": "dark"}]
+    with emulating(browser, 390, features=dark):
+        show(browser, sweep, "out")
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
+        label, body = find(browser, ".y-tick text")[0], find(browser, "body")[0]
+        assert browser.execute_script("return arguments[0].getScreenCTM().a", label) > 0.95
+        assert brightness(body, "background-color") < 50 and brightness(label, "fill") > 200
+    with emulating(browser, 700, media="print", features=dark):
+        show(browser, sweep, "out")
+        assert all(it.rect["x"] + it.rect["width"] <= 700 for it in find(browser, "table"))
+        assert brightness(find(browser, "body")[0], "color") < 50
+        assert find(browser, "td.bar")[0].value_of_css_property("print-color-adjust") == "exact"
+
+
+def test_a_command_is_copied_by_its_button(browser, sweep):
+    show(browser, sweep, "out")
+    browser.execute_script("document.oncopy = () => { window.copied = String(getSelection()); }")
+    find(browser, ".code button")[0].click()
+    assert browser.execute_script("return copied").strip() == find(browser, "pre")[0].text
+
+
+def test_a_full_disk_leaves_the_previous_report_whole(sweep):
+    sweep.gpupath("report", "out", "-o", "kept.html")
+    before = (sweep.directory / "kept.html").read_bytes()
+    small = ["sh", "-c", 'trap "" XFSZ; ulimit -f 4; exec "$@"', "sh"]
+    sweep.gpupath("report", "out", "-o", "kept.html", under=small, status=3)
+    assert [each.read_bytes() for each in sweep.directory.glob("*kept.html*")] == [before]
+
+
 def test_its_command_reproduces_the_run(browser, sweep):
     show(browser, sweep, "out")
     command = find(browser, "pre")[-2].text
@@ -146,7 +215,7 @@ def test_the_narrow_link_is_the_marked_bottleneck(browser, user):
     )
     user.gpupath("import", ROOT / "tests/fixtures/narrow-nic.lspci.txt", "p.txt", "-o", "out")
     show(browser, user, "out")
-    assert "pcie-width" in find(browser, ".warning")[1].text
+    assert any("[pcie-width]" in each.text for each in find(browser, ".warning"))
     (mark,) = find(browser, ".node .bottleneck")
     assert mark.text == "bottleneck: limits 2 cases" and " x2, " in find(browser, ".node")[0].text
     assert len(find(browser, ".ceiling")[0].get_attribute("points").split()) == 2
@@ -161,7 +230,8 @@ def test_a_large_fabric_is_a_heat_map_that_names_its_cells(browser, user):
     (row,) = [r for r in user.rows() if (r["src_host"], r["dst_host"]) == ("node0017", "node0029")]
     assert text.startswith("node0017 → node0029\n")
     assert float(text.split()[3]) == pytest.approx(float(row["bandwidth_gb_s"]), rel=1e-3)
-    assert "Found: 1 outlying host, 1 warning." in find(browser, "body")[0].text
+    assert "node0029" in find(browser, ".headline")[0].text
+    assert sum(each.text == "node0029" for each in find(browser, ".hosts span")) == 2
 
 
 def test_it_replaces_a_report_but_no_other_file(sweep):

@@ -19,8 +19,8 @@ LONG = (
 def test_the_survey_measures_host_memory_and_has_one_line_on_what_it_skipped(user):
     lines = user.gpupath("run").stdout.splitlines()
     assert sum(line.split()[:2] == ["H-H", "auto"] for line in lines) == 6
-    assert [line for line in lines if line.startswith("Skipped")] == [lines[-1]]
-    assert "no usable GPU" in lines[-1]
+    (skipped,) = [line for line in lines if line.startswith("Skipped")]
+    assert "no usable GPU" in skipped and lines[0].startswith("INCONCLUSIVE")
     (stored,) = (user.directory / "results").iterdir()
     assert {(row["memory"] == "H-H", row["status"]) for row in user.rows(stored)} == {
         (True, "ok"),

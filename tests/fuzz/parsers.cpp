@@ -5,8 +5,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "analysis/doctor/doctor.hpp"
+#include "analysis/verdict/verdict.hpp"
 #include "benchmarks/registry.hpp"
+#include "cli/expected_run.hpp"
 #include "cli/inputs.hpp"
 #include "config/hosts.hpp"
 #include "fabric/observation.hpp"
@@ -47,8 +48,7 @@ void use(const Run& run) {
   std::ostringstream out;
   for (const auto& format : report::formats) format.print(out, run, {true, true, true});
   const std::vector sides(2, compare::Side{"side", {analysis::summarize(run)}});
-  report::write_html(
-      out, report::report_on(sides, std::vector(2, analysis::judge_expectations(run)), {0.05}));
+  report::write_html(out, report::report_on(sides, {0.05}));
 }
 
 void plan(const config::Source& source) {
@@ -57,6 +57,10 @@ void plan(const config::Source& source) {
 }
 
 void feed_config(const std::string& text) {
+  try {
+    cli::read_expectations(text, "c.yaml");
+  } catch (const InputError&) {  // A config need not expect anything.
+  }
   plan({"c.yaml", text});
 }
 
@@ -78,7 +82,7 @@ void feed_paste(const std::string& text) {
   readers::ImportedResults imported;
   readers::read_any({"paste", text}, imported);
   const auto run = readers::as_run(imported, std::nullopt);
-  doctor::diagnose(analysis::summarize(run), imported.pasted);
+  analysis::judge(analysis::summarize(run), imported.pasted);
   use(run);
 }
 

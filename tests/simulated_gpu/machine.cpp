@@ -72,15 +72,21 @@ std::size_t switch_of(int gpu) {
 
 }  // namespace
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 std::string setting(const std::string& name, const std::string& fallback) {
-  const char* value = std::getenv(("GPUPATH_SIM_" + name).c_str());
+  const auto variable = "GPUPATH_SIM_" + name;
+  const char* value = std::getenv((variable + "_" + host_name()).c_str());
+  if (value == nullptr) value = std::getenv(variable.c_str());
   return value != nullptr ? value : fallback;
 }
 
 int physical_gpu_count() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  if (setting("HOST", name.data()) != name.data()) return 0;
+  if (setting("HOST", host_name()) != host_name()) return 0;
   return std::min(most_gpus, std::stoi(setting("GPUS", "2")));
 }
 
@@ -145,6 +151,7 @@ Clock::time_point book_copy(const Route& route, std::size_t size) {
   static const double link_rate = std::stod(setting("LINK_MB_S", "0"));
   static const double uplink_rate = std::stod(setting("UPLINK_MB_S", "0"));
   static const double staged_rate = std::stod(setting("STAGED_MB_S", "0"));
+  static const int slow_gpu = std::stoi(setting("SLOW_GPU", "-1"));
   auto& state = shared_state();
   const auto now = Clock::now().time_since_epoch().count();
   auto ends = now;
@@ -159,7 +166,8 @@ Clock::time_point book_copy(const Route& route, std::size_t size) {
     const auto side = static_cast<std::size_t>(way);
     if (staged) state.bytes.at(side) += size;
     ends = std::max(ends, book(state.link_free.at(index).at(side), now, size,
-                               staged && staged_rate > 0 ? staged_rate : link_rate));
+                               (staged && staged_rate > 0 ? staged_rate : link_rate) /
+                                   (gpu == slow_gpu ? 4 : 1)));
     if (crosses_uplink)
       ends = std::max(ends,
                       book(state.uplink_free.at(switch_of(gpu)).at(side), now, size, uplink_rate));

@@ -14,7 +14,9 @@ using Clock = std::chrono::steady_clock;
 enum class Direction { h2d, d2h, d2d, h2h };
 enum class Fault { none, corrupt, fail, hang, crash, stall };
 
-/// GPUPATH_SIM_`name`.
+std::string host_name();
+
+/// GPUPATH_SIM_`name`_`host` if that is set, else GPUPATH_SIM_`name`.
 std::string setting(const std::string& name, const std::string& fallback = "");
 
 /// Every GPU of this host, whatever CUDA_VISIBLE_DEVICES says.

@@ -52,8 +52,8 @@ nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
 
 namespace {
 
-unsigned number(const std::string& name) {
-  return static_cast<unsigned>(std::stoul(simulated::setting(name, "0")));
+unsigned number(const std::string& name, const std::string& fallback = "0") {
+  return static_cast<unsigned>(std::stoul(simulated::setting(name, fallback)));
 }
 
 /// What NVLINK_PEER names: the switch, or a GPU that is not among this process's.
@@ -105,6 +105,17 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t /*device*/, char* name, unsigned len
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
+  (void)std::snprintf(uuid, length, "GPU-simulated-%s-%d", simulated::host_name().c_str(),
+                      device->gpu);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned length) {
+  (void)std::snprintf(serial, length, "%04d", device->gpu);
+  return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t /*device*/, nvmlComputeMode_t* mode) {
   *mode = number("EXCLUSIVE") == 1 ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS : NVML_COMPUTEMODE_DEFAULT;
   return NVML_SUCCESS;
@@ -135,6 +146,14 @@ bool is_faulty(nvmlDevice_t device) {
   return simulated::setting("SICK_GPU") == std::to_string(device->gpu);
 }
 
+unsigned best_generation() {
+  return number("PCIE_GENERATION", "4");
+}
+
+unsigned best_width() {
+  return number("PCIE_WIDTH", "16");
+}
+
 template <typename Value>
 nvmlReturn_t answer(Value* out, std::type_identity_t<Value> value) {
   *out = value;
@@ -144,19 +163,19 @@ nvmlReturn_t answer(Value* out, std::type_identity_t<Value> value) {
 }  // namespace
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
-  return answer(generation, simulated::is_busy(device->gpu) ? 4 : 1);
+  return answer(generation, simulated::is_busy(device->gpu) ? best_generation() : 1);
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* width) {
-  return answer(width, is_faulty(device) ? 4 : 16);
+  return answer(width, is_faulty(device) ? std::max(1U, best_width() / 4) : best_width());
 }
 
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t /*device*/, unsigned* generation) {
-  return answer(generation, 4);
+  return answer(generation, best_generation());
 }
 
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t /*device*/, unsigned* width) {
-  return answer(width, 16);
+  return answer(width, best_width());
 }
 
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {

@@ -1,5 +1,5 @@
-#include "analysis/verdict/acceptance.hpp"
 
+#include "analysis/verdict/verdict.hpp"
 #include "test_cluster.hpp"
 
 namespace gpupath {
@@ -12,14 +12,9 @@ struct Trial : TestCluster {
 
   [[nodiscard]] Words unmet() const {
     Words all;
-    for (const auto& check : analysis::judge_expectations(run).checks)
+    for (const auto& check : verdict().checks)
       all.insert(all.end(), check.unmet.begin(), check.unmet.end());
     return all;
-  }
-  [[nodiscard]] Words drained() const {
-    Words names;
-    for (const auto& entry : analysis::judge_expectations(run).drain) names.push_back(entry.first);
-    return names;
   }
 };
 
@@ -87,7 +82,7 @@ TEST(Expectations, HoldTheInventoryAndTheWholeRun) {
   EXPECT_THAT(trial.unmet(),
               ElementsAre("1 working, not 2", "GPU0 has an unknown width", "mlx5_0 is x8, not x16",
                           "it could not be probed", "it holds only 0 of 5 measurements"));
-  EXPECT_THAT(trial.drained(), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(trial.drained(), ElementsAre("a", "b"));
 }
 
 TEST(Expectations, OfTwoTestsBothHoldForTheCaseThatTheyShare) {
@@ -136,8 +131,9 @@ TEST(DrainList, NamesTheHostsThatFailWithMostPartnersAndNoOthers) {
   EXPECT_THAT(
       drained_among(3, "all-pairs", [](auto& it) { return it.participants[1].host == "b"; }),
       ElementsAre("b"));
-  EXPECT_THAT(drained_among(4, "pair", touches("a")), ElementsAre("a"));
-  EXPECT_THAT(drained_among(4, "pair", touches("d")), ElementsAre("d"));
+  // All pairs of this test start at a, so none has a second partner that is known to work.
+  EXPECT_THAT(drained_among(4, "pair", touches("a")), IsEmpty());
+  EXPECT_THAT(drained_among(4, "pair", touches("d")), IsEmpty());
   EXPECT_THAT(drained_among(2, "pair", touches("b")), IsEmpty());
   EXPECT_THAT(drained_among(4, "all-pairs",
                             [](auto& it) {

@@ -196,6 +196,13 @@ std::vector<Twin> figure_twins() {
          it.measure(large, 12);
          it.measure(large + ", memory: D-D", sick ? 6 : 11);
        }},
+      {"gpu-contention",
+       [](TestCluster& it, bool sick) {
+         it.measure(copy + "gpus: each", 26);
+         for (auto& each : it.measure(copy + "gpus: all", sick ? 33 : 50))
+           each.timing->flows = {{"GPU0:h2d", 0, sick ? 9.0 : 6.0},
+                                 {"GPU1:h2d", 1, sick ? 3.0 : 6.0}};
+       }},
       {"slow-gpu",
        [](TestCluster& it, bool sick) {
          it.measure(copy + "gpus: each", [&](const Case& each) {

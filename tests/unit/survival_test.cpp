@@ -79,7 +79,7 @@ TEST(Scale, AcceptanceOf64NodesOfEightGpusFitsInAnHour) {
   const auto text =
       read_text_file(FIXTURES "/../../configs/acceptance.yaml", "config", Bytes{1U << 20U});
   const auto plan = plan::make_plan(config_from(text), topology::place_cluster(nodes));
-  EXPECT_THAT(plan.all_pairs_tests, SizeIs(8));
+  EXPECT_THAT(plan.all_pairs_tests, SizeIs(16));
   EXPECT_LT(plan::estimate_time(plan, plan::group_launches(plan, {})), std::chrono::minutes{55});
 }
 

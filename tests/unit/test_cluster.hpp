@@ -1,7 +1,7 @@
 // Invented machines and results for the tests of ceilings and of the doctor.
 #pragma once
 
-#include "analysis/doctor/doctor.hpp"
+#include "analysis/verdict/verdict.hpp"
 #include "support.hpp"
 
 namespace gpupath {
@@ -104,8 +104,12 @@ struct TestCluster {
   [[nodiscard]] std::optional<analysis::Ceiling> last_ceiling() const {
     return analysis::summarize(run).cases.back().ceiling;
   }
+  [[nodiscard]] analysis::Verdict verdict() const {
+    return analysis::judge(analysis::summarize(run));
+  }
+  [[nodiscard]] Words drained() const { return verdict().hosts_in(analysis::State::faulty); }
   [[nodiscard]] std::vector<doctor::Finding> findings() const {
-    return doctor::diagnose(analysis::summarize(run)).findings;
+    return verdict().diagnosis.findings;
   }
 
   HeldRun run;

@@ -28,14 +28,7 @@ Error error_of_difference(const Moments& base, const Moments& other) {
 }  // namespace
 
 double assumed_noise(const Case& subject) {
-  // What the CPU copies depends on where its pages and threads happen to lie.
-  const bool by_the_cpu = match(
-      subject.kind,
-      [](const MessageSettings& messages) { return messages.scope == Scope::intra_node; },
-      [&](const LocalSettings& /*local*/) {
-        return gpus_of(subject).empty() || analysis::host_memory_of(subject) == MemoryKind::host;
-      });
-  return by_the_cpu ? 0.25 : 0.1;
+  return analysis::is_copied_by_cpu(subject) ? 0.25 : 0.1;
 }
 
 Change judge_change(const Case& subject, const Moments& base, const Moments& other,
@@ -46,10 +39,15 @@ Change judge_change(const Case& subject, const Moments& base, const Moments& oth
   const auto error = change.assumed
                          ? Error{2 * std::pow(assumed_noise(subject), 2), as_good_as_known}
                          : error_of_difference(base, other);
-  // Two launches can give an interval of hundreds of powers of ten.
-  const double reach = std::min(
-      std::log(1e6), student_reach(0.025 / static_cast<double>(criteria.cases), error.freedom) *
-                         std::sqrt(error.variance));
+  const double tail = 0.025 / static_cast<double>(criteria.cases);
+  // With two or three launches, t allows for a noise that no machine has. The other bound allows
+  // for twice the noise that was seen, and for far more than is assumed of a single launch.
+  const double most_variance = 4 * error.variance + std::pow(2.5 * assumed_noise(subject), 2) *
+                                                        (1 / base.count + 1 / other.count);
+  const double reach = std::min(student_reach(tail, error.freedom) * std::sqrt(error.variance),
+                                student_reach(tail, as_good_as_known) * std::sqrt(most_variance));
+  change.variance = error.variance;
+  change.freedom = error.freedom;
   const double gain = (other.mean - base.mean) * (info_of(subject.metric).lower_is_better ? -1 : 1);
   change.ratio = std::exp(gain);
   change.low = std::exp(gain - reach);

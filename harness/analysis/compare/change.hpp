@@ -37,6 +37,9 @@ struct Change {
   bool regression = false;
   /// Whether neither side had two launches, so that the interval rests on `assumed_noise`.
   bool assumed = false;
+  /// Of the logarithm of the ratio.
+  double variance = 0;
+  double freedom = 1;
 };
 
 /// How much the launches of such a case are taken to differ, where they cannot show it.

@@ -5,6 +5,7 @@
 
 #include "analysis/compare/differences.hpp"
 #include "analysis/compare/matching.hpp"
+#include "analysis/compare/pooling.hpp"
 
 namespace gpupath::compare {
 namespace {
@@ -78,12 +79,18 @@ Comparison compare_two(const Side& base, const Side& other, const Matching& matc
     const auto& theirs = matching.other[second];
     const auto& noisier =
         assumed_noise(*ours.subject) > assumed_noise(*theirs.subject) ? ours : theirs;
-    comparison.cases.push_back(
-        {ours, theirs,
-         judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, criteria)});
+    auto change = judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, criteria);
+    // The ratio is of the figures that every other output shows.
+    change.ratio = advantage(ours.subject->metric, theirs.figure(), ours.figure());
+    change.low = std::min(change.low, change.ratio);
+    change.high = std::max(change.high, change.ratio);
+    change.regression = change.outcome == Outcome::slower &&
+                        change.ratio < criteria.worst_allowed(ours.subject->metric);
+    comparison.cases.push_back({ours, theirs, change});
     matched[0].insert(first);
     matched[1].insert(second);
   }
+  comparison.pooled = pool_evidence(comparison.cases, criteria);
   comparison.only_base = lone_cases(matching.base, matched[0], matching.other);
   comparison.only_other = lone_cases(matching.other, matched[1], matching.base);
   const bool cut_short = !std::ranges::all_of(other.runs, &analysis::Summary::complete);
@@ -108,6 +115,14 @@ std::size_t Comparison::regressions() const {
   return static_cast<std::size_t>(
       std::ranges::count_if(cases, [](auto& each) { return each.change.regression; }) +
       std::ranges::count_if(only_base, &LoneCase::regression));
+}
+
+bool Comparison::passes() const {
+  return !cases.empty() && regressions() == 0 &&
+         std::ranges::all_of(cases, [&](const ComparedCase& each) {
+           return each.change.low >=
+                  (each.change.assumed ? 1 : criteria.worst_allowed(each.base.subject->metric));
+         });
 }
 
 std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold) {

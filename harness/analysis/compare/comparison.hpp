@@ -49,6 +49,8 @@ struct Comparison {
   const Side* other = nullptr;
   Criteria criteria;
   std::vector<ComparedCase> cases;
+  /// What only several cases together show.
+  Words pooled;
   std::vector<LoneCase> only_base;
   std::vector<LoneCase> only_other;
   /// For each series, the one with the greatest change first.
@@ -58,6 +60,8 @@ struct Comparison {
 
   [[nodiscard]] std::size_t count(Outcome outcome) const;
   [[nodiscard]] std::size_t regressions() const;
+  /// Whether the evidence rules out a regression in every case.
+  [[nodiscard]] bool passes() const;
 };
 
 /// Against each of `sides` after the first. All their cases share one allowance for chance.

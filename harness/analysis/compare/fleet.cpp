@@ -11,11 +11,6 @@ namespace {
 /// One case, by host.
 using Field = std::map<std::string, Observation>;
 
-double middle_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 /// Hosts are alike if their CPUs are, and their GPUs where they have any.
 Environment kinds_of_hosts(std::span<const Side> sides) {
   Environment kinds;
@@ -36,13 +31,13 @@ double reach_of(const std::vector<const Observation*>& measured, double centre,
   std::vector<double> distances;
   std::vector<double> errors;
   for (const auto* each : measured) {
-    distances.push_back(std::abs(each->logarithms.mean - centre));
+    distances.push_back(std::abs(std::log(each->figure()) - centre));
     errors.push_back(std::sqrt(each->logarithms.variance() / each->logarithms.count));
   }
   const auto hosts = static_cast<double>(measured.size());
   // For normal values; few of them lie closer to their own median.
   const double spread =
-      std::max({1.4826 * middle_of(distances) * hosts / (hosts - 1), middle_of(errors), 0.01});
+      std::max({1.4826 * median(distances) * hosts / (hosts - 1), median(errors), 0.01});
   return spread * student_reach(0.025 / static_cast<double>(trials), std::max(2.0, 0.4 * hosts));
 }
 
@@ -56,17 +51,17 @@ class Ranker {
     for (const auto& entry : field) {
       if (entry.second.status != Status::ok) continue;
       measured.push_back(&entry.second);
-      logarithms.push_back(entry.second.logarithms.mean);
+      logarithms.push_back(std::log(entry.second.figure()));
     }
     if (field.size() < smallest_fleet || 2 * measured.size() <= field.size()) return;
-    const double centre = middle_of(logarithms);
+    const double centre = median(logarithms);
     const double reach = reach_of(measured, centre, trials_);
     const auto& typical = **std::ranges::min_element(
-        measured, {}, [&](auto* each) { return std::abs(each->logarithms.mean - centre); });
+        measured, {}, [&](auto* each) { return std::abs(std::log(each->figure()) - centre); });
     const auto metric = typical.subject->metric;
     for (const auto& [host, seen] : field) {
       const double gain =
-          (seen.logarithms.mean - centre) * (info_of(metric).lower_is_better ? -1 : 1);
+          (std::log(seen.figure()) - centre) * (info_of(metric).lower_is_better ? -1 : 1);
       const double share = seen.status == Status::ok ? std::exp(gain) : 0;
       const bool outlying = seen.status != Status::ok ||
                             (-gain > reach && share < Criteria{threshold_}.worst_allowed(metric));
@@ -117,7 +112,19 @@ Fleet rank_fleet(std::span<const Side> sides, double threshold) {
       fleet.simulated = fleet.simulated || seen.simulated;
       const auto [known, is_new] =
           fields[{seen.key, lookup(kinds, seen.host).value_or("")}].try_emplace(seen.host, seen);
-      if (!is_new) known->second.logarithms.merge(seen.logarithms);
+      if (is_new) continue;
+      known->second.logarithms.merge(seen.logarithms);
+      append(known->second.medians, seen.medians);
+    }
+  }
+  for (const auto& side : sides) {
+    for (const auto& run : side.runs) {
+      for (const auto& host : run.info.hosts) {
+        if (!kinds.contains(host) &&
+            std::ranges::none_of(run.info.cluster.nodes,
+                                 [&](const Node& node) { return node.is_named(host); }))
+          add_once(fleet.unanswered, host);
+      }
     }
   }
   Ranker ranker(threshold, trials);

@@ -27,6 +27,8 @@ struct Fleet {
   std::vector<Member> members;
   /// The hosts that have no case in common with enough like hosts.
   Words unranked;
+  /// Those that a run was asked to measure, and that are in none.
+  Words unanswered = {};
   bool simulated = false;
 
   [[nodiscard]] std::size_t outliers() const;

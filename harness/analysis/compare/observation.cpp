@@ -93,7 +93,10 @@ class RunReader {
     seen.status = result.status;
     seen.reason = result.reason.text;
     seen.simulated = result.simulated;
-    if (result.figures) seen.logarithms = result.figures->logarithms;
+    if (result.figures) {
+      seen.logarithms = result.figures->logarithms;
+      seen.medians = {result.figures->median};
+    }
     seen.launches = static_cast<std::size_t>(seen.logarithms.count);
   }
 
@@ -118,6 +121,8 @@ class RunReader {
         seen.subject = &subject;
         seen.logarithms.add(std::log(figure));
         seen.launches = 1;
+        seen.medians = {figure};
+        seen.role = role;
         seen.simulated = matrix.simulated;
       }
     }
@@ -159,6 +164,7 @@ std::vector<Observation> observe(const Side& side, Naming naming) {
       }
       known.logarithms.merge(seen.logarithms);
       known.launches += seen.launches;
+      append(known.medians, seen.medians);
       known.simulated = known.simulated || seen.simulated;
     }
   }

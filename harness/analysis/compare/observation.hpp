@@ -42,6 +42,8 @@ struct Observation {
   std::string series;
   /// The host's name, if it had only one.
   std::string host;
+  /// For what stands for all pairs of one host: "sending" or "receiving".
+  std::string role;
   /// What a difference between machines may bear on: hosts by `Naming::slot`, and their devices.
   Words slots;
   /// From the first of the side's runs that has it. It lives as long as the side.
@@ -53,9 +55,11 @@ struct Observation {
   /// Of the logarithms of its figures: one for each launch, or from three runs on, for each run.
   Moments logarithms;
   std::size_t launches = 0;
+  /// One for each run.
+  std::vector<double> medians;
   bool simulated = false;
 
-  [[nodiscard]] double figure() const { return std::exp(logarithms.mean); }
+  [[nodiscard]] double figure() const { return medians.empty() ? 0 : median(medians); }
   [[nodiscard]] std::string describe() const { return series + ", " + format_bytes(key.size); }
 };
 

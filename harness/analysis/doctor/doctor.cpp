@@ -39,14 +39,18 @@ RuleInput input_of(const analysis::Summary& summary, const Pasted& pasted) {
 void examine_hosts(const Rule& rule, const RuleInput& input, RuleOutput& all) {
   using Alike = std::tuple<Severity, std::string, std::string, std::optional<double>>;
   std::map<std::pair<Alike, std::string>, Words> hosts_with;
+  std::map<std::pair<Alike, std::string>, std::vector<Site>> sites;
   for (const auto& host : input.hosts) {
     RuleOutput out;
     rule.on_host(input, host, out);
     std::map<Alike, Words> devices_with;
     for (const auto& each : out.findings)
       add_once(devices_with[{each.severity, each.evidence, each.fix, each.gain}], each.subject);
-    for (const auto& [alike, devices] : devices_with)
-      hosts_with[{alike, some_of(devices)}].push_back(host.node.name);
+    for (const auto& [alike, devices] : devices_with) {
+      const std::pair key(alike, some_of(devices));
+      hosts_with[key].push_back(host.node.name);
+      for (const auto& device : devices) sites[key].push_back({host.node.name, device});
+    }
     for (const auto& each : out.unchecked) {
       if (std::ranges::count(all.unchecked, each) == 0) all.unchecked.push_back(each);
     }
@@ -56,6 +60,7 @@ void examine_hosts(const Rule& rule, const RuleInput& input, RuleOutput& all) {
     all.add(severity,
             found.second.empty() ? some_of(hosts) : found.second + " on " + some_of(hosts),
             evidence, fix, gain);
+    all.findings.back().sites = sites[found];
   }
 }
 
@@ -84,6 +89,14 @@ std::vector<Device> devices_of(const Node& node) {
   return devices;
 }
 
+void sort_findings(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, {}, [](const Finding& each) {
+    return std::pair(
+        position_in({Severity::problem, Severity::warning, Severity::note}, each.severity),
+        -each.gain.value_or(1));
+  });
+}
+
 Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
   const auto input = input_of(summary, pasted);
   RuleOutput out;
@@ -91,17 +104,15 @@ Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
     if (rule.on_host != nullptr) examine_hosts(rule, input, out);
     if (rule.on_all != nullptr) rule.on_all(input, out);
     for (auto& finding : out.findings) {
-      if (finding.rule.empty()) finding.rule = rule.name;
+      if (!finding.rule.empty()) continue;
+      finding.rule = rule.name;
+      finding.blame = rule.blame;
     }
   }
   if (input.measured.empty() && summary.matrices.empty())
     out.skip("paths, curves, contention and slow hosts",
              "they need measurements; give the doctor a results directory");
-  std::ranges::stable_sort(out.findings, {}, [](const Finding& each) {
-    return std::pair(
-        position_in({Severity::problem, Severity::warning, Severity::note}, each.severity),
-        -each.gain.value_or(1));
-  });
+  sort_findings(out.findings);
   return {out.findings, out.unchecked,
           std::ranges::any_of(summary.cases, &CaseResult::simulated) ||
               std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated)};

@@ -11,6 +11,27 @@ constexpr auto names(Severity /*tag*/) {
   return in_order("problem", "warning", "note");
 }
 
+/// What a rule's findings mean for the verdict.
+enum class Blame {
+  /// Advice.
+  none,
+  /// A problem makes the host faulty.
+  hardware,
+  /// A problem makes the host faulty if most hosts do not have it, and is else of the set-up.
+  setting,
+  /// A problem or a warning leaves the host inconclusive.
+  symptom,
+  /// A problem is of no host.
+  setup,
+  fabric,
+};
+
+/// A host, and a device of it if the finding is of one.
+struct Site {
+  std::string host;
+  std::string device;
+};
+
 struct Finding {
   Severity severity = Severity::note;
   std::string subject;
@@ -19,6 +40,10 @@ struct Finding {
   /// How many times faster the affected transfers could be.
   std::optional<double> gain = {};
   std::string rule = {};
+  Blame blame = Blame::none;
+  std::vector<Site> sites = {};
+  /// Whether it is one of the verdict's reasons too.
+  bool in_verdict = false;
 };
 
 struct Unchecked {
@@ -36,6 +61,8 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted = {});
+
+void sort_findings(std::vector<Finding>& findings);
 
 Words rule_names();
 

@@ -289,14 +289,14 @@ void fallback(const RuleInput& input, const Host& host, RuleOutput& out) {
 std::vector<Rule> gdr_rules() {
   return {{"gdr-one-sided", nullptr, one_sided},
           {"gdr-gpu", gpu_unable},
-          {"gdr-module", missing_module},
+          {"gdr-module", missing_module, nullptr, Blame::setting},
           {"gdr-distance", distance, pasted_distance},
-          {"acs", acs, pasted_acs},
+          {"acs", acs, pasted_acs, Blame::setting},
           {"iommu", iommu},
           {"bar1", bar1},
-          {"cuda-aware", cuda_aware},
-          {"memlock", memlock},
-          {"silent-fallback", fallback}};
+          {"cuda-aware", cuda_aware, nullptr, Blame::setup},
+          {"memlock", memlock, nullptr, Blame::setting},
+          {"silent-fallback", fallback, nullptr, Blame::setup}};
 }
 
 }  // namespace gpupath::doctor

@@ -192,10 +192,13 @@ void throttling(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
 }  // namespace
 
 std::vector<Rule> host_rules() {
-  return {{"numa-remote", numa_remote},         {"shared-core", shared_core},
-          {"pageable-copies", pageable},        {"copy-stalls", stalls},
-          {"memory-channels", memory_channels}, {"cpu-governor", governor},
-          {"gpu-throttling", throttling}};
+  return {{"numa-remote", numa_remote},
+          {"shared-core", shared_core},
+          {"pageable-copies", pageable},
+          {"copy-stalls", stalls},
+          {"memory-channels", memory_channels},
+          {"cpu-governor", governor},
+          {"gpu-throttling", throttling, nullptr, Blame::symptom}};
 }
 
 }  // namespace gpupath::doctor

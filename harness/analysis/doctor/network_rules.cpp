@@ -26,7 +26,7 @@ void against_peers(
       const double usual = std::ranges::max_element(seen[kind(nic)], {}, [](const auto& entry) {
                              return std::pair(entry.second, entry.first);
                            })->first;
-      if (*own < usual) differs(nic.name + " on " + host.node.name, nic, usual);
+      if (*own < usual) differs(host.node.name, nic, usual);
     }
   }
 }
@@ -63,9 +63,10 @@ void port_down_unlike_peers(const RuleInput& input, RuleOutput& out) {
   against_peers(
       input, [](const Nic& nic) { return nic.name; },
       [](const Nic& nic) { return nic.state == PortState::down ? 0.0 : 1.0; },
-      [&](const std::string& name, const Nic& /*nic*/, double /*usual*/) {
-        out.add(problem, name, "The port is down, and up on most other hosts.",
+      [&](const std::string& host, const Nic& nic, double /*usual*/) {
+        out.add(problem, nic.name + " on " + host, "The port is down, and up on most other hosts.",
                 "Check its cable, the switch port and the subnet manager.");
+        out.place(host, nic.name);
       });
 }
 
@@ -89,12 +90,13 @@ void port_rate(const RuleInput& input, RuleOutput& out) {
         return fmt::format("{} {} {}", nic.model, name_of(nic.layer), fabric_of[&nic]);
       },
       gigabits,
-      [&](const std::string& name, const Nic& nic, double usual) {
-        out.add(warning, name,
+      [&](const std::string& host, const Nic& nic, double usual) {
+        out.add(warning, nic.name + " on " + host,
                 fmt::format("The port runs at {:g} Gb/s, and most of the same model at {:g}.",
                             *gigabits(nic), usual),
                 "Unless it is meant to, check the cable and the switch port's speed.",
                 usual / *gigabits(nic));
+        out.place(host, nic.name);
       });
 }
 
@@ -240,6 +242,7 @@ void unstable(const RuleInput& input, RuleOutput& out) {
                         trouble.empty() ? "" : ", with " + trouble),
             "Look for other traffic on the route, for other work on the hosts, and at the "
             "switches' drop and pause counters.");
+    for (const auto& host : hosts_of(each->subject)) out.place(host);
   }
 }
 
@@ -279,12 +282,12 @@ void polling(const RuleInput& input, RuleOutput& out) {
 }  // namespace
 
 std::vector<Rule> network_rules() {
-  return {{"port-down", port_down, port_down_unlike_peers},
-          {"bond-degraded", bond_degraded},
-          {"port-rate", nullptr, port_rate},
-          {"incast", nullptr, incast},
+  return {{"port-down", port_down, port_down_unlike_peers, Blame::hardware},
+          {"bond-degraded", bond_degraded, nullptr, Blame::hardware},
+          {"port-rate", nullptr, port_rate, Blame::symptom},
+          {"incast", nullptr, incast, Blame::fabric},
           {"incast-cleared", nullptr, incast_cleared},
-          {"unstable-flow", nullptr, unstable},
+          {"unstable-flow", nullptr, unstable, Blame::symptom},
           {"polling", nullptr, polling},
           {"mtu", nullptr, mtu},
           {"roce-gid", roce_gid}};

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "analysis/doctor/rule.hpp"
 
 namespace gpupath::doctor {
@@ -17,6 +19,16 @@ struct Trained {
   const Nic* nic = nullptr;
 };
 
+/// Small transfers need not wake a GPU's link.
+bool moved_much_data(const Host& host, unsigned gpu) {
+  return std::ranges::any_of(host.cases, [&](const CaseResult* each) {
+    return each->figures && each->subject.size.count >= 1U << 20U &&
+           std::ranges::any_of(each->subject.participants, [&](const Participant& who) {
+             return who.host == host.node.name && who.gpu == gpu;
+           });
+  });
+}
+
 std::vector<Trained> links_of(const Host& host) {
   const auto& node = host.node;
   std::vector<Trained> links;
@@ -31,10 +43,14 @@ std::vector<Trained> links_of(const Host& host) {
   for (const auto& device : devices_of(node)) {
     const auto& bridges = device.pci.bridges;
     const auto state = device.gpu ? host.gpu_states[*device.gpu] : std::nullopt;
-    const bool idle = device.gpu && !(state && state->pcie_width) &&
-                      device.function.trained.value_or(PcieLink{}).generation <= 2;
-    auto now = device.gpu ? analysis::busy_link(node, node.gpus[*device.gpu], state)
-                          : device.function.trained;
+    const auto now = device.gpu ? analysis::busy_link(node, node.gpus[*device.gpu], state)
+                                : device.function.trained;
+    const bool seen_busy = state && state->pcie_width && moved_much_data(host, *device.gpu);
+    const auto shown = state && state->pcie_width ? now : device.function.trained;
+    const bool idle = device.gpu && !seen_busy && shown.value_or(PcieLink{}).generation <= 2;
+    auto function = device.function;
+    if (!function.capable && state && state->pcie_max_generation > 0U && state->pcie_max_width > 0U)
+      function.capable = PcieLink{*state->pcie_max_generation, *state->pcie_max_width};
     add({device.name,
          {},
          {},
@@ -42,7 +58,7 @@ std::vector<Trained> links_of(const Host& host) {
          {},
          idle,
          device.nic},
-        device.function, now);
+        function, now);
     for (std::size_t level = 2; level < bridges.size(); level += 2) {
       const auto& port = node.function(bridges[level]);
       add({"switch " + port.bus_id, {}, {}, node.function(bridges[level - 1]).capable, {}}, port,
@@ -160,6 +176,51 @@ void shared_uplink(const RuleInput& /*input*/, const Host& host, RuleOutput& out
   }
 }
 
+/// For each GPU of a set: its rate alone, or its even part of a link that it shares.
+std::vector<double> explained_by_links(const Host& host, const CaseResult& result) {
+  std::vector<analysis::Route> routes;
+  std::map<std::string, double> users;
+  for (const auto gpu : gpus_of(result.subject)) {
+    if (gpu >= host.node.gpus.size()) return {};
+    for (const auto& hop : routes.emplace_back(
+             analysis::host_route(host.node, gpu, host.gpu_states[gpu], analysis::Way::up)))
+      ++users[hop.key];
+  }
+  auto explained = result.alone;
+  for (std::size_t role = 0; role < routes.size(); ++role) {
+    for (const auto& hop : routes[role]) {
+      if (hop.rates && users[hop.key] > 1)
+        explained[role] = std::min(explained[role], hop.rates->high / 1e9 / users[hop.key]);
+    }
+  }
+  return explained;
+}
+
+void contention(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  std::set<unsigned> told;
+  for (const auto* each : host.cases) {
+    const auto& subject = each->subject;
+    if (each->alone.empty() || analysis::host_memory_of(subject) != MemoryKind::pinned ||
+        subject.local()->load || subject.local()->numa.kind != NumaSide::Kind::local ||
+        subject.size.count < 1U << 20U)
+      continue;
+    const auto gpus = gpus_of(subject);
+    const auto together = analysis::figure_of_each(subject, *each->figures);
+    const auto explained = explained_by_links(host, *each);
+    for (std::size_t role = 0; role < explained.size(); ++role) {
+      if (together[role] >= 0.4 * explained[role] || !told.insert(gpus[role]).second) continue;
+      out.add(warning, fmt::format("GPU{}", gpus[role]),
+              fmt::format(
+                  "Beside {} it copies {} GB/s; alone it copies {}, and its known links allow {}.",
+                  counted(gpus.size() - 1, "other GPU"), rounded(together[role]),
+                  rounded(each->alone[role]), rounded(explained[role])),
+              "Look for a PCIe switch that the host does not show, and compare the total with the "
+              "bandwidth of host memory.",
+              together[role] > 0 ? std::optional(explained[role] / together[role]) : std::nullopt);
+    }
+  }
+}
+
 void errors(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   // Links log a few as they train.
   constexpr std::uint64_t routine = 100;
@@ -201,9 +262,13 @@ void ordering(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
 }  // namespace
 
 std::vector<Rule> pcie_rules() {
-  return {{"pcie-width", width},       {"pcie-speed", speed},
-          {"pcie-nic-slot", nic_slot}, {"pcie-shared-uplink", shared_uplink},
-          {"pcie-errors", errors},     {"pcie-ordering", ordering}};
+  return {{"pcie-width", width, nullptr, Blame::hardware},
+          {"pcie-speed", speed, nullptr, Blame::hardware},
+          {"pcie-nic-slot", nic_slot},
+          {"pcie-shared-uplink", shared_uplink},
+          {"gpu-contention", contention, nullptr, Blame::symptom},
+          {"pcie-errors", errors, nullptr, Blame::symptom},
+          {"pcie-ordering", ordering}};
 }
 
 }  // namespace gpupath::doctor

@@ -118,9 +118,9 @@ void nvlink_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) 
 
 std::vector<Rule> peer_rules() {
   return {{"p2p-unsupported", unsupported, pasted_unsupported},
-          {"p2p-broken", broken},
-          {"p2p-slow", slow},
-          {"nvlink-down", nvlink_down}};
+          {"p2p-broken", broken, nullptr, Blame::setting},
+          {"p2p-slow", slow, nullptr, Blame::setting},
+          {"nvlink-down", nvlink_down, nullptr, Blame::hardware}};
 }
 
 }  // namespace gpupath::doctor

@@ -39,6 +39,10 @@ struct RuleOutput {
            std::optional<double> gain = {}) {
     findings.push_back({severity, std::move(subject), std::move(evidence), std::move(fix), gain});
   }
+  /// For a rule on all hosts: where its last finding lies.
+  void place(const std::string& host, const std::string& device = {}) {
+    findings.back().sites.push_back({host, device});
+  }
   void skip(std::string what, std::string why) {
     unchecked.push_back({std::move(what), std::move(why)});
   }
@@ -49,6 +53,7 @@ struct Rule {
   std::string_view name;
   void (*on_host)(const RuleInput&, const Host&, RuleOutput&) = nullptr;
   void (*on_all)(const RuleInput&, RuleOutput&) = nullptr;
+  Blame blame = Blame::none;
 };
 
 // Each is defined in the file of its name.

@@ -96,6 +96,7 @@ CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
       result.load = {each.load->workers,
                      result.load.value_or(LoadResult{}).per_second + each.load->per_second / loads};
     result.simulated = result.simulated || is_simulated(each);
+    result.once_corrupt = result.once_corrupt || each.follows_corruption;
   }
 
   const auto failed = std::ranges::find(repeats, Status::failed, &Measurement::status);

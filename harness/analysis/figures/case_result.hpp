@@ -19,6 +19,8 @@ struct CaseResult {
   Reason reason = {};
   std::optional<Phase> lost_in = {};
   bool simulated = false;
+  /// Whether an attempt that was later replaced met wrong data.
+  bool once_corrupt = false;
   /// Present exactly when the status is ok.
   std::optional<Figures> figures = {};
   /// Of the first repeat that ran, with the GPU states of all merged.

@@ -114,7 +114,7 @@ std::vector<double> slowdowns(const CaseResult& result) {
 double fairness(const std::vector<double>& figures) {
   const double sum = std::accumulate(figures.begin(), figures.end(), 0.0);
   const double squares = std::inner_product(figures.begin(), figures.end(), figures.begin(), 0.0);
-  return sum * sum / (static_cast<double>(figures.size()) * squares);
+  return squares == 0 ? 1 : sum * sum / (static_cast<double>(figures.size()) * squares);
 }
 
 std::vector<Sharing> sharing_groups(const Summary& summary) {

@@ -30,4 +30,14 @@ inline bool copies_both_ways(const Case& subject) {
          });
 }
 
+/// Such a figure varies widely, with where its pages and threads happen to lie.
+inline bool is_copied_by_cpu(const Case& subject) {
+  return match(
+      subject.kind,
+      [](const MessageSettings& messages) { return messages.scope == Scope::intra_node; },
+      [&](const LocalSettings& /*local*/) {
+        return gpus_of(subject).empty() || host_memory_of(subject) == MemoryKind::host;
+      });
+}
+
 }  // namespace gpupath::analysis

@@ -1,6 +1,11 @@
 #include "analysis/figures/pair_matrix.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "analysis/figures/errors.hpp"
+#include "fabric/variables.hpp"
 
 namespace gpupath::analysis {
 namespace {
@@ -34,12 +39,12 @@ void join_retests(std::vector<PairCell>& cells) {
   for (const auto cell : cells) {
     if (kept > 0 && cells[kept - 1].from == cell.from && cells[kept - 1].to == cell.to) {
       auto& first = cells[kept - 1];
-      first = {cell.from,
-               cell.to,
-               std::fmax(first.in_round, cell.in_round),
-               cell.alone,
-               first.failed || cell.failed,
-               weaker(first.path, cell.path)};
+      const auto in_round = first;
+      first = std::isnan(cell.figure()) ? in_round : cell;
+      first.in_round = std::fmax(in_round.in_round, cell.in_round);
+      first.failed = in_round.failed || cell.failed;
+      first.path = weaker(in_round.path, cell.path);
+      first.errors = std::fmax(in_round.errors, cell.errors);
     } else {
       cells[kept++] = cell;
     }
@@ -48,6 +53,33 @@ void join_retests(std::vector<PairCell>& cells) {
 }
 
 }  // namespace
+
+PairCell cell_of(const Cluster& cluster, const CaseResult& result) {
+  const auto& ends = result.subject.participants;
+  PairCell cell;
+  cell.from = static_cast<std::uint32_t>(cluster.ranks[ends[0].rank].node);
+  cell.to = static_cast<std::uint32_t>(cluster.ranks[ends[1].rank].node);
+  cell.failed = result.status == Status::failed;
+  if (const auto* path = result.path()) cell.path = path->overall();
+  if (const auto& figures = result.figures)
+    (is_retest(result.subject) ? cell.alone : cell.in_round) = static_cast<float>(figures->median);
+  if (const auto& ceiling = result.ceiling) {
+    cell.ceiling = static_cast<float>(ceiling->rates.high / 1e9);
+    cell.rating = ceiling->verdict;
+  }
+  if (const auto errors = error_count(result)) cell.errors = static_cast<float>(*errors);
+  return cell;
+}
+
+PairEnd end_of(const CaseResult& result, std::size_t role) {
+  const auto gpu = result.subject.participants[role].gpu;
+  auto ports =
+      role < result.placements.size() ? fabric::devices_of(result.placements[role]) : Words{};
+  // A rank that was given an RDMA port may have fallen back to TCP.
+  if (result.path() != nullptr && result.path()->carrier == Path::tcp)
+    std::erase_if(ports, is_verbs_port);
+  return {gpu ? fmt::format("GPU{}", *gpu) : "", ports.size() == 1 ? ports.front() : ""};
+}
 
 PairMatrix& MatrixBuilder::matrix_of(const Case& subject) {
   if (matrices_.empty() || !same_test(matrices_[last_].example, subject)) {
@@ -67,7 +99,7 @@ void MatrixBuilder::merge(const MatrixBuilder& other) {
     matrix.simulated = matrix.simulated || part.simulated;
     matrix.cells.insert(matrix.cells.end(), part.cells.begin(), part.cells.end());
     keep_higher(matrix.ceiling, part.ceiling);
-    for (const auto& [verdict, count] : part.verdicts) matrix.verdicts[verdict] += count;
+    matrix.ends.insert(part.ends.begin(), part.ends.end());
   }
 }
 
@@ -79,23 +111,21 @@ bool MatrixBuilder::add(const CaseResult& result) {
     return false;
   auto& matrix = matrix_of(subject);
   matrix.simulated = matrix.simulated || result.simulated;
-  if (const auto& ceiling = result.ceiling; ceiling && !is_retest(subject)) {
-    keep_higher(matrix.ceiling, ceiling);
-    if (ceiling->verdict) ++matrix.verdicts[*ceiling->verdict];
-  }
-  auto& cell = matrix.cells.emplace_back();
-  cell.from = static_cast<std::uint32_t>(cluster_.ranks[ends[0].rank].node);
-  cell.to = static_cast<std::uint32_t>(cluster_.ranks[ends[1].rank].node);
-  cell.failed = result.status == Status::failed;
-  if (const auto* path = result.path()) cell.path = path->overall();
-  if (const auto& figures = result.figures) {
-    (is_retest(subject) ? cell.alone : cell.in_round) = static_cast<float>(figures->median);
+  keep_higher(matrix.ceiling, result.ceiling);
+  const auto& cell = matrix.cells.emplace_back(cell_of(cluster_, result));
+  for (const auto& [role, host] : {std::pair{0U, cell.from}, {1U, cell.to}}) {
+    if (result.figures && !matrix.ends.contains(host)) matrix.ends[host] = end_of(result, role);
   }
   return true;
 }
 
 std::vector<PairMatrix> MatrixBuilder::take() {
-  for (auto& matrix : matrices_) join_retests(matrix.cells);
+  for (auto& matrix : matrices_) {
+    join_retests(matrix.cells);
+    for (const auto& cell : matrix.cells) {
+      if (cell.rating) ++matrix.verdicts[*cell.rating];
+    }
+  }
   return std::move(matrices_);
 }
 
@@ -112,7 +142,7 @@ std::optional<HostRanking> rank_hosts(const PairMatrix& matrix) {
   }
   if (all.empty()) return std::nullopt;
   const bool latency = info_of(matrix.example.metric).lower_is_better;
-  HostRanking ranking{quantile(all, latency ? 0.25 : 0.75), {}};
+  HostRanking ranking{median(std::vector<double>(all.begin(), all.end())), {}};
   // Of two middle values the better, so that one slow partner of two does not mark a host.
   const double middle = latency ? 0.4999 : 0.5001;
   for (auto& [host, figures] : of_host) {

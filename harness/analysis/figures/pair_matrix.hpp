@@ -20,17 +20,36 @@ struct PairCell {
   float alone = none;
   bool failed = false;
   Path path = Path::unknown;
+  /// In GB/s.
+  float ceiling = none;
+  std::optional<Rating> rating = {};
+  /// NaN if no counter could be read.
+  float errors = none;
 
   /// The pair's own: NaN if it has none.
   [[nodiscard]] float figure() const { return std::isnan(alone) ? in_round : alone; }
 };
+
+/// Of a case between two hosts of `cluster`.
+PairCell cell_of(const Cluster& cluster, const CaseResult& result);
+
+/// What a host used for its end of a pair: "GPU0", and "mlx5_0:1". Each is empty if it used none,
+/// or several.
+struct PairEnd {
+  std::string gpu;
+  std::string port;
+};
+
+PairEnd end_of(const CaseResult& result, std::size_t role);
 
 struct PairMatrix {
   Case example;
   bool simulated = false;
   /// By `from`, then `to`.
   std::vector<PairCell> cells = {};
-  /// The highest of any pair, and how many pairs had each verdict in their rounds.
+  /// By the host's position.
+  std::map<std::uint32_t, PairEnd> ends = {};
+  /// The highest of any pair, and how many pairs have each rating.
   std::optional<Ceiling> ceiling = {};
   std::map<Rating, std::size_t> verdicts = {};
 
@@ -67,7 +86,7 @@ struct HostFigures {
 };
 
 struct HostRanking {
-  /// What the best quarter of pairs reach, which one slow host among four cannot move.
+  /// The median of all pairs.
   double typical = 0;
   /// The worst first.
   std::vector<HostFigures> hosts;

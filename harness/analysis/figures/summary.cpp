@@ -18,6 +18,8 @@ struct PartSummary {
     damage = part([&](std::span<const Measurement> repeats) {
       warnings.add(repeats);
       auto result = combine(repeats, ceilings);
+      add_link_errors(link_errors, result);
+      if (result.once_corrupt && result.figures) once_corrupt.push_back(result.subject);
       const bool in_matrix = matrices.add(result);
       if (!in_matrix || !result.figures || is_retest(result.subject)) {
         cases.push_back(std::move(result));
@@ -32,6 +34,8 @@ struct PartSummary {
   MatrixBuilder matrices;
   std::vector<CaseResult> cases;
   std::vector<CaseResult> pairs;
+  ErrorsByLink link_errors;
+  std::vector<Case> once_corrupt;
   std::string text;
   Words damage;
 };
@@ -54,6 +58,8 @@ Summary summarize(const Run& run, const PairPrinter& pairs) {
     auto part_summary = coming.front().get();
     warnings.merge(part_summary.warnings);
     matrices.merge(part_summary.matrices);
+    merge(summary.link_errors, part_summary.link_errors);
+    append(summary.once_corrupt, part_summary.once_corrupt);
     std::ranges::move(part_summary.cases, std::back_inserter(summary.cases));
     std::ranges::move(part_summary.pairs, std::back_inserter(summary.pairs));
     std::ranges::move(part_summary.damage, std::back_inserter(summary.warnings));
@@ -65,6 +71,8 @@ Summary summarize(const Run& run, const PairPrinter& pairs) {
         counted(summary.warnings.size() - most_damage + 1, "more line") + " are left out";
     summary.warnings.resize(most_damage);
   }
+  summary.directory = run.directory;
+  summary.stored = warnings.stored();
   summary.complete = warnings.complete();
   summary.matrices = matrices.take();
   add_alone_figures(summary.cases);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/figures/case_result.hpp"
+#include "analysis/figures/errors.hpp"
 #include "analysis/figures/pair_matrix.hpp"
 
 namespace gpupath::analysis {
@@ -16,8 +17,16 @@ struct Summary {
   std::vector<CaseResult> pairs = {};
   /// What a reader must know to trust the figures.
   Words warnings = {};
-  /// Whether it holds all that was planned.
+  /// How many measurements it holds, without retests, and whether that is all that was planned.
+  std::size_t stored = 0;
   bool complete = true;
+  ErrorsByLink link_errors = {};
+  /// Cases that met wrong data, and passed when they were tried again.
+  std::vector<Case> once_corrupt = {};
+  /// Where the user wrote expectations that no case of the run comes under.
+  Words unmatched = {};
+  /// As the user named it; empty if the run is not stored.
+  std::string directory = {};
 };
 
 inline bool keeps_pairs(const RunInfo& info) {

@@ -19,6 +19,7 @@ class Warnings {
     found_.insert(other.found_.begin(), other.found_.end());
   }
   [[nodiscard]] Words all() const;
+  [[nodiscard]] std::size_t stored() const { return stored_; }
   [[nodiscard]] bool complete() const { return stored_ >= info_.planned; }
 
  private:

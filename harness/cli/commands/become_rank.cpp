@@ -95,8 +95,10 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
         chosen = fabric::for_each_nic(transport, 1).front();
     }
   }
-  return placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
-                            sends_gpu_memory || copies, has_pattern);
+  auto handover = placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
+                                     sends_gpu_memory || copies, has_pattern);
+  handover.patience = config.timeout;
+  return handover;
 }
 
 Handover prepare(const DropInOptions& options, const launch::RankIdentity& identity) {

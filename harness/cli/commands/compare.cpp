@@ -7,6 +7,7 @@
 #include "cli/sides.hpp"
 #include "cli/terminal.hpp"
 #include "report/sections/comparison.hpp"
+#include "report/sections/verdict.hpp"
 
 namespace gpupath::cli {
 namespace {
@@ -24,9 +25,13 @@ void require_common_cases(const compare::Comparison& comparison) {
 }
 
 report::Document describe_all(std::span<const compare::Comparison> comparisons,
-                              const std::optional<compare::Fleet>& fleet) {
+                              const std::optional<compare::Fleet>& fleet,
+                              const std::optional<analysis::Verdict>& verdict) {
   report::Document document;
-  if (fleet) {
+  if (verdict) {
+    report::add_verdict(document, *verdict);
+    report::add_ranking(document, *fleet);
+  } else if (fleet) {
     document.add(report::Title{"The fleet"});
     report::add_fleet(document, *fleet);
   }
@@ -58,17 +63,22 @@ ExitStatus execute(const CompareOptions& options) {
                                       : compare::compare_sides(sides, options.threshold);
   std::ranges::for_each(comparisons, require_common_cases);
 
+  // The hosts of one run have its verdict.
+  const auto verdict = sides.size() == 1 && sides[0].runs.size() == 1
+                           ? std::optional(analysis::judge(sides[0].runs[0]))
+                           : std::nullopt;
   switch (options.format) {
     case CompareFormat::table:
-      report::write_text(std::cout, describe_all(comparisons, fleet), output_style());
+      report::write_text(std::cout, describe_all(comparisons, fleet, verdict), output_style(true));
       break;
     case CompareFormat::markdown:
-      report::write_markdown(std::cout, describe_all(comparisons, fleet));
+      report::write_markdown(std::cout, describe_all(comparisons, fleet, verdict));
       break;
     case CompareFormat::json: report::print_comparison_json(std::cout, comparisons, fleet); break;
   }
   const bool worse = only_fleet
-                         ? fleet->outliers() > 0
+                         ? fleet->outliers() > 0 || !fleet->unanswered.empty() ||
+                               (verdict && verdict->state == analysis::State::faulty)
                          : std::ranges::any_of(comparisons, &compare::Comparison::regressions);
   return worse ? ExitStatus::failed_case : ExitStatus::fine;
 }

@@ -3,7 +3,9 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/inputs.hpp"
+#include "cli/terminal.hpp"
 #include "report/sections/findings.hpp"
+#include "report/sections/verdict.hpp"
 #include "store/results_directory.hpp"
 
 namespace gpupath::cli {
@@ -23,11 +25,22 @@ ExitStatus execute(const DoctorOptions& options) {
   for (const auto& warning : summary.warnings)
     std::cerr << "gpupath: warning: " << printable(warning) << '\n';
 
-  const auto diagnosis = doctor::diagnose(summary, imported.pasted);
-  (options.json ? report::print_diagnosis_json : report::print_diagnosis)(std::cout, diagnosis);
-  const bool problem = std::ranges::count(diagnosis.findings, doctor::Severity::problem,
+  const auto verdict = analysis::judge(summary, imported.pasted);
+  if (options.json) {
+    report::print_diagnosis_json(std::cout, verdict);
+  } else {
+    report::Document document;
+    report::add_verdict(document, verdict);
+    report::add_findings(document, verdict.diagnosis);
+    report::add_unchecked(document, verdict.diagnosis);
+    report::write_text(std::cout, document, output_style());
+  }
+  const bool problem = std::ranges::count(verdict.diagnosis.findings, doctor::Severity::problem,
                                           &doctor::Finding::severity) > 0;
-  return problem ? ExitStatus::failed_case : ExitStatus::fine;
+  return problem || verdict.state == analysis::State::faulty ||
+                 analysis::fails_run(summary, verdict)
+             ? ExitStatus::failed_case
+             : ExitStatus::fine;
 }
 
 }  // namespace gpupath::cli

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <fstream>
@@ -28,17 +27,10 @@ void require_replaceable(const std::filesystem::path& path) {
 
 ExitStatus execute(const ReportOptions& options) {
   require_replaceable(options.output);
-  std::vector<analysis::Acceptance> acceptances;
-  const auto sides = read_sides(options.sides, &acceptances);
+  const auto sides = read_sides(options.sides);
   std::ostringstream page;
-  report::write_html(page, report::report_on(sides, acceptances, {options.threshold}));
-  const auto name = quote(options.output.string());
-  const FileDescriptor file(
-      ::open(options.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file.is_open())
-    throw InputError(
-        fmt::format("cannot create {}: {}; choose another name with -o", name, errno_text()));
-  file.write(page.str(), name);
+  report::write_html(page, report::report_on(sides, {options.threshold}));
+  replace_file(options.output, page.str());
   std::cerr << "The report is in " << printable(options.output.string()) << '\n';
   return ExitStatus::fine;
 }

@@ -110,10 +110,10 @@ ExitStatus execute(const RunOptions& options) {
     all_started = run::run_launches(launcher, launches, plan, exclusions, recorder);
   } catch (const launch::Interrupted& interrupt) {
     if (interrupt.signal == SIGUSR1) stop_before_time_limit(options, recorder);
-    conclude(recorder);
+    conclude(recorder, options);
     throw;
   }
-  const auto status = conclude(recorder);
+  const auto status = conclude(recorder, options);
   if (!all_started) return ExitStatus::bad_environment;
   return checked.unusable.empty() ? status : ExitStatus::failed_case;
 }

@@ -37,6 +37,8 @@ Words run_command(const RunOptions& run) {
   for (const auto& assignment : run.config.assignments) words.push_back("--set=" + assignment);
   if (run.config.transport) words.push_back("--transport=" + *run.config.transport);
   if (!run.label.empty()) words.push_back("--label=" + run.label);
+  if (run.retry_failed) words.emplace_back("--retry-failed");
+  if (run.full) words.emplace_back("--full");
   if (run.bind != plan::BindPolicy::automatic) words.push_back("--bind=" + name_of(run.bind));
   words.push_back("--launcher=" + name_of(run.launcher.value_or(launch::LauncherKind::srun)));
   return words;

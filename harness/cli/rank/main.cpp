@@ -66,10 +66,25 @@ ExitStatus run_rank(Words command, const Handover& handover) {
     layout = {orders.hosts(), orders.unreachable};
     supervision = supervision_by_driver(kill_timer, orders.patience);
   }
-  supervision.expect({});
+  if (handover.patience > Seconds{}) {
+    // Rank 0 reports a hang and ends. srun would leave the others waiting, so they end themselves.
+    const auto grace = std::max(handover.patience, Seconds{30});
+    kill_timer.arm(2 * grace);
+    supervision.expect = [grace, &kill_timer](Seconds time) {
+      if (time > Seconds{}) {
+        kill_timer.arm(time + grace);
+      } else {
+        kill_timer.disarm();
+      }
+    };
+  } else {
+    supervision.expect({});
+  }
 
   engine::Worker worker(benchmarks::all(), handover, gpupath_program(), layout, supervision);
   const auto& world = worker.world();
+  // Reading a large run to resume it takes its time.
+  if (handover.patience > Seconds{}) kill_timer.disarm();
   try {
     mpi::agree(world, [&] { require_sound_start(world, handover); });
     if (const auto* run = std::get_if<RunOptions>(&options))

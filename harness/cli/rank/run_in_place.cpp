@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <iostream>
 #include <numeric>
 
@@ -10,6 +11,7 @@
 #include "mpi/agreement.hpp"
 #include "plan/planner.hpp"
 #include "report/formats/plan_view.hpp"
+#include "run/hang_watch.hpp"
 #include "run/recorder.hpp"
 #include "topology/placement.hpp"
 
@@ -128,21 +130,30 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
 
   std::vector<std::size_t> ranks(plan.cluster.ranks.size());
   std::iota(ranks.begin(), ranks.end(), 0);
+  std::optional<run::HangWatch> watch;
+  if (recorder)
+    watch.emplace(*recorder, [&](const std::string& what) {
+      recorder->say(fmt::format(
+          "{}{}; a run in place cannot go on after that. Add --resume -o {} for the other cases",
+          frame::error, what, shell_command(Words{recorder->writer().directory()})));
+      std::_Exit(static_cast<int>(ExitStatus::failed_case));
+    });
   worker.serve(
       [&] {
         const auto batch = queue->next();
-        if (!batch.empty()) recorder->starting(batch);
+        if (!batch.empty()) watch->starting(batch);
         std::vector<Job> jobs;
         jobs.reserve(batch.size());
         for (const auto& subject : batch)
           jobs.push_back(plan::make_job(subject, plan.cluster, ranks));
         return jobs;
       },
-      [&](Measurement measurement) { recorder->finished(std::move(measurement)); });
+      [&](Measurement measurement) { watch->finished(std::move(measurement)); });
+  watch.reset();
 
   auto status = ExitStatus::fine;
   mpi::agree(world, [&] {
-    if (recorder) status = conclude(*recorder);
+    if (recorder) status = conclude(*recorder, options);
   });
   return status;
 }

@@ -192,6 +192,18 @@ void add_monitor_view(Gpu& gpu, const std::filesystem::path& sysfs) {
     gpu.unusable = "its compute mode is Prohibited; run 'nvidia-smi -c DEFAULT'";
 }
 
+std::string read_serials(const std::string& bus_id) {
+  auto* const gpu = find_gpu(bus_id);
+  Words known;
+  for (const auto& [label, symbol] :
+       {std::pair{"serial", "nvmlDeviceGetSerial"}, {"UUID", "nvmlDeviceGetUUID"}}) {
+    std::array<char, 96> text{};
+    if (gpu != nullptr && call(symbol, gpu, text.data(), unsigned{text.size() - 1}) == success)
+      known.push_back(fmt::format("{} {}", label, text.data()));
+  }
+  return join(known, ", ");
+}
+
 GpuState read_gpu_state(const std::string& bus_id) {
   GpuState state;
   auto* const gpu = find_gpu(bus_id);

@@ -18,6 +18,11 @@ constexpr auto names(Tone /*tag*/) {
 struct Title {
   std::string text;
 };
+/// The answer, in one line that is never folded.
+struct Headline {
+  std::string text;
+  Tone tone = Tone::plain;
+};
 /// Over some headings.
 struct Chapter {
   std::string text;
@@ -103,8 +108,8 @@ struct Branch {
   std::vector<Branch> children = {};
 };
 
-using Block =
-    std::variant<Title, Chapter, Heading, Paragraph, Item, Code, TextTable, Chart, HeatMap, Branch>;
+using Block = std::variant<Title, Headline, Chapter, Heading, Paragraph, Item, Code, TextTable,
+                           Chart, HeatMap, Branch>;
 
 struct Document {
   std::vector<Block> blocks;

@@ -1,6 +1,8 @@
 // What a terminal can show beyond plain text. A pipe or a file gets none of it.
 #pragma once
 
+#include <optional>
+
 #include "base/environment.hpp"
 
 namespace gpupath::report {
@@ -10,7 +12,11 @@ struct Style {
   bool graphics = false;
   bool colour = false;
   bool unicode = false;
+  /// The most columns of a line, but for a command. Without it, nothing is folded or left out.
+  std::optional<std::size_t> width = {};
 };
+
+constexpr std::size_t summary_width = 100;
 
 Style style_for(bool is_terminal, const Environment& environment);
 

@@ -40,16 +40,23 @@ class TextTable {
   /// Cells go under their headings, which appear in the order of their first use.
   void add_row(const std::vector<Cell>& cells);
 
+  /// The columns that may be left out to fit a width, the least needed first.
+  void set_details(Words headings) { details_ = std::move(headings); }
   [[nodiscard]] std::size_t rows() const { return rows_; }
   /// Without those that are empty throughout.
   [[nodiscard]] std::vector<Column> columns() const;
   /// From 0 to 1, which is the best.
   [[nodiscard]] double share_of(const Level& level) const;
 
-  /// Aligned for a terminal.
+  /// Aligned for a terminal. What is too wide without its details goes on below, beside the first
+  /// column again.
   [[nodiscard]] std::string render(Style style = {}) const;
 
  private:
+  /// Its heading and its cells, all of one width.
+  [[nodiscard]] Words draw(Column column, Style style) const;
+
+  Words details_;
   std::vector<Column> columns_;
   std::size_t rows_ = 0;
   std::optional<double> best_;

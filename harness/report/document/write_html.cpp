@@ -28,6 +28,10 @@ struct BlockEncoder {
   std::size_t step;
 
   Json operator()(const Title& it) const { return {{"kind", "title"}, {"text", it.text}}; }
+  Json operator()(const Headline& it) const {
+    return {
+        {"kind", "headline"}, {"text", it.text}, {"details", Words{}}, {"tone", name_of(it.tone)}};
+  }
   Json operator()(const Chapter& it) const { return {{"kind", "chapter"}, {"text", it.text}}; }
   Json operator()(const Heading& it) const { return {{"kind", "heading"}, {"text", it.text}}; }
   Json operator()(const Code& it) const {

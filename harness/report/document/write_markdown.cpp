@@ -31,6 +31,9 @@ struct MarkdownWriter {
   bool follows_item;
 
   void operator()(const Title& title) const { out << "# " << as_markdown(title.text) << '\n'; }
+  void operator()(const Headline& headline) const {
+    out << "\n**" << as_markdown(headline.text) << "**\n";
+  }
   void operator()(const Chapter& chapter) const {
     out << "\n## " << as_markdown(chapter.text) << '\n';
   }

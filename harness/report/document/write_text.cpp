@@ -10,17 +10,36 @@ struct TextWriter {
   std::ostream& out;
   Style style;
 
-  void operator()(const Title& title) const { out << printable(title.text) << '\n'; }
+  /// Folded between words, with later lines indented by `hanging` more.
+  void write(std::string_view text, std::size_t indent, std::size_t hanging) const {
+    std::string line(indent, ' ');
+    bool is_empty = true;
+    for (const auto& word : split(printable(text), ' ')) {
+      if (!is_empty && style.width && line.size() + 1 + word.size() > *style.width) {
+        out << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+        line.assign(indent + hanging, ' ');
+        is_empty = true;
+        if (word.empty()) continue;
+      }
+      line += (is_empty ? "" : " ") + word;
+      is_empty = false;
+    }
+    out << line << '\n';
+  }
+
+  void operator()(const Title& title) const { write(title.text, 0, 2); }
+  void operator()(const Headline& headline) const { out << printable(headline.text) << '\n'; }
   void operator()(const Chapter& chapter) const {
     out << "\n== " << printable(chapter.text) << '\n';
   }
   void operator()(const Heading& heading) const {
-    out << '\n' << printable(heading.text) << (heading.text.empty() ? "" : "\n");
+    out << '\n';
+    if (!heading.text.empty()) write(heading.text, 0, 0);
   }
-  void operator()(const Paragraph& paragraph) const { out << printable(paragraph.text) << '\n'; }
+  void operator()(const Paragraph& paragraph) const { write(paragraph.text, 0, 2); }
   void operator()(const Item& item) const {
-    out << "  " << printable(item.text) << '\n';
-    (*this)(Code{item.details});
+    write(item.text, 2, 2);
+    for (const auto& line : item.details) write(line, 4, 0);
   }
   void operator()(const Code& code) const {
     for (const auto& line : code.lines) out << "    " << printable(line) << '\n';

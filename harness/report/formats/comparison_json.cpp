@@ -51,6 +51,9 @@ Json comparison_json(const compare::Comparison& comparison) {
   return {{"base", comparison.base->name},
           {"other", comparison.other->name},
           {"threshold", comparison.criteria.threshold},
+          {"verdict", comparison.regressions() > 0 ? "regression"
+                      : comparison.passes()        ? "no-regression"
+                                                   : "inconclusive"},
           {"regressions", comparison.regressions()},
           {"conclusions",
            array_of(conclusions_of(comparison), [](const Paragraph& line) { return line.text; })},
@@ -79,7 +82,8 @@ void print_comparison_json(std::ostream& out, std::span<const compare::Compariso
   if (fleet)
     json["fleet"] = {{"threshold", fleet->threshold},
                      {"hosts", array_of(fleet->members, member_json)},
-                     {"unranked", fleet->unranked}};
+                     {"unranked", fleet->unranked},
+                     {"unanswered", fleet->unanswered}};
   out << json_text(json, 2) << '\n';
 }
 

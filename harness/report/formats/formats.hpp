@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "analysis/figures/summary.hpp"
+#include "analysis/verdict/verdict.hpp"
 #include "report/document/style.hpp"
 
 namespace gpupath::report {
@@ -19,6 +20,10 @@ Words print_json(std::ostream& out, const Run& run, Style style = {});
 Words print_osu(std::ostream& out, const Run& run, Style style = {});
 /// In run_report.cpp.
 Words print_markdown(std::ostream& out, const Run& run, Style style = {});
+
+/// As `print_table`, for a run that is judged already.
+void print_summary(std::ostream& out, const analysis::Summary& summary,
+                   const analysis::Verdict& verdict, Style style);
 
 struct Format {
   std::string_view name;

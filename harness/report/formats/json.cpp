@@ -12,6 +12,7 @@
 #include "report/formats/formats.hpp"
 #include "report/formats/json_text.hpp"
 #include "report/formats/topology_view.hpp"
+#include "report/formats/verdict_formats.hpp"
 #include "report/sections/findings.hpp"
 
 namespace gpupath::report {
@@ -68,17 +69,16 @@ Words print_json(std::ostream& out, const Run& run, Style /*style*/) {
                        {"by_topology", or_null(each.by_topology)},
                        {"simulated", each.example->simulated}});
   }
-  const Json rest{
-      {"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"sharing", sharing}};
+  Json rest{{"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"sharing", sharing}};
+  rest.update(verdict_json(analysis::judge(summary)));
   out << "\n  ]," << json_text(rest, 2).substr(1) << '\n';
   return summary.warnings;
 }
 
-void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis) {
-  Json json{{"findings", Json::array()},
-            {"unchecked", Json::array()},
-            {"simulated", diagnosis.simulated}};
-  for (const auto& each : diagnosis.findings) {
+void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict) {
+  auto json = verdict_json(verdict);
+  json["findings"] = Json::array();
+  for (const auto& each : verdict.diagnosis.findings) {
     json["findings"].push_back({{"rule", each.rule},
                                 {"severity", name_of(each.severity)},
                                 {"subject", each.subject},
@@ -86,8 +86,7 @@ void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis)
                                 {"fix", each.fix},
                                 {"gain", or_null(each.gain)}});
   }
-  for (const auto& each : diagnosis.unchecked)
-    json["unchecked"].push_back({{"what", each.what}, {"why", each.why}});
+
   print(out, json);
 }
 

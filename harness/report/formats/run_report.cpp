@@ -4,62 +4,19 @@
 
 #include <algorithm>
 
+#include "analysis/verdict/commands.hpp"
 #include "report/formats/formats.hpp"
-#include "report/sections/acceptance.hpp"
 #include "report/sections/charts.hpp"
 #include "report/sections/comparison.hpp"
 #include "report/sections/findings.hpp"
 #include "report/sections/node_tree.hpp"
 #include "report/sections/sections.hpp"
+#include "report/sections/verdict.hpp"
 
 namespace gpupath::report {
 namespace {
 
-using analysis::Rating;
 using analysis::Summary;
-
-Paragraph verdict_of(const Summary& summary, const doctor::Diagnosis& diagnosis,
-                     const analysis::Acceptance& acceptance, std::size_t outliers) {
-  std::map<Status, std::size_t> statuses;
-  std::map<Rating, std::size_t> verdicts;
-  for (const auto& each : summary.cases) {
-    if (is_retest(each.subject)) continue;
-    ++statuses[each.status];
-    if (each.ceiling && each.ceiling->verdict) ++verdicts[*each.ceiling->verdict];
-  }
-  for (const auto& matrix : summary.matrices) {
-    for (const auto& cell : matrix.cells)
-      statuses[Status::ok] += std::isnan(cell.in_round) ? 0U : 1U;
-    for (const auto& [verdict, count] : matrix.verdicts) verdicts[verdict] += count;
-  }
-  const auto findings = [&](doctor::Severity severity) {
-    return static_cast<std::size_t>(
-        std::ranges::count(diagnosis.findings, severity, &doctor::Finding::severity));
-  };
-  Words wrong;
-  const auto note = [&](std::size_t count, std::string_view noun) {
-    if (count > 0) wrong.push_back(counted(count, noun));
-  };
-  note(statuses[Status::failed], "failed case");
-  note(acceptance.count(false), "unmet expectation");
-  note(findings(doctor::Severity::problem), "problem");
-  note(outliers, "outlying host");
-  const auto tone = wrong.empty() ? Tone::warning : Tone::bad;
-  note(verdicts[Rating::low], "low figure");
-  note(findings(doctor::Severity::warning), "warning");
-  if (!summary.complete) wrong.emplace_back("an incomplete run");
-  if (statuses[Status::ok] == 0) wrong.emplace_back("nothing measured");
-  std::size_t judged = 0;
-  for (const auto& entry : verdicts) judged += entry.second;
-  auto measured = fmt::format("Measured {}, and skipped {}. ",
-                              counted(statuses[Status::ok], "case"), statuses[Status::skipped]);
-  measured += judged == 0 ? "None has a ceiling to be judged by."
-                          : fmt::format("Normal against their ceilings: {} of {}.",
-                                        verdicts[Rating::normal], judged);
-  if (diagnosis.simulated) measured += fmt::format(" {}.", simulated_label);
-  if (wrong.empty()) return {"Nothing is wrong in what could be checked. " + measured, Tone::good};
-  return {"Found: " + join(wrong, ", ") + ". " + measured, tone};
-}
 
 /// The run's own command, into a new directory, with the hosts and the variables that it found.
 std::string command_to_reproduce(const RunInfo& info) {
@@ -68,22 +25,7 @@ std::string command_to_reproduce(const RunInfo& info) {
     if (!name.starts_with("SLURM_")) words.push_back(fmt::format("{}={}", name, value));
   }
   if (!words.empty()) words.insert(words.begin(), "env");
-  words.emplace_back("gpupath");
-  bool names_hosts = info.hosts.empty();
-  for (std::size_t i = 1; i < info.command.size(); ++i) {
-    const auto& word = info.command[i];
-    if (word == "--label" && i + 1 < info.command.size()) {
-      words.insert(words.end(), {word, info.command[++i]});
-    } else if (word == "-o" || word == "--output") {
-      ++i;
-    } else if (word != "--resume" && word != "--requeue" && !word.starts_with("-o") &&
-               !word.starts_with("--output=")) {
-      words.push_back(word);
-    }
-    names_hosts = names_hosts || word.starts_with("--host");
-  }
-  if (!names_hosts && !info.environment.contains("SLURM_JOB_ID"))
-    words.insert(words.end(), {"--hosts", join(info.hosts, ",")});
+  append(words, analysis::command_to_repeat(info));
   return shell_command(words);
 }
 
@@ -125,8 +67,7 @@ void add_chapter(Document& out, const std::string& title, const std::function<vo
 
 }  // namespace
 
-Document report_on(std::span<const compare::Side> sides,
-                   std::span<const analysis::Acceptance> acceptances, ReportSettings settings) {
+Document report_on(std::span<const compare::Side> sides, ReportSettings settings) {
   constexpr std::size_t most_findings = 20;
   constexpr std::size_t most_runs_drawn = 4;
   const auto runs = runs_of(sides);
@@ -148,14 +89,15 @@ Document report_on(std::span<const compare::Side> sides,
     for (auto& line : conclusions_of(comparison)) out.add(std::move(line));
   }
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const auto diagnosis = doctor::diagnose(runs[i].summary);
+    const auto verdict = analysis::judge(runs[i].summary);
     if (several) out.add(Heading{runs[i].name + ": " + title_of(runs[i].summary.info)});
-    out.add(verdict_of(runs[i].summary, diagnosis, acceptances[i], several ? 0 : fleet.outliers()));
-    add_acceptance(out, acceptances[i], most_findings);
-    add_findings(out, diagnosis, most_findings);
+    add_verdict(out, verdict, most_findings);
+    add_expectations(out, verdict, most_findings);
+    add_findings(out, verdict.diagnosis, most_findings);
+    add_unchecked(out, verdict.diagnosis);
   }
   if (!several && !fleet.members.empty())
-    add_chapter(out, "The fleet", [&] { add_fleet(out, fleet); });
+    add_chapter(out, "The fleet", [&] { add_ranking(out, fleet); });
   if (settings.pictures) add_chapter(out, "Charts", [&] { add_charts(out, sides); });
   for (const auto& run : runs) {
     add_chapter(out, of("Figures", run), [&] {
@@ -177,9 +119,8 @@ Document report_on(std::span<const compare::Side> sides,
 
 Words print_markdown(std::ostream& out, const Run& run, Style /*style*/) {
   const compare::Side side{run.info.name, {analysis::summarize(run)}};
-  const auto acceptance = analysis::judge_expectations(run);
-  write_markdown(out,
-                 report_on({&side, 1}, {&acceptance, 1}, {compare::Criteria{}.threshold, false}));
+
+  write_markdown(out, report_on({&side, 1}, {compare::Criteria{}.threshold, false}));
   return {};
 }
 

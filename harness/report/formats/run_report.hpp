@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/compare/observation.hpp"
-#include "analysis/verdict/acceptance.hpp"
 #include "report/document/document.hpp"
 
 namespace gpupath::report {
@@ -13,8 +12,7 @@ struct ReportSettings {
   bool pictures = true;
 };
 
-/// Sides after the first are compared with it. `acceptances` has one for each run of each side.
-Document report_on(std::span<const compare::Side> sides,
-                   std::span<const analysis::Acceptance> acceptances, ReportSettings settings);
+/// Sides after the first are compared with it.
+Document report_on(std::span<const compare::Side> sides, ReportSettings settings);
 
 }  // namespace gpupath::report

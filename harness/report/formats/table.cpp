@@ -2,18 +2,53 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "report/formats/formats.hpp"
-#include "report/sections/acceptance.hpp"
 #include "report/sections/findings.hpp"
 #include "report/sections/hardware.hpp"
 #include "report/sections/sections.hpp"
 #include "report/sections/skips.hpp"
+#include "report/sections/verdict.hpp"
 
 namespace gpupath::report {
 namespace {
 
 using analysis::CaseResult;
+
+constexpr std::ptrdiff_t screenful = 60;
+
+std::string as_text(const Document& document, Style style) {
+  std::ostringstream text;
+  write_text(text, document, style);
+  return text.str();
+}
+
+std::ptrdiff_t count_lines(const std::string& text) {
+  return std::ranges::count(text, '\n');
+}
+
+/// Nothing if no cases are alike, as in a plain curve.
+std::optional<Document> fold(const analysis::Summary& summary, Style style) {
+  Document folded;
+  const auto add_if_short = [&](const auto& add, std::ptrdiff_t most_lines) {
+    Document section;
+    add(section, summary);
+    if (count_lines(as_text(section, style)) <= most_lines) append(folded.blocks, section.blocks);
+  };
+  add_if_short(
+      [](Document& out, const analysis::Summary& own) {
+        add_by_host(out, "Hardware of", own.info.cluster, describe_hardware);
+      },
+      8);
+  if (!add_folded_rows(folded, summary)) return std::nullopt;
+  // A test that has these is run for their sake, so only many hosts make them too long.
+  for (const auto add : {add_matrices, add_transport_comparisons, add_shared_bottlenecks})
+    add_if_short(add, summary.info.cluster.nodes.size() <= 2 ? PTRDIFF_MAX : screenful / 2);
+  add_if_short(add_over_time, 8);
+  if (summary.matrices.size() == 1) add_if_short(add_all_pairs, 16);
+  return folded;
+}
 
 void add_legend(Document& out, const std::vector<CaseResult>& cases) {
   const auto any = [&](auto test) {
@@ -62,35 +97,59 @@ void add_measurements(Document& out, const analysis::Summary& summary) {
   // Pasted text shows only some of a machine.
   if (!summary.info.config.empty())
     add_by_host(out, "Hardware of", summary.info.cluster, describe_hardware);
-  for (const auto add : {add_case_rows, add_matrices, add_all_pairs, add_transport_comparisons,
-                         add_over_time, add_counters, add_contention, add_gpu_states})
+  for (const auto add :
+       {add_case_rows, add_matrices, add_all_pairs, add_transport_comparisons, add_over_time,
+        add_counters, add_contention, add_shared_bottlenecks, add_gpu_states})
     add(out, summary);
 }
 
-void add_remarks(Document& out, const analysis::Summary& summary) {
+void add_remarks(Document& out, const analysis::Summary& summary, std::size_t most) {
   std::map<Status, std::vector<SkippedCase>> without_figures;
   for (const auto& result : summary.cases) {
     if (!result.figures) without_figures[result.status].push_back({result.subject, result.reason});
   }
   out.add(Heading{});
   add_legend(out, summary.cases);
-  for (const auto& warning : summary.warnings)
-    out.add(Paragraph{"Warning: " + warning, Tone::warning});
-  for (const auto& line : describe_by_reason("Skipped", without_figures[Status::skipped]))
-    out.add(Paragraph{line});
-  for (const auto& line : describe_by_reason("FAILED", without_figures[Status::failed]))
-    out.add(Paragraph{line, Tone::bad});
+  const auto add_lines = [&](const std::string& start, const Words& lines, Tone tone) {
+    for (const auto& line : std::span(lines).first(std::min(most, lines.size())))
+      out.add(Paragraph{start + line, tone});
+    if (lines.size() > most)
+      out.add(Paragraph{fmt::format("--full shows {} more of those.", lines.size() - most)});
+  };
+  add_lines("Warning: ", summary.warnings, Tone::warning);
+  add_lines("", describe_by_reason("Skipped", without_figures[Status::skipped]), Tone::plain);
+  add_lines("", describe_by_reason("FAILED", without_figures[Status::failed]), Tone::bad);
+}
+
+void print_summary(std::ostream& out, const analysis::Summary& summary,
+                   const analysis::Verdict& verdict, Style style) {
+  const auto frame = [&](const Document& figures, std::size_t most) {
+    Document document;
+    add_verdict(document, verdict, most);
+    document.add(Heading{title_of(summary.info)});
+    append(document.blocks, figures.blocks);
+    add_findings(document, verdict.diagnosis, std::min<std::size_t>(3, most - 1));
+    add_remarks(document, summary, most);
+    if (const auto count = verdict.diagnosis.unchecked.size(); count > 0)
+      document.add(Paragraph{fmt::format("Not checked: {}, which 'gpupath doctor DIR' lists.",
+                                         counted(count, "thing"))});
+    add_expectations(document, verdict, most > 3 ? most : 0);
+    return as_text(document, style);
+  };
+  Document figures;
+  add_measurements(figures, summary);
+  auto text = frame(figures, style.width ? 10 : SIZE_MAX);
+  if (style.width && count_lines(text) > screenful)
+    text = frame(fold(summary, style).value_or(figures), 3);
+  out << text;
+  // The first line has then scrolled away.
+  if (count_lines(text) > screenful / 2)
+    write_text(out, {{Heading{}, headline_of(verdict)}}, style);
 }
 
 Words print_table(std::ostream& out, const Run& run, Style style) {
   const auto summary = analysis::summarize(run);
-  Document document;
-  document.add(Title{title_of(summary.info)});
-  add_measurements(document, summary);
-  add_findings(document, doctor::diagnose(summary), 3);
-  add_remarks(document, summary);
-  add_acceptance(document, analysis::judge_expectations(run), 10);
-  write_text(out, document, style);
+  print_summary(out, summary, analysis::judge(summary), style);
   return {};
 }
 

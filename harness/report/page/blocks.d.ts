@@ -6,7 +6,7 @@ interface TextBlock {
 }
 
 interface Remark {
-  kind: 'text';
+  kind: 'text'|'headline';
   text: string;
   details: string[];
   tone: string;

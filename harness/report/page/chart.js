@@ -1,13 +1,14 @@
 // Curves with intervals, ceilings and changes of protocol.
 
-const frame = {
-  width: 600,
-  height: 330,
-  left: 62,
-  right: 588,
-  top: 10,
-  bottom: 288
-};
+/**
+ * In the window's own pixels, so that the labels keep their size on a narrow screen.
+ * @param {number} width
+ */
+function frameOf(width) {
+  return {width, height: 330, left: 62, right: width - 18, top: 10, bottom: 288};
+}
+
+/** @typedef {{frame: ReturnType<frameOf>, x: Scale, y: Scale}} Plane */
 
 // Okabe and Ito's colours, each with a shape of its own, so that colour is never the only cue.
 const seriesLooks = [
@@ -17,25 +18,28 @@ const seriesLooks = [
   ['#cc79a7', 'M0,-4.5L4.5,0L0,4.5L-4.5,0z'],
   ['#e69f00', 'M0,4L4,-4H-4z'],
   ['#56b4e9', 'M-4,-1.5h2.5v-2.5h3v2.5h2.5v3h-2.5v2.5h-3v-2.5h-2.5z'],
-  ['#000000', 'M4,0L-4,4V-4z'],
+  ['currentColor', 'M4,0L-4,4V-4z'],
   ['#999999', 'M-4,0L4,4V-4z'],
 ];
 
 /**
  * @param {Chart} chart
- * @param {Scale} x
- * @param {Scale} y
+ * @param {Plane} plane
  */
-function drawAxes(chart, x, y) {
+function drawAxes(chart, {frame, x, y}) {
   const {left, right, top, bottom, height} = frame;
+  const labelWidth = chart.x.categories.length > 0 ? 0 : 54;
+  const every = Math.ceil(labelWidth * x.ticks.length / (right - left)) || 1;
   return [
-    ...x.ticks.map(
-        (tick) => svg(
-            'g', {class: 'x-tick', transform: `translate(${x.at(tick)})`},
-            [
-              svg('line', {class: 'grid', y1: top, y2: bottom}),
-              svg('text', {'y': bottom + 17, 'text-anchor': 'middle'}, [labelOn(chart.x, tick)]),
-            ])),
+    ...x.ticks.filter((_, i) => i % every === 0)
+        .map(
+            (tick) =>
+                svg('g', {class: 'x-tick', transform: `translate(${x.at(tick)})`},
+                    [
+                      svg('line', {class: 'grid', y1: top, y2: bottom}),
+                      svg('text', {'y': bottom + 17, 'text-anchor': 'middle'},
+                          [labelOn(chart.x, tick)]),
+                    ])),
     ...y.ticks.map(
         (tick) => svg(
             'g', {class: 'y-tick', transform: `translate(0,${y.at(tick)})`},
@@ -72,10 +76,9 @@ function describePoint(chart, series, point) {
 /**
  * @param {Chart} chart
  * @param {number} index
- * @param {Scale} x
- * @param {Scale} y
+ * @param {Plane} plane
  */
-function drawSeries(chart, index, x, y) {
+function drawSeries(chart, index, {frame, x, y}) {
   const series = chart.series[index];
   const [colour, shape] = seriesLooks[index];
   const inside = (/** @type {number} */ value) =>
@@ -96,12 +99,10 @@ function drawSeries(chart, index, x, y) {
       group.append(
           svg('path', {class: 'interval', d: `M${across - 4},${low}h8m-4,0V${high}m-4,0h8`}));
     }
-    const marker = svg('g', {class: 'point', transform: `translate(${across},${up})`}, [
-      svg('circle',
-          {r: 8, fill: 'transparent', ...(point.changes ? {class: 'change'} : {stroke: 'none'})}),
+    group.append(svg('g', {class: 'point', transform: `translate(${across},${up})`}, [
+      ...point.changes ? [svg('circle', {class: 'change', r: 8})] : [],
       svg('path', {d: shape, fill: colour, stroke: 'none'}),
-    ]);
-    group.append(onHover(marker, () => describePoint(chart, series, point)));
+    ]));
   }
   return group;
 }
@@ -114,29 +115,69 @@ function keyOf(chart) {
     points.some((point) => point.ceiling) && 'Dashed: ceiling.',
     points.some((point) => point.changes) && 'Ring: the path or protocol changes here.',
     chart.series.length > 1 && 'Click a name to hide it.',
+    'Point, tap or use the arrow keys for values.',
   ].filter(Boolean)
       .join(' ');
 }
 
+/**
+ * The rows are the series that are shown, and the columns their points.
+ * @param {Chart} chart
+ * @param {SVGElement} plot
+ * @param {Series[]} shown
+ * @param {Plane} plane
+ */
+function explorePlot(chart, plot, shown, {frame, x, y}) {
+  const placeOf = (/** @type {Point} */ point) => {
+    const box = plot.getBoundingClientRect();
+    const zoom = box.width / frame.width;
+    return {x: box.x + zoom * x.at(point.x), y: box.y + zoom * y.at(point.y)};
+  };
+  const ring = svg('circle', {class: 'picked', r: 6, visibility: 'hidden'});
+  plot.append(ring);
+  explore(plot, {
+    nearest: (across, down) =>
+        shown
+            .flatMap((series, row) => series.points.map((point, column) => {
+              const place = placeOf(point);
+              return [row, column, Math.hypot(place.x - across, place.y - down)];
+            }))
+            .sort((a, b) => a[2] - b[2])[0],
+    pick: (row, wanted) => {
+      if (!shown[row] || wanted < 0) return undefined;
+      const column = Math.min(wanted, shown[row].points.length - 1);
+      const point = shown[row].points[column];
+      fill(ring, {cx: x.at(point.x), cy: y.at(point.y), visibility: 'visible'}, []);
+      return {text: describePoint(chart, shown[row], point), column, ...placeOf(point)};
+    },
+  });
+}
+
 /** @param {Chart} chart */
 function drawChart(chart) {
-  const plot = svg('svg', {
-    'class': 'plot',
-    'viewBox': `0 0 ${frame.width} ${frame.height}`,
-    'role': 'img',
-    'aria-label': chart.title
-  });
+  const holder = html('div');
   const shown = new Set(chart.series.keys());
   const redraw = () => {
+    const frame = frameOf(Math.min(600, document.body.clientWidth));
     const points = chart.series.filter((_, i) => shown.size === 0 || shown.has(i))
                        .flatMap((series) => series.points);
     const x = scaleOf(chart.x, points.map((point) => point.x), frame.left, frame.right);
     const y = scaleOf(
         chart.y, points.flatMap((point) => [point.y, point.ceiling ?? point.y]), frame.bottom,
         frame.top);
-    plot.replaceChildren(
-        ...drawAxes(chart, x, y), ...[...shown].map((index) => drawSeries(chart, index, x, y)));
+    const plane = {frame, x, y};
+    const plot = svg(
+        'svg', {
+          'class': 'plot',
+          'viewBox': `0 0 ${frame.width} ${frame.height}`,
+          'role': 'img',
+          'aria-label': chart.title
+        },
+        [...drawAxes(chart, plane), ...[...shown].map((index) => drawSeries(chart, index, plane))]);
+    explorePlot(chart, plot, chart.series.filter((_, i) => shown.has(i)), plane);
+    holder.replaceChildren(plot);
   };
+  matchMedia('(orientation: portrait)').addEventListener('change', redraw);
   const legend = chart.series.map((series, index) => {
     const [colour, shape] = seriesLooks[index];
     const sample =
@@ -152,7 +193,7 @@ function drawChart(chart) {
   });
   redraw();
   return html('figure', {}, [
-    html('figcaption', {}, [chart.title]), plot, html('div', {class: 'legend'}, legend),
+    html('figcaption', {}, [chart.title]), holder, html('div', {class: 'legend'}, legend),
     html('div', {class: 'key'}, [keyOf(chart)])
   ]);
 }

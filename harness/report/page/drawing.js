@@ -25,6 +25,8 @@ function drawNode(root) {
   const picture =
       svg('svg', {'class': 'node', 'role': 'img', 'aria-label': `The links of ${root.name}`});
   let rows = 0;
+  /** @type {{element: Element, text: string}[][]} */
+  const boxes = [];
   /** @type {(branch: Branch, depth: number) => number} Returns the height that it is drawn at. */
   const draw = (branch, depth) => {
     const heights = branch.children.map((child) => draw(child, depth + 1));
@@ -51,26 +53,19 @@ function drawNode(root) {
             [`bottleneck: ${child.bottleneck}`]),
       ]));
     });
-    picture.append(onHover(
-        svg('g', {},
-            [
-              svg('rect', {
-                x,
-                y: y - boxHeight / 2,
-                width,
-                height: boxHeight,
-                rx: 4,
-                fill: '#f6f8fa',
-                stroke: '#57606a'
-              }),
-              svg('text', {x: x + 8, y: y + 4}, [branch.name]),
-            ]),
-        () => branch.name + branch.details));
+    const element = svg('g', {}, [
+      svg('rect', {x, y: y - boxHeight / 2, width, height: boxHeight, rx: 4}),
+      svg('text', {x: x + 8, y: y + 4}, [branch.name]),
+    ]);
+    picture.append(element);
+    boxes.push([{element, text: branch.name + branch.details}]);
     return y;
   };
   draw(root, 0);
+  exploreElements(picture, boxes);
   const last = columns.length - 1;
+  const [width, height] = [leftOf(last) + columns[last].box + 2, rows * rowHeight];
   return html(
       'div', {class: 'scroll'},
-      [fill(picture, {width: leftOf(last) + columns[last].box + 2, height: rows * rowHeight}, [])]);
+      [fill(picture, {width, height, viewBox: `0 0 ${width} ${height}`}, [])]);
 }

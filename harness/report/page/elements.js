@@ -1,4 +1,4 @@
-// Elements, the tooltip and colours. Text only ever becomes a text node.
+// Elements and colours. Text only ever becomes a text node.
 
 /**
  * @template {Element} T
@@ -31,26 +31,7 @@ function svg(tag, attributes = {}, children = []) {
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-const tip = html('div', {id: 'tip', hidden: ''});
 
-/**
- * @template {HTMLElement|SVGElement} T
- * @param {T} element
- * @param {(event: PointerEvent) => string} describe
- */
-function onHover(element, describe) {
-  element.onpointermove = (event) => {
-    tip.textContent = describe(event);
-    tip.hidden = false;
-    tip.style.left =
-        `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
-    tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight)}px`;
-  };
-  element.onpointerleave = () => {
-    tip.hidden = true;
-  };
-  return element;
-}
 
 /** @param {number} value */
 function rounded(value) { return String(Number(value.toPrecision(4))); }

@@ -1,12 +1,25 @@
 // The page, block by block.
 
+/** @param {string} text */
+function drawCode(text) {
+  const code = html('pre', {}, [text]);
+  const button = html('button', {}, ['Copy']);
+  button.onclick = () => {
+    // navigator.clipboard is missing from a page that is served over plain HTTP.
+    getSelection()?.selectAllChildren(code);
+    button.textContent = document.execCommand('copy') ? 'Copied' : 'Press Ctrl+C';
+  };
+  return html('div', {class: 'code'}, [code, button]);
+}
+
 /** @param {Block} block */
 function drawBlock(block) {
   switch (block.kind) {
     case 'title': return html('h1', {}, [block.text]);
     case 'chapter': return html('h2', {}, [block.text]);
     case 'heading': return html('h3', {}, [block.text]);
-    case 'code': return html('pre', {}, [block.text]);
+    case 'code': return drawCode(block.text);
+    case 'headline': return html('div', {class: `text headline ${block.tone}`}, [block.text]);
     case 'text':
       return html(
           'div', {class: `text ${block.tone}`},

@@ -40,25 +40,41 @@ function compareCells(first, second) {
  * @param {number} row
  */
 function drawRow(table, row) {
-  return html('tr', {}, table.columns.map(({heading, right, cells}) => {
+  return html('tr', {}, table.columns.map(({right, cells}) => {
     const {text, level} = cells[row];
     const cell = html('td', right ? {class: 'right'} : {}, [text]);
+    if (text.length > 24) cell.classList.add('long');
     if (!level) return cell;
     cell.dataset.value = String(level.value);
     if (!level.heat) {
       cell.classList.add('bar');
       cell.style.background =
-          `linear-gradient(90deg, #c5e2f4 ${100 * level.share}%, transparent 0)`;
+          `linear-gradient(90deg, var(--bar) ${100 * level.share}%, transparent 0)`;
       return cell;
     }
     cell.classList.add('heat');
     cell.style.background = `rgb(${heatColour(level.share)})`;
     cell.style.color = level.share < 0.5 ? '#fff' : '#000';
-    return onHover(
-        cell,
-        () => `${table.columns[0].cells[row].text} → ${heading}\n${rounded(level.value)}, ${
-            Math.round(100 * level.share)}% of the best`);
+    return cell;
   }));
+}
+
+/**
+ * @param {Table} table
+ * @param {HTMLElement} element
+ * @param {HTMLTableRowElement[]} rows
+ */
+function exploreHeat(table, element, rows) {
+  exploreElements(
+      element, rows.map((line, row) => table.columns.slice(1).map(({heading, cells}, column) => {
+        const {text, level} = cells[row];
+        const figure =
+            level ? `${rounded(level.value)}, ${Math.round(100 * level.share)}% of the best` : text;
+        return {
+          element: line.cells[column + 1],
+          text: `${table.columns[0].cells[row].text} → ${heading}\n${figure}`
+        };
+      })));
 }
 
 /** @param {Table} table */
@@ -76,7 +92,17 @@ function drawTable(table) {
     };
     return element;
   });
-  return html(
-      'div', {class: 'scroll'},
-      [html('table', {}, [html('thead', {}, [html('tr', {}, headings)]), body])]);
+  const element = html('table', {}, [html('thead', {}, [html('tr', {}, headings)]), body]);
+  if (body.querySelector('.heat')) exploreHeat(table, element, rows);
+  // Paper does not scroll, so page.css shrinks a wide table.
+  element.style.setProperty(
+      '--letters',
+      String(table.columns.reduce(
+          (sum, {heading, cells}) =>
+              cells.reduce(
+                  (most, {text}) => Math.max(most, Math.min(24, text.length)),
+                  Math.min(8, heading.length)) +
+              sum + 1.5,
+          0)));
+  return html('div', {class: 'scroll'}, [element]);
 }

@@ -59,15 +59,24 @@ void add_slowest_hosts(Document& out, const Cluster& cluster,
   TextTable table;
   for (const auto& each :
        std::span(ranking.hosts).first(std::min<std::size_t>(10, ranking.hosts.size()))) {
-    table.add_row({{"slowest hosts", cluster.nodes[each.host].name},
-                   {"sending", shown(each.sending), right},
-                   {"receiving", shown(each.receiving), right},
-                   {"of typical", fmt::format("{:.0f}%", 100 * each.share), right}});
+    table.add_row(
+        {{"slowest hosts", cluster.nodes[each.host].name},
+         {"sending", shown(each.sending), right},
+         {"receiving", shown(each.receiving), right},
+         {"of typical", std::isfinite(each.share) ? fmt::format("{:.0f}%", 100 * each.share) : "-",
+          right}});
   }
   out.add(std::move(table));
 }
 
 void add_notes(Document& out, const PairMatrix& matrix, double typical) {
+  std::vector<double> figures;
+  for (const auto& cell : matrix.cells) {
+    if (!std::isnan(cell.figure())) figures.push_back(matrix.advantage(cell.figure(), typical));
+  }
+  // Against the better pairs, as the retests were chosen.
+  const auto better = figures.begin() + std::ssize(figures) * 3 / 4;
+  std::ranges::nth_element(figures, better);
   std::map<Path, std::size_t> paths;
   std::size_t retested = 0;
   std::size_t recovered = 0;
@@ -75,7 +84,7 @@ void add_notes(Document& out, const PairMatrix& matrix, double typical) {
     if (!std::isnan(cell.figure())) ++paths[cell.path];
     if (std::isnan(cell.alone)) continue;
     ++retested;
-    if (matrix.advantage(cell.alone, typical) >= slow_pair_threshold) ++recovered;
+    if (matrix.advantage(cell.alone, typical) >= slow_pair_threshold * *better) ++recovered;
   }
   Words taken;
   for (const auto& [path, count] : paths)

@@ -175,6 +175,9 @@ void add_case_rows(Document& out, const analysis::Summary& summary) {
     const bool sleeps = std::ranges::any_of(
         results, [](auto* each) { return each->subject.parameters.contains("wait"); });
     TextTable table;
+    table.set_details({"messages/s", "mean", "slow 1%", "p99", "one copy", "fairness", "worst",
+                       "stalls", "ceiling", "95% interval", "h2d + d2h", "GB/s of each flow",
+                       "GB/s of each GPU"});
     for (const auto* each : results)
       table.add_row(match(
           each->subject.kind,

@@ -37,16 +37,16 @@ Paragraph headline_of(const Comparison& comparison) {
   if (lost > 0) counts.push_back(fmt::format("{} no longer measured", lost));
   if (counts.empty()) return {"They have no case in common.", Tone::warning};
   const auto regressions = comparison.regressions();
-  const bool unsure = comparison.count(Outcome::cannot_tell) > 0;
-  const auto verdict = regressions > 0 ? "REGRESSION"
-                       : unsure        ? "No regression shown"
-                                       : "No regression";
-  return {
-      fmt::format("{} beyond {:g}%{}: {}.", verdict, 100 * comparison.criteria.threshold,
-                  regressions > 0 ? " in " + counted(regressions, "case") : "", join(counts, ", ")),
-      regressions > 0 ? Tone::bad
-      : unsure        ? Tone::plain
-                      : Tone::good};
+  const auto threshold = fmt::format("{:g}%", 100 * comparison.criteria.threshold);
+  if (regressions > 0)
+    return {fmt::format("REGRESSION beyond {} in {}: {}.", threshold, counted(regressions, "case"),
+                        join(counts, ", ")),
+            Tone::bad};
+  if (comparison.passes())
+    return {fmt::format("No regression beyond {}: {}.", threshold, join(counts, ", ")), Tone::good};
+  return {fmt::format("INCONCLUSIVE: a regression beyond {} is not ruled out: {}.", threshold,
+                      join(counts, ", ")),
+          Tone::warning};
 }
 
 /// The least drop that the middle one of these cases could have shown.
@@ -85,6 +85,9 @@ void add_lone_cases(Document& out, const std::string& side,
 std::vector<Paragraph> conclusions_of(const Comparison& comparison) {
   constexpr std::size_t most_conclusions = 6;
   std::vector<Paragraph> lines{headline_of(comparison)};
+  for (const auto& note :
+       std::span(comparison.pooled).first(std::min(most_conclusions, comparison.pooled.size())))
+    lines.push_back({note});
   std::size_t changed = 0;
   for (const auto& stretches : comparison.stretches) {
     const bool moved =
@@ -176,6 +179,7 @@ void add_differences(Document& out, const std::vector<compare::Difference>& diff
 
 void add_compared_cases(Document& out, const Comparison& comparison) {
   TextTable table;
+  table.set_details({"launches", "unit", "interval"});
   for (const auto& [base, other, change] : comparison.cases) {
     const bool unbounded = change.high > 100 * change.ratio;
     table.add_row(

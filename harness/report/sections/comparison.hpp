@@ -19,8 +19,9 @@ void add_compared_cases(Document& out, const compare::Comparison& comparison);
 /// All of the above.
 void add_comparison(Document& out, const compare::Comparison& comparison);
 
-/// In fleet.cpp.
+/// Both are in fleet.cpp. The first names the outliers, before it adds the second.
 void add_fleet(Document& out, const compare::Fleet& fleet);
+void add_ranking(Document& out, const compare::Fleet& fleet);
 
 /// In comparison_json.cpp.
 void print_comparison_json(std::ostream& out, std::span<const compare::Comparison> comparisons,

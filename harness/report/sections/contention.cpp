@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/sections/sections.hpp"
 
@@ -35,10 +36,14 @@ void add_gpus_at_once(Document& out, const CaseResult& result) {
   TextTable table;
   for (std::size_t role = 0; role < gpus.size(); ++role) {
     auto row = spread_cells(spread_of(*result.figures, role));
-    row.insert(row.begin(), {{"GPU", std::to_string(gpus[role]), right},
-                             {"GB/s alone", rounded(result.alone[role]), right},
-                             {"together", rounded(together[role]), right},
-                             {"slowdown", fmt::format("{:.2f}x", slowdowns[role]), right}});
+    row.insert(
+        row.begin(),
+        {{"GPU", std::to_string(gpus[role]), right},
+         {"GB/s alone", rounded(result.alone[role]), right},
+         {"together", rounded(together[role]), right},
+         {"slowdown",
+          std::isfinite(slowdowns[role]) ? fmt::format("{:.2f}x", slowdowns[role]) : "starved",
+          right}});
     table.add_row(row);
   }
   add_title(out,
@@ -79,6 +84,9 @@ void add_contention(Document& out, const analysis::Summary& summary) {
                        return std::pair(each->alone.size(), -each->figures->median);
                      }));
   }
+}
+
+void add_shared_bottlenecks(Document& out, const analysis::Summary& summary) {
   for (const auto& sharing : analysis::sharing_groups(summary)) add_sharing(out, sharing);
 }
 

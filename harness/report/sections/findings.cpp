@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "report/sections/sections.hpp"
 
 namespace gpupath::report {
 
 void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t most) {
-  const auto& all = diagnosis.findings;
+  auto all = diagnosis.findings;
+  std::erase_if(all, std::mem_fn(&doctor::Finding::in_verdict));
   if (all.empty()) return;
   const analysis::CaseResult labelled{.subject = {}, .simulated = diagnosis.simulated};
   add_title(out,
@@ -29,14 +31,9 @@ void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t
   }
 }
 
-void print_diagnosis(std::ostream& out, const doctor::Diagnosis& diagnosis) {
-  Document document;
-  if (diagnosis.findings.empty())
-    document.add(Paragraph{"Nothing is wrong in what could be checked."});
-  add_findings(document, diagnosis, diagnosis.findings.size());
-  if (!diagnosis.unchecked.empty()) document.add(Heading{"Not checked"});
-  for (const auto& each : diagnosis.unchecked) document.add(Item{each.what + ": " + each.why});
-  write_text(out, document, {});
+void add_unchecked(Document& out, const doctor::Diagnosis& diagnosis) {
+  if (!diagnosis.unchecked.empty()) out.add(Heading{"Not checked"});
+  for (const auto& each : diagnosis.unchecked) out.add(Item{each.what + ": " + each.why});
 }
 
 }  // namespace gpupath::report

@@ -1,15 +1,19 @@
 // The doctor's diagnosis, for people and for programs.
 #pragma once
 
-#include "analysis/doctor/doctor.hpp"
+#include <cstdint>
+#include <ostream>
+
+#include "analysis/verdict/verdict.hpp"
 #include "report/document/document.hpp"
 
 namespace gpupath::report {
 
-/// Nothing if there are no findings.
-void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t most);
+/// Up to `most` of those that are not reasons of the verdict. Nothing if there are none.
+void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t most = SIZE_MAX);
+void add_unchecked(Document& out, const doctor::Diagnosis& diagnosis);
 
-void print_diagnosis(std::ostream& out, const doctor::Diagnosis& diagnosis);
-void print_diagnosis_json(std::ostream& out, const doctor::Diagnosis& diagnosis);
+/// In json.cpp.
+void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict);
 
 }  // namespace gpupath::report

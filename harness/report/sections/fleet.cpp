@@ -7,26 +7,35 @@
 namespace gpupath::report {
 
 void add_fleet(Document& out, const compare::Fleet& fleet) {
-  constexpr std::size_t most_others = 10;
-  constexpr std::size_t most_explained = 5;
   const auto outliers = fleet.outliers();
   const auto members = std::span(fleet.members);
   Words names;
   for (const auto& each : members.first(outliers)) names.push_back(each.host);
   const auto hosts = counted(members.size(), "host");
-  out.add(outliers == 0
-              ? Paragraph{fmt::format("None of {} is more than {:g}% below the fleet's median, and "
-                                      "beyond its spread.",
-                                      hosts, 100 * fleet.threshold),
-                          Tone::good}
-              : Paragraph{fmt::format("{} among {}: {}.", outliers == 1 ? "OUTLIER" : "OUTLIERS",
-                                      hosts, some_of(names)),
-                          Tone::bad});
+  if (!fleet.unanswered.empty())
+    out.add(Paragraph{"NO ANSWER from " + some_hosts(fleet.unanswered) + ".", Tone::bad});
+  out.add(
+      outliers == 0
+          ? Paragraph{fmt::format("None of {} is more than {:g}% below the fleet's median, and "
+                                  "beyond its spread.",
+                                  hosts, 100 * fleet.threshold),
+                      fleet.unanswered.empty() && fleet.unranked.empty() ? Tone::good : Tone::plain}
+          : Paragraph{fmt::format("{} among {}: {}.", outliers == 1 ? "OUTLIER" : "OUTLIERS", hosts,
+                                  some_of(names)),
+                      Tone::bad});
+  add_ranking(out, fleet);
+}
+
+void add_ranking(Document& out, const compare::Fleet& fleet) {
+  constexpr std::size_t most_others = 10;
+  constexpr std::size_t most_explained = 5;
+  const auto outliers = fleet.outliers();
+  const auto members = std::span(fleet.members);
   if (fleet.simulated) out.add(Paragraph{fmt::format("Note: {}", simulated_label), Tone::warning});
   if (!fleet.unranked.empty())
-    out.add(Paragraph{"Note: not ranked, for want of a case in common with enough like hosts: " +
-                          some_of(fleet.unranked),
-                      Tone::warning});
+    out.add(Paragraph{
+        "Note: not ranked, since too few like hosts ran the same cases: " + some_of(fleet.unranked),
+        Tone::warning});
 
   TextTable table;
   for (const auto& each : members.first(std::min(members.size(), outliers + most_others))) {

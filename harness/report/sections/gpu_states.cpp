@@ -33,6 +33,7 @@ void add_gpu_states(Document& out, const analysis::Summary& summary) {
   const auto states = analysis::gpu_states(summary.cases);
   if (states.empty()) return;
   TextTable table;
+  table.set_details({"memory MHz", "MPS", "MIG", "SM MHz", "at best"});
   for (const auto& [gpu, state] : states) {
     const auto& reasons = state->throttle_reasons;
     table.add_row({{"host", gpu.first},

@@ -20,15 +20,21 @@ void add_transport_comparisons(Document& out, const analysis::Summary& summary);
 /// Both are in network.cpp.
 void add_over_time(Document& out, const analysis::Summary& summary);
 void add_counters(Document& out, const analysis::Summary& summary);
-/// Each GPU alone and with others, and the groups that share a bottleneck.
+/// Both are in contention.cpp: each GPU alone and with others, and the groups that share a
+/// bottleneck.
 void add_contention(Document& out, const analysis::Summary& summary);
+void add_shared_bottlenecks(Document& out, const analysis::Summary& summary);
 void add_gpu_states(Document& out, const analysis::Summary& summary);
+
+/// One row for each test, over all like hosts, GPUs and pairs, and one for each outlier. Returns
+/// whether that saves any.
+bool add_folded_rows(Document& out, const analysis::Summary& summary);
 
 // These three are in table.cpp.
 /// Those above, in that order.
 void add_measurements(Document& out, const analysis::Summary& summary);
-/// The legend, the warnings, and what was skipped or failed.
-void add_remarks(Document& out, const analysis::Summary& summary);
+/// The legend, the warnings, and what was skipped or failed: up to `most` lines of each.
+void add_remarks(Document& out, const analysis::Summary& summary, std::size_t most = SIZE_MAX);
 /// Its name, label, time and versions.
 std::string title_of(const RunInfo& info);
 

@@ -1,0 +1,61 @@
+#include "analysis/figures/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace gpupath::analysis {
+
+Counts network_errors(const CaseResult& result) {
+  using enum Counter;
+  Counts errors;
+  for (const auto kind : {retransmits, sequence_errors, drops, symbol_errors, link_downs}) {
+    if (const auto found = result.counts.find(name_of(kind)); found != result.counts.end())
+      errors.insert(*found);
+  }
+  return errors;
+}
+
+std::optional<std::uint64_t> error_count(const CaseResult& result) {
+  std::optional<std::uint64_t> total;
+  for (const auto& entry : network_errors(result)) total = total.value_or(0) + entry.second;
+  for (const auto& placement : result.placements) {
+    if (placement.gpu_state && placement.gpu_state->pcie_replays)
+      total = total.value_or(0) + *placement.gpu_state->pcie_replays;
+  }
+  return total;
+}
+
+void add_link_errors(ErrorsByLink& known, const CaseResult& result) {
+  const auto& subject = result.subject;
+  const bool forbidden = subject.expect && subject.expect->no_new_errors;
+  for (std::size_t role = 0; role < std::min(subject.participants.size(), result.placements.size());
+       ++role) {
+    const auto& who = subject.participants[role];
+    const auto& placement = result.placements[role];
+    const auto add = [&](const std::string& device, const std::string& counter,
+                         std::uint64_t count) {
+      merge(known, {{{who.host, device}, {{{counter, count}}, forbidden}}});
+    };
+    if (who.gpu && placement.gpu_state && placement.gpu_state->pcie_replays > 0U)
+      add(fmt::format("GPU{}", *who.gpu), pcie_replays, *placement.gpu_state->pcie_replays);
+    for (const auto& [device, counts] : placement.counters) {
+      for (const auto& [counter, count] : counts) {
+        if (count > 0 &&
+            (counter == name_of(Counter::symbol_errors) || counter == name_of(Counter::link_downs)))
+          add(device, counter, count);
+      }
+    }
+  }
+}
+
+void merge(ErrorsByLink& known, const ErrorsByLink& more) {
+  for (const auto& [link, errors] : more) {
+    auto& own = known[link];
+    own.forbidden = own.forbidden || errors.forbidden;
+    for (const auto& [counter, count] : errors.counts)
+      own.counts[counter] = std::max(own.counts[counter], count);
+  }
+}
+
+}  // namespace gpupath::analysis

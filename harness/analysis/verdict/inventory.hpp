@@ -1,0 +1,29 @@
+// The devices that work on each host.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/figures/summary.hpp"
+
+namespace gpupath::analysis {
+
+struct WorkingDevice {
+  std::string name;
+  /// Of its PCIe link.
+  std::optional<unsigned> width;
+  /// Of a NIC's port, in Gb/s.
+  std::optional<unsigned> rate = {};
+};
+
+struct HostInventory {
+  /// Those that can be used, and the RDMA NICs that are up.
+  std::vector<WorkingDevice> gpus;
+  std::vector<WorkingDevice> nics;
+};
+
+/// For each host of the cluster.
+std::vector<HostInventory> inventories_of(const Summary& summary);
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,156 @@
+#include "cli/learning.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/figures/copies.hpp"
+#include "analysis/verdict/inventory.hpp"
+#include "analysis/verdict/pair_test.hpp"
+#include "benchmarks/registry.hpp"
+#include "cli/expected_run.hpp"
+#include "config/test_entry.hpp"
+#include "report/formats/columns.hpp"
+#include "report/formats/json_text.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+/// Each only where all hosts agree, or for a width, where all are known.
+std::string learn_inventory(const analysis::Summary& summary) {
+  const auto hosts = analysis::inventories_of(summary);
+  Words keys;
+  for (const auto& [kind, devices] : {std::pair{"gpu", &analysis::HostInventory::gpus},
+                                      {"nic", &analysis::HostInventory::nics}}) {
+    std::set<std::size_t> counts;
+    std::set<std::optional<unsigned>> widths;
+    for (const auto& host : hosts) {
+      counts.insert((host.*devices).size());
+      for (const auto& each : host.*devices) widths.insert(each.width);
+    }
+    if (counts.size() == 1) keys.push_back(fmt::format("{}s: {}", kind, *counts.begin()));
+    if (!counts.contains(0) && !widths.contains(std::nullopt))
+      keys.push_back(fmt::format("{}_link_width: {}", kind, **widths.begin()));
+  }
+  return keys.empty() ? "" : "expect: {" + join(keys, ", ") + "}\n";
+}
+
+std::string as_scalar(const std::string& text) {
+  return text.find_first_not_of(
+             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_ ") ==
+                 std::string::npos
+             ? text
+             : report::json_text(text);
+}
+
+/// The keys that select the case and its like on any host.
+std::string selector_of(const Case& subject, std::size_t host_gpus) {
+  static const auto valid = config::keys_of(benchmarks::specs());
+  auto settings = report::all_settings_of(subject);
+  std::erase_if(settings,
+                [](const auto& entry) { return std::ranges::count(valid, entry.first) == 0; });
+  if (const auto* messages = subject.messages(); messages != nullptr && !is_imported(subject)) {
+    settings.insert({{"memory", memory_name(subject)},
+                     {"scope", name_of(messages->scope)},
+                     {"transport", messages->transport.name}});
+  }
+  Words keys{"benchmark: " + subject.benchmark, "size: " + format_bytes(subject.size)};
+  for (const auto& [name, value] : settings) keys.push_back(name + ": " + as_scalar(value));
+  if (const auto gpus = gpus_of(subject);
+      subject.local() && subject.local()->layout == Layout::gpu_set) {
+    keys.push_back("gpus: " + (gpus.size() == 1           ? "each"
+                               : gpus.size() == host_gpus ? "all"
+                               : gpus.size() == 2
+                                   ? "pairs"
+                                   : fmt::format("{{ids: [{}]}}", fmt::join(gpus, ", "))));
+  }
+  return join(keys, ", ");
+}
+
+struct LikeCases {
+  std::string selector;
+  const Case* example;
+  std::size_t host_gpus;
+  std::optional<double> worst = {};
+  std::set<Path> paths = {};
+
+  void add(double figure) {
+    if (figure > 0 && (!worst || advantage(example->metric, figure, *worst) < 1)) worst = figure;
+  }
+};
+
+std::vector<LikeCases> gather_like_cases(const analysis::Summary& summary) {
+  std::vector<LikeCases> all;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> positions;
+  const auto like = [&](const Case& subject) -> LikeCases& {
+    const auto gpus = usable_gpus(summary.info.cluster, subject);
+    const auto [entry, is_new] =
+        positions.try_emplace({selector_of(subject, gpus), gpus}, all.size());
+    return is_new ? all.emplace_back(LikeCases{entry->first.first, &subject, gpus})
+                  : all[entry->second];
+  };
+  for (const auto& each : summary.cases) {
+    if (!each.figures || is_retest(each.subject)) continue;
+    auto& group = like(each.subject);
+    group.add(each.figures->median);
+    if (analysis::has_independent_flows(each.subject)) {
+      for (const auto& flow : each.figures->flows) group.add(flow.figure);
+    }
+    for (const auto& path : each.paths) group.paths.insert(path.overall());
+  }
+  for (const auto& matrix : summary.matrices) {
+    auto& group = like(matrix.example);
+    for (const auto& cell : matrix.cells) {
+      group.add(cell.figure());
+      group.paths.insert(cell.path);
+    }
+  }
+  std::erase_if(all, [](const LikeCases& each) { return !each.worst; });
+  return all;
+}
+
+std::string limits_of(const LikeCases& like) {
+  const auto& subject = *like.example;
+  const bool varies = analysis::is_copied_by_cpu(subject) || subject.size.count < 1U << 20U ||
+                      like.paths.contains(Path::tcp) || is_concurrent(pattern_of(subject));
+  const double margin = varies ? 0.7 : 0.9;
+  const auto figure = subject.metric == Metric::latency
+                          ? fmt::format("max_latency: {}us", rounded(*like.worst / margin))
+                          : fmt::format("min_bandwidth: {}GB/s", rounded(*like.worst * margin));
+  return like.paths.size() == 1 && !like.paths.contains(Path::unknown)
+             ? figure + ", path: " + name_of(*like.paths.begin())
+             : figure;
+}
+
+}  // namespace
+
+std::string learn_expectations(const analysis::Summary& summary) {
+  const auto all = gather_like_cases(summary);
+  std::string tests;
+  std::set<std::string> written;
+  for (auto like : all) {
+    if (!written.insert(like.selector).second) continue;
+    // A selector can also take in other cases, such as those with a setting that it cannot name.
+    const auto entry =
+        read_expectations(
+            fmt::format("tests: {{{}, expect: {{no_new_errors: true}}}}", like.selector),
+            "a learnt entry")
+            .tests.front();
+    for (const auto& other : all) {
+      if (other.example->metric != like.example->metric ||
+          !entry.selects(*other.example, settings_to_select(*other.example), other.host_gpus))
+        continue;
+      like.add(*other.worst);
+      like.paths.insert(other.paths.begin(), other.paths.end());
+    }
+    tests += fmt::format("  - {{{},\n     expect: {{{}}}}}\n", like.selector, limits_of(like));
+  }
+  return learn_inventory(summary) + (tests.empty() ? ""
+                                                   : "# Each limit is 90% of the worst like case, "
+                                                     "or 70% where figures vary more.\ntests:\n" +
+                                                         tests);
+}
+
+}  // namespace gpupath::cli

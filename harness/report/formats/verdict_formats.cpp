@@ -1,0 +1,159 @@
+#include "report/formats/verdict_formats.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "report/sections/verdict.hpp"
+
+namespace gpupath::report {
+namespace {
+
+std::string in_one_line(const analysis::Fault& fault) {
+  return fmt::format("{}: {}{}", fault.rule, fault.part.empty() ? "" : fault.part + ": ",
+                     fault.evidence);
+}
+
+std::string first_reason(const analysis::Verdict& verdict, const analysis::HostVerdict& host) {
+  const auto more = host.reasons.size() - 1;
+  return in_one_line(verdict.faults[host.reasons.front()]) +
+         (more > 0 ? fmt::format(" (and {} more)", more) : "");
+}
+
+Json fault_json(const analysis::Fault& fault) {
+  return {{"rule", fault.rule},
+          {"part", fault.part},
+          {"evidence", fault.evidence},
+          {"fix", fault.fix},
+          {"command", fault.command.empty() ? Json() : Json(fault.command)}};
+}
+
+std::string as_xml(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text))
+    escaped += contains("&<>\"", {&letter, 1}) ? fmt::format("&#{};", int{letter})
+                                               : std::string(1, letter);
+  return escaped;
+}
+
+struct TestSuite {
+  std::size_t tests = 0;
+  std::size_t failures = 0;
+  std::size_t errors = 0;
+  std::string cases = {};
+
+  void add(const std::string& group, const std::string& name, analysis::State state,
+           const std::string& message) {
+    using enum analysis::State;
+    ++tests;
+    failures += state == faulty ? 1 : 0;
+    errors += state == inconclusive ? 1 : 0;
+    cases += fmt::format(R"(    <testcase classname="gpupath.{}" name="{}")", as_xml(group),
+                         as_xml(name));
+    cases += state == healthy
+                 ? "/>\n"
+                 : fmt::format(R"(><{} message="{}"/></testcase>{})",
+                               state == faulty ? "failure" : "error", as_xml(message), '\n');
+  }
+
+  [[nodiscard]] std::string attributes(const std::string& name) const {
+    return fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}")", as_xml(name), tests,
+                       failures, errors);
+  }
+};
+
+std::string as_label(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text))
+    escaped += (letter == '\\' || letter == '"' ? "\\" : "") + std::string(1, letter);
+  return escaped;
+}
+
+}  // namespace
+
+Json verdict_json(const analysis::Verdict& verdict) {
+  Json json{{"verdict", name_of(verdict.state)},
+            {"hosts", Json::array()},
+            {"others", Json::array()},
+            {"unchecked", Json::array()},
+            {"simulated", verdict.diagnosis.simulated}};
+  for (const auto& host : verdict.hosts) {
+    auto reasons = Json::array();
+    for (const auto position : host.reasons)
+      reasons.push_back(fault_json(verdict.faults[position]));
+    json["hosts"].push_back(
+        {{"host", host.host}, {"state", name_of(host.state)}, {"reasons", std::move(reasons)}});
+  }
+  for (const auto& fault : verdict.faults) {
+    if (fault.belongs_to_no_host())
+      json["others"]
+          .emplace_back(fault_json(fault))
+          .update(Json{{"state", name_of(fault.state)}, {"place", name_of(fault.place)}});
+  }
+  for (const auto& each : verdict.diagnosis.unchecked)
+    json["unchecked"].push_back({{"what", each.what}, {"why", each.why}});
+  return json;
+}
+
+void print_junit(std::ostream& out, const std::string& name, const analysis::Verdict& verdict) {
+  using enum analysis::State;
+  TestSuite expectations;
+  for (const auto& check : verdict.checks)
+    expectations.add(check.group, check.subject, check.unmet.empty() ? healthy : faulty,
+                     join(check.unmet, "; "));
+  TestSuite hosts;
+  for (const auto& host : verdict.hosts)
+    hosts.add("host", host.host, host.state,
+              host.reasons.empty() ? "" : first_reason(verdict, host));
+  for (const auto& fault : verdict.faults) {
+    if (fault.belongs_to_no_host())
+      hosts.add("other", name_of(fault.place) + ": " + fault.rule, fault.state, in_one_line(fault));
+  }
+  const TestSuite all{expectations.tests + hosts.tests, expectations.failures + hosts.failures,
+                      hosts.errors};
+  const auto label = label_of(verdict);
+  out << fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n",
+                     all.attributes(name + label));
+  for (const auto& [suite, title] : {std::pair{&expectations, name}, {&hosts, name + ": hosts"}})
+    out << fmt::format("  <testsuite {}>\n{}  </testsuite>\n", suite->attributes(title + label),
+                       suite->cases);
+  out << "</testsuites>\n";
+}
+
+void print_drain_list(std::ostream& out, const analysis::Verdict& verdict) {
+  for (const auto& host : verdict.hosts) {
+    if (host.state == analysis::State::faulty)
+      out << printable(host.host) << '\t'
+          << printable(first_reason(verdict, host) + label_of(verdict)) << '\n';
+  }
+}
+
+void print_prometheus(std::ostream& out, const analysis::Verdict& verdict) {
+  const auto declare = [&](std::string_view name, std::string_view help) {
+    out << fmt::format("# HELP gpupath_{0} {1}\n# TYPE gpupath_{0} gauge\n", name, help);
+  };
+  const auto print_states = [&](const std::string& start, analysis::State own) {
+    for (const auto& state : all_names<analysis::State>())
+      out << fmt::format("gpupath_{}state=\"{}\"}} {:d}\n", start, state, state == name_of(own));
+  };
+  declare("verdict", "1 for the state of the whole run.");
+  print_states("verdict{", verdict.state);
+  declare("host_state", "1 for the state of each host.");
+  for (const auto& host : verdict.hosts)
+    print_states(fmt::format(R"(host_state{{host="{}",)", as_label(host.host)), host.state);
+  declare("fault", "1 for each reason why the run is not healthy.");
+  // A series may appear only once.
+  std::set<std::string> lines;
+  for (const auto& fault : verdict.faults) {
+    for (const auto& host : fault.belongs_to_no_host() ? Words{""} : fault.hosts)
+      lines.insert(fmt::format(
+          "gpupath_fault{{host=\"{}\",place=\"{}\",rule=\"{}\",part=\"{}\",state=\"{}\"}} 1\n",
+          as_label(host), name_of(fault.place), fault.rule, as_label(fault.part),
+          name_of(fault.state)));
+  }
+  for (const auto& line : lines) out << line;
+  declare("simulated", "1 if a figure came from a simulated GPU, and is no hardware result.");
+  out << fmt::format("gpupath_simulated {:d}\n", verdict.diagnosis.simulated);
+}
+
+}  // namespace gpupath::report

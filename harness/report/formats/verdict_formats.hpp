@@ -1,0 +1,24 @@
+// The verdict, for programs. The names are a contract, which schemas/verdict.schema.json publishes.
+#pragma once
+
+#include <ostream>
+#include <string>
+
+#include "analysis/verdict/verdict.hpp"
+#include "report/formats/json_text.hpp"
+
+namespace gpupath::report {
+
+/// `verdict`, `hosts`, `others`, `unchecked` and `simulated`.
+Json verdict_json(const analysis::Verdict& verdict);
+
+/// A suite of the expectations, then one of the hosts.
+void print_junit(std::ostream& out, const std::string& name, const analysis::Verdict& verdict);
+
+/// A line for each faulty host: its name, a tab, and why.
+void print_drain_list(std::ostream& out, const analysis::Verdict& verdict);
+
+/// For node_exporter's textfile collector.
+void print_prometheus(std::ostream& out, const analysis::Verdict& verdict);
+
+}  // namespace gpupath::report

@@ -1,0 +1,128 @@
+#include "report/sections/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "report/formats/formats.hpp"
+
+namespace gpupath::report {
+namespace {
+
+using analysis::Fault;
+using analysis::Place;
+using analysis::State;
+
+std::string in_capitals(State state) {
+  return std::string(
+      in_order("HEALTHY", "INCONCLUSIVE", "FAULTY").at(static_cast<std::size_t>(state)));
+}
+
+Tone tone_of(State state) {
+  return state == State::faulty ? Tone::bad : state == State::healthy ? Tone::good : Tone::warning;
+}
+
+std::string place_of(const Fault& fault, const Words& hosts) {
+  const auto part = fault.part.empty() ? "" : "  " + fault.part;
+  switch (fault.place) {
+    case Place::link: return "link" + part;
+    case Place::network_switch: return fault.part;
+    case Place::setup: return "the set-up" + part;
+    case Place::host:
+    case Place::unknown: break;
+  }
+  return (hosts.empty() ? "the run" : some_hosts(hosts)) + part;
+}
+
+std::string answer_of(const analysis::Verdict& verdict) {
+  const auto faulty = verdict.hosts_in(State::faulty);
+  const auto unsure = verdict.hosts_in(State::inconclusive);
+  if (!faulty.empty()) {
+    const auto& first = verdict.faults.front();
+    return "drain " + some_hosts(faulty) +
+           (faulty.size() == 1 && !first.device.empty() ? " (" + first.device + ")" : "") +
+           (unsure.empty() ? "" : "; " + counted(unsure.size(), "host") + " inconclusive");
+  }
+  if (verdict.state == State::faulty) {
+    const auto& first = verdict.faults.front();
+    return (first.place == Place::setup     ? "the set-up"
+            : first.place == Place::link    ? "the fabric"
+            : first.place == Place::unknown ? "wrong data arrived"
+                                            : first.part) +
+           "; drain no host";
+  }
+  if (verdict.state == State::healthy)
+    return fmt::format("{} passed {}", counted(verdict.hosts.size(), "host"),
+                       counted(verdict.measured, "case"));
+  return verdict.measured == 0 || unsure.empty() ? "drain no host"
+                                                 : "cannot tell for " + some_hosts(unsure);
+}
+
+}  // namespace
+
+std::string label_of(const analysis::Verdict& verdict) {
+  return verdict.diagnosis.simulated ? fmt::format(" [{}]", simulated_label) : "";
+}
+
+Headline headline_of(const analysis::Verdict& verdict) {
+  return {fmt::format("{}: {}{}.{}", in_capitals(verdict.state),
+                      verdict.measured == 0 ? "nothing was measured; " : "", answer_of(verdict),
+                      label_of(verdict)),
+          tone_of(verdict.state)};
+}
+
+void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t most) {
+  out.add(headline_of(verdict));
+  std::vector<std::pair<const Fault*, Words>> groups;
+  std::map<std::tuple<State, Place, std::string, std::string, std::string>, std::size_t> positions;
+  for (const auto& fault : verdict.faults) {
+    const auto position =
+        positions
+            .try_emplace({fault.state, fault.place, fault.rule, fault.part, fault.evidence},
+                         groups.size())
+            .first->second;
+    append((position == groups.size() ? groups.emplace_back(&fault, Words{}) : groups[position])
+               .second,
+           fault.hosts);
+  }
+  // Each place once, before a second reason for any.
+  std::set<std::string> seen;
+  std::vector<std::pair<const Fault*, Words>> later;
+  for (auto& group : std::exchange(groups, {}))
+    (positions.size() <= most || seen.emplace(join(group.second, ",")).second ? groups : later)
+        .push_back(std::move(group));
+  append(groups, later);
+  std::string last_command;
+  for (const auto& [fault, hosts] : std::span(groups).first(std::min(most, groups.size()))) {
+    out.add(Item{fmt::format("{}  {}  [{}]", in_capitals(fault->state), place_of(*fault, hosts),
+                             fault->rule),
+                 {fault->evidence, "Fix: " + fault->fix},
+                 tone_of(fault->state)});
+    if (!fault->command.empty() && std::exchange(last_command, fault->command) != fault->command)
+      out.add(Code{{fault->command}});
+  }
+  if (groups.size() > most)
+    out.add(Item{fmt::format("'gpupath check DIR' lists {}.",
+                             counted(groups.size() - most, "more reason"))});
+}
+
+void add_expectations(Document& out, const analysis::Verdict& verdict, std::size_t most) {
+  if (verdict.checks.empty()) return;
+  const auto unmet = verdict.count_checks(false);
+  const auto total = unmet + verdict.count_checks(true);
+  out.add(Heading{"Expectations" + label_of(verdict)});
+  if (unmet == 0) return out.add(Item{fmt::format("All {} are met.", total)});
+  Item item{fmt::format("NOT MET: {} of {}.", unmet, total), {}, Tone::warning};
+  for (const auto& check : verdict.checks) {
+    if (!check.unmet.empty() && item.details.size() < most)
+      item.details.push_back(check.subject + ": " + join(check.unmet, "; "));
+  }
+  if (unmet > most) item.text += " 'gpupath check DIR' lists them.";
+  out.add(std::move(item));
+}
+
+}  // namespace gpupath::report

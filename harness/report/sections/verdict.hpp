@@ -1,0 +1,26 @@
+// The verdict, for people.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "analysis/verdict/verdict.hpp"
+#include "report/document/document.hpp"
+
+namespace gpupath::report {
+
+/// The state, and the hosts to drain.
+Headline headline_of(const analysis::Verdict& verdict);
+
+/// The headline, then up to `most` reasons, each with its fix. Hosts that have one alike stand
+/// together.
+void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t most = SIZE_MAX);
+
+/// With up to `most` of the unmet ones. Nothing if nothing was expected.
+void add_expectations(Document& out, const analysis::Verdict& verdict, std::size_t most = SIZE_MAX);
+
+/// Nothing, or a blank and the label of a simulated GPU.
+std::string label_of(const analysis::Verdict& verdict);
+
+}  // namespace gpupath::report

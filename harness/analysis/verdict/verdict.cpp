@@ -160,7 +160,9 @@ Verdict judge(const Summary& summary, const Pasted& pasted) {
 bool fails_run(const Summary& summary, const Verdict& verdict) {
   return verdict.count_checks(false) > 0 ||
          std::ranges::count(summary.cases, Status::failed, &CaseResult::status) > 0 ||
-         (summary.info.expect && verdict.state == State::faulty);
+         (summary.info.expect &&
+          (verdict.state == State::faulty ||
+           std::ranges::count(verdict.faults, "below-ceiling", &Fault::rule) > 0));
 }
 
 }  // namespace gpupath::analysis

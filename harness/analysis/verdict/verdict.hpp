@@ -87,7 +87,8 @@ struct Verdict {
 
 Verdict judge(const Summary& summary, const Pasted& pasted = {});
 
-/// Whether `run` exits 1: a case failed, or a run with expectations misses one or is faulty.
+/// Whether `run` exits 1: a case failed, or a run with expectations misses one, is faulty, or is
+/// far below a ceiling.
 bool fails_run(const Summary& summary, const Verdict& verdict);
 
 }  // namespace gpupath::analysis

@@ -123,12 +123,15 @@ void add_remarks(Document& out, const analysis::Summary& summary, std::size_t mo
 
 void print_summary(std::ostream& out, const analysis::Summary& summary,
                    const analysis::Verdict& verdict, Style style) {
+  auto advice = verdict.diagnosis;
+  for (auto& each : advice.findings)
+    each.in_verdict |= std::ranges::count(verdict.faults, each.rule, &analysis::Fault::rule) > 0;
   const auto frame = [&](const Document& figures, std::size_t most) {
     Document document;
     add_verdict(document, verdict, most);
     document.add(Heading{title_of(summary.info)});
     append(document.blocks, figures.blocks);
-    add_findings(document, verdict.diagnosis, std::min<std::size_t>(3, most - 1));
+    add_findings(document, advice, std::min<std::size_t>(3, most - 1));
     add_remarks(document, summary, most);
     if (const auto count = verdict.diagnosis.unchecked.size(); count > 0)
       document.add(Paragraph{fmt::format("Not checked: {}, which 'gpupath doctor DIR' lists.",

@@ -63,7 +63,7 @@ class FoldedTests {
       if (subject->messages()) settings["scope"] = name_of(subject->messages()->scope);
       for (const auto& [name, value] : settings) {
         if (first_values.try_emplace({subject->benchmark, name}, value).first->second != value ||
-            name == "wait")
+            (name == "wait" && value != "poll"))
           varied_[subject->benchmark].insert(name);
       }
     }

@@ -25,19 +25,16 @@ void add_over_time(Document& out, const analysis::Summary& summary) {
   for (const auto& results : group_by(summary, [](auto& each) {
          return each.figures && each.figures->over_time.size() > 1 ? "all" : "";
        })) {
-    TextTable table;
+    add_title(out, "Over time", results);
     for (const auto* each : results) {
       const auto& steps = each->figures->over_time;
       const auto [least, most] = std::ranges::minmax(steps);
-      table.add_row(
-          {{"case", describe(each->subject)},
-           {"over time", sparkline(steps)},
-           {"range", fmt::format("{} to {} {}", rounded(least), rounded(most),
-                                 unit_of(each->subject.metric))},
-           {"", analysis::is_unstable(each->subject.metric, *each->figures) ? "UNSTABLE" : ""}});
+      const bool unstable = analysis::is_unstable(each->subject.metric, *each->figures);
+      out.add(
+          Item{describe(each->subject),
+               {fmt::format("{}  {} to {} {}{}", sparkline(steps), rounded(least), rounded(most),
+                            unit_of(each->subject.metric), unstable ? "  UNSTABLE" : "")}});
     }
-    add_title(out, "Over time", results);
-    out.add(std::move(table));
   }
 }
 

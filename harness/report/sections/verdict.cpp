@@ -95,9 +95,13 @@ void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t mo
   for (auto& group : std::exchange(groups, {}))
     (positions.size() <= most || seen.emplace(join(group.second, ",")).second ? groups : later)
         .push_back(std::move(group));
-  append(groups, later);
+  const auto all = positions.size();
+  for (auto& group : later) {
+    if (group.first->state == verdict.state) groups.push_back(std::move(group));
+  }
+  groups.resize(std::min(most, groups.size()));
   std::string last_command;
-  for (const auto& [fault, hosts] : std::span(groups).first(std::min(most, groups.size()))) {
+  for (const auto& [fault, hosts] : groups) {
     out.add(Item{fmt::format("{}  {}  [{}]", in_capitals(fault->state), place_of(*fault, hosts),
                              fault->rule),
                  {fault->evidence, "Fix: " + fault->fix},
@@ -105,9 +109,9 @@ void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t mo
     if (!fault->command.empty() && std::exchange(last_command, fault->command) != fault->command)
       out.add(Code{{fault->command}});
   }
-  if (groups.size() > most)
-    out.add(Item{fmt::format("'gpupath check DIR' lists {}.",
-                             counted(groups.size() - most, "more reason"))});
+  if (all > groups.size())
+    out.add(Item{
+        fmt::format("'gpupath check DIR' lists {}.", counted(all - groups.size(), "more reason"))});
 }
 
 void add_expectations(Document& out, const analysis::Verdict& verdict, std::size_t most) {

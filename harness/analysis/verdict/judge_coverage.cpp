@@ -101,7 +101,7 @@ void add_unjudged_hosts(Evidence& evidence) {
     }
     const auto what = fmt::format("the figures {}", area == TestArea::network ? "between hosts"
                                                     : area == TestArea::gpu   ? "of the GPUs"
-                                                                          : "inside the host");
+                                                                              : "inside the host");
     constexpr auto why =
         "no ceiling is known, no limit is set, and there are too few like parts to compare";
     // Whoever sets limits has chosen what matters.

@@ -1,5 +1,5 @@
 // Seeded fleets with a known truth, through the real retests and the real verdict.
-// scripts/check-verdict runs more and larger ones.
+// FLEET_HOSTS and FLEET_TRIALS ask for larger fleets and more trials.
 #include <fmt/format.h>
 
 #include <random>

@@ -67,7 +67,10 @@ bool is_beyond_noise(double share, const std::vector<double>& peers) {
   if (share < 0.5 * std::ranges::min(peers)) return true;
   const double spread = robust_spread(peers);
   // A few peers can lie close together by chance.
-  return -std::log(share) > (peers.size() >= 8 ? 4 * spread : std::max(6 * spread, 0.15));
+  if (peers.size() < 8) return -std::log(share) > std::max(6 * spread, 0.15);
+  // The slowest of many healthy parts lies further out than the slowest of a few.
+  const double deviations = 3.3 + 0.33 * std::log(static_cast<double>(peers.size()));
+  return -std::log(share) > deviations * spread;
 }
 
 std::size_t count_measured(const Summary& summary) {

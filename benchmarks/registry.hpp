@@ -17,4 +17,7 @@ const BenchmarkSpec* find(std::string_view name);
 /// What the case's benchmark declares; none for one in which no GPU copies.
 std::vector<Copy> copies_of(const Case& subject);
 
+/// Likewise. Throws InputError if that is no collective.
+const Collective& collective_of(const Case& subject);
+
 }  // namespace gpupath::benchmarks

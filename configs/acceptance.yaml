@@ -35,3 +35,13 @@ tests:
     size: 1MiB
     duration: 5min
     expect: {min_share_of_fleet: 50%, no_new_errors: true}
+  # Hosts without NCCL pass, with this listed as not checked.
+  - benchmark: allreduce
+    library: nccl
+    group: node
+    size: 1GiB
+    expect: {min_share_of_fleet: 90%}
+  - benchmark: allreduce
+    library: nccl
+    group: [rail, all]
+    size: 2GiB

@@ -16,3 +16,8 @@ tests:
     host_memory: [pinned, pageable]
     gpus: [each, all]
     size: 32MiB
+  - benchmark: allreduce
+    size: 4MiB
+  - benchmark: allreduce
+    library: nccl
+    size: 1GiB

@@ -76,7 +76,7 @@ endforeach()
 set_property(TEST e2e-accounting e2e-fabric e2e-hosts e2e-in_place e2e-install e2e-paths e2e-run e2e-slurm
              e2e-survival e2e-topology APPEND PROPERTY LABELS stack)
 add_custom_target(stack_tests)
-foreach(needed gpupath mpi_tests simulated_cuda simulated_nvml)
+foreach(needed gpupath mpi_tests simulated_cuda simulated_nvml simulated_nccl)
   if(TARGET ${needed})
     add_dependencies(stack_tests ${needed})
   endif()

@@ -56,6 +56,8 @@ std::string selector_of(const Case& subject, std::size_t host_gpus) {
                      {"scope", name_of(messages->scope)},
                      {"transport", messages->transport.name}});
   }
+  if (subject.collective() && !is_imported(subject))
+    settings.insert({{"memory", memory_name(subject)}, {"transport", subject.transport()->name}});
   Words keys{"benchmark: " + subject.benchmark, "size: " + format_bytes(subject.size)};
   for (const auto& [name, value] : settings) keys.push_back(name + ": " + as_scalar(value));
   if (const auto gpus = gpus_of(subject);

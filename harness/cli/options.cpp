@@ -1,10 +1,8 @@
-// The only file that includes CLI11, which is slow to compile.
 #include "cli/options.hpp"
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "benchmarks/registry.hpp"
+#include "cli/flags.hpp"
 #include "cli/osu_arguments.hpp"
 #include "launch/host_probe.hpp"
 #include "run/supervisor.hpp"
@@ -12,43 +10,7 @@
 namespace gpupath::cli {
 namespace {
 
-constexpr const char* version_help = "Name the libraries that it was built with, and that it finds";
-
 constexpr const char* full_help = "Print every case and column, with nothing folded";
-
-/// An option whose text goes through `take`, with the flag named in any error.
-CLI::Option* add_option(CLI::App& app, const std::string& flags, const std::string& value_name,
-                        const std::string& help, std::function<void(const std::string&)> take) {
-  const auto checked = [take = std::move(take),
-                        flag = split(flags, ',').front()](const std::string& text) {
-    try {
-      take(text);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", flag, error.what()));
-    }
-  };
-  return app.add_option_function<std::string>(flags, checked, help)->type_name(value_name);
-}
-
-template <typename Target>
-auto store_in(Target& target) {
-  return [&target](const std::string& text) {
-    if (text.empty()) throw InputError("the value is empty");
-    target = text;
-  };
-}
-
-template <Named Enum, typename Target>
-CLI::Option* add_choice(CLI::App& app, const std::string& flag, const std::string& help,
-                        Target& target) {
-  return add_option(
-      app, flag, join(all_names<Enum>(), "|"), help,
-      [&target](const std::string& text) { target = parse_name<Enum>("value", text); });
-}
-
-void add_bind(CLI::App& app, plan::BindPolicy& bind) {
-  add_choice<plan::BindPolicy>(app, "--bind", "inherit keeps the launcher's binding", bind);
-}
 
 void add_topology(CLI::App& app, std::optional<std::string>& topology) {
   add_option(app, "--topology", "NODE.xml",
@@ -63,7 +25,7 @@ void add_config(CLI::App& app, ConfigOptions& config) {
                  "Change the config, as in size=1MiB or sampling.max_time=2s")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  add_option(app, "--transport", "NAME", "Run every point-to-point test over this transport",
+  add_option(app, "--transport", "NAME", "Run all messages and collectives over this transport",
              store_in(config.transport));
 }
 
@@ -186,52 +148,13 @@ void add_check(CLI::App& app, CheckOptions& options) {
                           options.format);
 }
 
-void add_drop_in(CLI::App& app, DropInOptions& options, Words& buffers) {
-  constexpr unsigned most_iterations = 10'000'000;
-  app.add_option("buffers", buffers,
-                 "The memory of rank 0, then of rank 1: host (default), device or managed")
-      ->type_name("H|D|M");
-  add_option(app, "-m,--message-size", "[MIN:]MAX", "Sizes in bytes, doubling (default 1:4194304)",
-             [&](const std::string& text) { read_osu_sizes(text, options); });
-  add_option(
-      app, "-i,--iterations", "N", "Timed iterations for each size",
-      [&](const std::string& text) { options.iterations = parse_count(text, 1, most_iterations); });
-  add_option(
-      app, "-x,--warmup", "N", "Iterations before the timed ones",
-      [&](const std::string& text) { options.warmup = parse_count(text, 0, most_iterations); });
-  if (benchmarks::find(app.get_name())->exchange.has(MessageStep::Payload::window)) {
-    add_option(app, "-W,--window-size", "N", "Messages in flight (default 64)",
-               [&](const std::string& text) {
-                 options.parameters["window"] = std::to_string(parse_count(text, 1, 65536));
-               });
-  }
-  add_option(app, "-b,--buffer-num", "single|multiple",
-             "One buffer, or one for each message in flight", [&](const std::string& text) {
-               if (find_word("value", text, {"single", "multiple"}) == 1)
-                 options.parameters["buffers"] = "multiple";
-             });
-  add_option(app, "-d,--accelerator", "cuda", "Accepted for OSU's sake; D and M imply it",
-             [](const std::string& text) { find_word("accelerator", text, {"cuda"}); });
-  app.add_flag("-c,--validation", options.columns.validation,
-               "Add OSU's Validation column; data is checked either way");
-  add_option(app, "--percentiles", "LIST", "Add percentiles; -z is 50,90,99 and -zLIST names them",
-             [&](const std::string& text) {
-               for (const auto& word : split(text, ','))
-                 options.columns.percentiles.push_back(parse_count(word, 0, 100));
-             });
-  add_choice<RequestedPath>(app, "--transport", "The path to ask of UCX (default: auto)",
-                            options.path);
-  app.add_flag("--path", options.columns.path, "Add a column with the path that each size took");
-  add_bind(app, options.bind);
-  app.set_version_flag("-v,--version", "", version_help);
-}
-
 /// CLI11 would only say that the word was not expected.
 void require_known_command(CLI::App& app, const Words& command) {
   if (command.size() < 2 || command[1].starts_with('-') || command[1].starts_with('_')) return;
   Words known;
   for (const auto* each : app.get_subcommands({})) {
     if (!each->get_group().empty()) known.push_back(each->get_name());
+    append(known, each->get_aliases());
   }
   if (std::ranges::find(known, command[1]) == known.end()) {
     throw InputError(unknown_word("command", command[1], known));
@@ -262,8 +185,7 @@ Options parse_command_line(const Words& command) {
   CheckOptions check;
   ExpectOptions expect;
   ListOptions list;
-  DropInOptions drop_in;
-  Words buffers;
+
   SubmitOptions submit;
   ProbeOptions probe;
   ReapOptions reap;
@@ -292,12 +214,8 @@ Options parse_command_line(const Words& command) {
              "directory", "DIR", "A results directory (default: this machine)",
              store_in(expect.directory));
   add_command("list", "Name the configs and job scripts that come with gpupath", list);
-  for (const auto& benchmark : benchmarks::all()) {
-    const auto& name = benchmark.spec.name;
-    if (benchmark.spec.exchange.osu_title.empty()) continue;
-    const auto help = fmt::format("Drop-in for osu_{0}: mpirun -n 2 gpupath {0} D H", name);
-    add_drop_in(add_command(name, help, drop_in), drop_in, buffers);
-  }
+  add_osu_commands(app, chosen);
+  add_nccl_tests_commands(app, chosen);
   add_command(launch::probe_subcommand, "", probe).group("");
   add_command(launch::reap_subcommand, "", reap).group("");
   add_command(start_subcommand, "", start).group("");
@@ -324,11 +242,15 @@ Options parse_command_line(const Words& command) {
     throw InputError(fmt::format("{}; see 'gpupath {}--help'", printable(error.what()),
                                  used.empty() ? "" : used.front()->get_name() + " "));
   }
-  if (auto* options = std::get_if<DropInOptions>(&chosen)) {
-    options->benchmark = app.get_subcommands().front()->get_name();
-    options->memory = read_osu_buffers(buffers);
-  }
+
   return chosen;
+}
+
+Words with_linked_command(Words command) {
+  const auto name = std::filesystem::path(command.front()).filename().string();
+  if (name.starts_with("osu_") || name.ends_with("_perf"))
+    command.insert(command.begin() + 1, name);
+  return command;
 }
 
 }  // namespace gpupath::cli

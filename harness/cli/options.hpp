@@ -11,6 +11,7 @@
 #include "model/memory.hpp"
 #include "plan/launches.hpp"
 #include "report/formats/formats.hpp"
+#include "report/formats/nccl_tests.hpp"
 #include "report/formats/osu.hpp"
 
 namespace gpupath::cli {
@@ -113,7 +114,7 @@ struct ExpectOptions {
   std::optional<std::string> directory;
 };
 
-/// bw, bibw or latency, with OSU's flags.
+/// With OSU's flags.
 struct DropInOptions {
   std::string benchmark;
   MemoryPair memory;
@@ -123,6 +124,25 @@ struct DropInOptions {
   std::optional<unsigned> warmup;
   Parameters parameters;
   report::OsuColumns columns;
+  RequestedPath path = RequestedPath::automatic;
+  plan::BindPolicy bind = plan::BindPolicy::automatic;
+  enum class Kind { pair, many_pairs, collective };
+  Kind kind = Kind::pair;
+  /// By default, half of the ranks.
+  std::optional<unsigned> pairs;
+  /// For the buffers of one rank.
+  std::optional<Bytes> memory_limit;
+};
+
+/// With nccl-tests' flags.
+struct NcclTestsOptions {
+  std::string benchmark;
+  report::NcclTestsRun run;
+  std::vector<DataType> types{DataType::float32};
+  std::vector<Operation> operations{Operation::sum};
+  /// Nothing for each rank in turn.
+  std::optional<unsigned> root = 0;
+  unsigned cycles = 1;
   RequestedPath path = RequestedPath::automatic;
   plan::BindPolicy bind = plan::BindPolicy::automatic;
 };
@@ -144,10 +164,14 @@ struct PrintOptions {
   std::string text;
 };
 
-using Options = std::variant<PrintOptions, VersionOptions, ListOptions, RunOptions, SubmitOptions,
-                             PlanOptions, TopoOptions, DoctorOptions, ImportOptions, ShowOptions,
-                             CompareOptions, ReportOptions, CheckOptions, ExpectOptions,
-                             DropInOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+using Options =
+    std::variant<PrintOptions, VersionOptions, ListOptions, RunOptions, SubmitOptions, PlanOptions,
+                 TopoOptions, DoctorOptions, ImportOptions, ShowOptions, CompareOptions,
+                 ReportOptions, CheckOptions, ExpectOptions, DropInOptions, NcclTestsOptions,
+                 ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+
+/// Started through a link named as an OSU or nccl-tests program, gpupath has that command.
+Words with_linked_command(Words command);
 
 /// `command` starts with the program's name. Throws InputError.
 Options parse_command_line(const Words& command);

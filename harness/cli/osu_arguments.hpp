@@ -1,17 +1,11 @@
-// The parts of OSU's command line that have a syntax of their own. They throw InputError.
+// OSU's command line.
 #pragma once
 
-#include "cli/options.hpp"
+#include "base/text.hpp"
 
 namespace gpupath::cli {
 
 /// Rewrites a drop-in's -z, whose value is optional and attached, into --percentiles.
 Words with_osu_spellings(Words arguments);
-
-/// "MAX", "MIN:MAX", "MIN:" or ":MAX".
-void read_osu_sizes(const std::string& text, DropInOptions& options);
-
-/// No letter, or one for each rank.
-MemoryPair read_osu_buffers(const Words& letters);
 
 }  // namespace gpupath::cli

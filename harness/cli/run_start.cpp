@@ -9,6 +9,7 @@
 #include "cli/installation.hpp"
 #include "cli/terminal.hpp"
 #include "config/secrets.hpp"
+#include "fabric/nccl/settings.hpp"
 #include "fabric/variables.hpp"
 #include "plan/changes.hpp"
 #include "plan/planner.hpp"
@@ -31,11 +32,13 @@ std::string host_change(const RunInfo& info, const Words& hosts, const Cluster& 
   return {};
 }
 
-std::string variable_change(const Environment& before, const Environment& now) {
+std::string variable_change(const Environment& before, const Environment& now, bool with_nccl) {
   for (const auto* side : {&before, &now}) {
     for (const auto& variable : *side) {
       const auto& name = variable.first;
-      if (!fabric::bears_on_figures(name) || lookup(before, name) == lookup(now, name)) continue;
+      const bool matters =
+          fabric::bears_on_figures(name) || (with_nccl && fabric::configures_nccl(name));
+      if (!matters || lookup(before, name) == lookup(now, name)) continue;
       return fmt::format("{} was {}, and is now {}", name, lookup(before, name).value_or("unset"),
                          lookup(now, name).value_or("unset"));
     }
@@ -108,7 +111,8 @@ Plan RunStart::make_plan(const Words& hosts, Cluster cluster) const {
   for (const auto& change :
        {host_change(info, hosts, cluster), plan::cluster_change(info.cluster, cluster),
         std::string(info.expect != loaded.config.expect ? "it expects something else" : ""),
-        variable_change(info.environment, process_environment()),
+        variable_change(info.environment, process_environment(),
+                        std::ranges::any_of(plan.cases, uses_nccl)),
         plan::plan_change(plan::make_plan(load_config(info).config, info.cluster), plan)}) {
     if (change.empty()) continue;
     throw InputError(

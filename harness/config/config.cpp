@@ -69,7 +69,7 @@ Config load(const Source& source, std::span<const BenchmarkSpec> benchmarks) {
     const auto only =
         flag.parse([&](auto& word) { return find_transports(word, context.defined); });
     for (auto& test : config.tests) {
-      if (test.benchmark.layout == Layout::pair) test.transports = only;
+      if (!is_local(test.benchmark.layout)) test.transports = only;
     }
   }
   return config;

@@ -67,7 +67,13 @@ struct Test {
   std::optional<unsigned> ranks;
   std::optional<std::size_t> rounds;
 
-  /// For the other layouts.
+  /// A collective has these beside `transports` and `ranks`. With no memory, it is the library's
+  /// usual.
+  std::vector<Library> libraries;
+  std::vector<Group> groups;
+  std::optional<std::vector<MemoryKind>> collective_memory;
+
+  /// For the local layouts.
   LocalAxes local;
 };
 

@@ -21,7 +21,11 @@ Words values_to_select(const std::string& key, const Value& value) {
     value.require_map("a load", {"kind", "threads", "placement"});
     return read_axis<std::string>(value, "kind", {}, lowercase);
   }
-  if (key == "memory") return {lowercase(name_of(value.parse(parse_memory_pair)))};
+  if (key == "memory") {
+    const auto pair = value.parse(parse_memory);
+    const auto word = lowercase(name_of(pair));
+    return pair.sender == pair.receiver ? Words{word, word.substr(0, 1)} : Words{word};
+  }
   auto word = lowercase(value.scalar());
   const bool any =
       word == "sweep" || (key == "numa" && word == "each") || (key == "threads" && word == "all");
@@ -57,16 +61,17 @@ bool ExpectedCases::selects(const Case& subject, const Parameters& settings,
                             std::size_t host_gpus) const {
   std::multimap<std::string, std::string> own(settings.begin(), settings.end());
   own.insert({{"benchmark", subject.benchmark}, {"size", std::to_string(subject.size.count)}});
-  if (const auto* messages = subject.messages()) {
+  if (const auto* transport = subject.transport())
     own.insert({{"memory", memory_name(subject)},
-                {"scope", name_of(messages->scope)},
-                {"transport", messages->transport.name},
-                {"transport", messages->transport.family()}});
+                {"scope", name_of(scope_of(subject))},
+                {"transport", transport->name},
+                {"transport", transport->family()}});
+  if (const auto* messages = subject.messages()) {
     // All pairs take their hosts from both lists.
     if (messages->pattern != Pattern::all_pairs && messages->links.empty())
       own.insert(
           {{"from", subject.participants.front().host}, {"to", subject.participants.back().host}});
-  } else {
+  } else if (subject.local()) {
     const auto gpus = gpus_of(subject);
     const bool among_peers = subject.local()->layout == Layout::gpu_peers;
     if (!among_peers) own.emplace("gpus", format_ranges(gpus));

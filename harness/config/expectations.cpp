@@ -62,7 +62,7 @@ Expectation read_expectation(const Value& value, std::span<const Test> tests) {
   };
   const bool bandwidth = any_case_measures(tests, Metric::bandwidth);
   const bool messages = tests.empty() || std::ranges::any_of(tests, [](const Test& test) {
-                          return test.benchmark.layout == Layout::pair;
+                          return !is_local(test.benchmark.layout);
                         });
   Expectation expected;
   expected.min_bandwidth = read("min_bandwidth", bandwidth, "measures bandwidth", parse_bandwidth);
@@ -89,7 +89,7 @@ void add_expectation(std::optional<Expectation>& expected, const Expectation& mo
     all.max_latency = std::min(*more.max_latency, all.max_latency.value_or(Seconds::max()));
   }
   for (const auto path : more.paths) {
-    if (subject.messages() && std::ranges::count(all.paths, path) == 0) all.paths.push_back(path);
+    if (subject.transport() && std::ranges::count(all.paths, path) == 0) all.paths.push_back(path);
   }
   all.min_share_of_fleet = std::max(all.min_share_of_fleet, more.min_share_of_fleet);
   all.no_new_errors = all.no_new_errors || more.no_new_errors;

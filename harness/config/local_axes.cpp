@@ -116,7 +116,8 @@ Words local_keys(Layout layout) {
     case Layout::gpu_set: return {"gpus", "fill", "processes", "threads", "numa", "load"};
     case Layout::gpu_peers: return {"gpus", "pattern", "load"};
     case Layout::host: return {"threads", "numa", "load"};
-    case Layout::pair: break;
+    case Layout::pair:
+    case Layout::collective: break;
   }
   return {};
 }

@@ -99,14 +99,34 @@ void read_patterns(const Value& entry, Test& test) {
                            "pattern: all-pairs");
 }
 
-void read_pair_axes(const Value& entry, const TestContext& context, Test& test) {
-  test.memory = read_axis<MemoryPair>(entry, "memory", {MemoryPair{}}, parse_memory_pair);
+void read_transport_axis(const Value& entry, const TestContext& context, Test& test) {
   using Transports = std::vector<Transport>;
   for (const auto& family : read_axis<Transports>(
            entry, "transport", {context.defined.empty() ? Transports(1) : context.defined},
            [&](auto& name) { return find_transports(name, context.defined); })) {
     test.transports.insert(test.transports.end(), family.begin(), family.end());
   }
+}
+
+void read_collective_axes(const Value& entry, Test& test) {
+  test.libraries = read_words<Library>(entry, "library");
+  test.groups = read_words<Group>(entry, "group");
+  if (const auto* ranks = entry.find("ranks"))
+    test.ranks = ranks->parse([](auto& text) { return parse_count(text, 1, 100'000); });
+  if (entry.find("memory") == nullptr) return;
+  // "--set memory=D-H" reaches the collectives of a config too, and leaves them no case.
+  auto& kinds = test.collective_memory.emplace();
+  for (const auto pair : read_axis<MemoryPair>(entry, "memory", {}, parse_memory)) {
+    if (pair.sender == pair.receiver) kinds.push_back(pair.sender);
+  }
+  if (const auto& memory = *entry.find("memory");
+      kinds.empty() && !memory.origin.starts_with("--set"))
+    memory.refuse("all ranks of a collective have the same memory: H, D or M");
+}
+
+void read_pair_axes(const Value& entry, Test& test) {
+  test.memory = read_axis<MemoryPair>(entry, "memory", {MemoryPair{}}, parse_memory_pair);
+
   read_patterns(entry, test);
   test.scopes = read_words<Scope>(entry, "scope", {});
   test.from = read_hosts(entry, "from");
@@ -122,6 +142,7 @@ Sampling default_sampling(const Test& test) {
       });
   Sampling sampling;
   if (alone) sampling.max_time = Seconds{0.05};
+  if (test.benchmark.collective) sampling.max_time = Seconds{0.2};
   return sampling;
 }
 
@@ -174,6 +195,8 @@ Words keys_of(std::span<const BenchmarkSpec> benchmarks) {
     const auto placing =
         benchmark.layout == Layout::pair
             ? Words{"memory", "transport", "scope", "from", "to", "pattern", "ranks", "rounds"}
+        : benchmark.layout == Layout::collective
+            ? Words{"library", "memory", "transport", "group", "ranks"}
             : local_keys(benchmark.layout);
     for (const auto& key : placing) add_once(keys, key);
     for (const auto& axis : benchmark.axes) add_once(keys, axis.name);
@@ -200,10 +223,11 @@ std::vector<Test> read_test_entry(const Value& entry, const TestContext& context
     test.benchmark = benchmark;
     test.sizes = read_sizes(entry, benchmark);
     test.parameters = read_parameters(entry, benchmark);
-    if (benchmark.layout == Layout::pair) {
-      read_pair_axes(entry, context, test);
-    } else {
+    if (is_local(benchmark.layout)) {
       test.local = read_local_axes(entry, benchmark.layout);
+    } else {
+      read_transport_axis(entry, context, test);
+      (benchmark.layout == Layout::pair ? read_pair_axes : read_collective_axes)(entry, test);
     }
     test.sampling = read_sampling(entry, context, test);
   }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "engine/benchmark.hpp"
+#include "engine/collective/libraries.hpp"
 #include "engine/gpu_pool.hpp"
 #include "model/messages.hpp"
 #include "mpi/communicator.hpp"
@@ -20,6 +21,13 @@ struct RankContext {
   /// gpupath.
   const std::filesystem::path& program;
   const std::function<void(Phase)>& enter;
+  // For collectives.
+  /// The ranks of all groups that run at once.
+  const mpi::Communicator& together;
+  MpiGroups& mpi_groups;
+  NcclGroups& nccl;
+  /// As in Supervision.
+  const std::function<void(std::uint64_t)>& overdue;
 };
 
 /// For a case of messages: notes where this rank is, and returns its GPU if the case uses that.
@@ -31,6 +39,11 @@ void run_pair_case(const RankContext& context, const Benchmark& benchmark, const
                    Measurement& result);
 void run_concurrent_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
                          Measurement& result);
+void run_collective_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
+                         Measurement& result);
+/// Concurrent links with fixed counts, as osu_mbw_mr runs them.
+void run_lockstep_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
+                       Measurement& result);
 void run_local_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
                     Measurement& result);
 

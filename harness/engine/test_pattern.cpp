@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <stdexcept>
-#include <vector>
 
 #include "model/reason.hpp"
 
@@ -15,40 +13,38 @@ namespace {
 /// Bounds the host memory needed to check a large device buffer.
 constexpr std::size_t chunk_size = 1U << 20U;
 
-/// The SplitMix64 finaliser.
-std::uint64_t mix(std::uint64_t value) {
-  value = (value ^ (value >> 30U)) * 0xbf58476d1ce4e5b9U;
-  value = (value ^ (value >> 27U)) * 0x94d049bb133111ebU;
-  return value ^ (value >> 31U);
-}
+}  // namespace
 
-/// Calls `visit(offset, bytes)` with each chunk of the pattern, XORed with `mask`.
-template <typename Visit>
-void generate(std::uint64_t seed, std::uint64_t mask, Bytes size, Visit visit) {
+void TestPattern::generate(std::uint64_t mask, Bytes size, const Visitor& visit) const {
   constexpr std::size_t word = sizeof(std::uint64_t);
   std::vector<std::uint64_t> words((std::min<std::size_t>(size.count, chunk_size) + word - 1) /
                                    word);
-  const auto base = mix(seed + 1);
+  const auto base = mix_bits(seed_ + 1);
   for (std::size_t offset = 0; offset < size.count; offset += chunk_size) {
-    for (std::size_t i = 0; i < words.size(); ++i) words[i] = mix(base + offset / word + i) ^ mask;
-    const auto length = std::min<std::size_t>(chunk_size, size.count - offset);
-    visit(offset, std::as_bytes(std::span(words)).first(length));
+    const auto bytes = std::as_writable_bytes(std::span(words))
+                           .first(std::min<std::size_t>(chunk_size, size.count - offset));
+    if (period_.empty()) {
+      for (std::size_t i = 0; i < words.size(); ++i)
+        words[i] = mix_bits(base + offset / word + i) ^ mask;
+    } else {
+      for (std::size_t done = 0; done < bytes.size();) {
+        const auto at = (start_ + offset + done) % period_.size();
+        const auto length = std::min(period_.size() - at, bytes.size() - done);
+        std::memcpy(&bytes[done], &period_[at], length);
+        done += length;
+      }
+      for (auto& each : words) each ^= mask;
+    }
+    visit(offset, bytes);
   }
 }
 
-void write_pattern(Buffer& buffer, std::uint64_t seed, std::uint64_t mask) {
-  generate(seed, mask, buffer.view().size,
-           [&](std::size_t offset, auto bytes) { buffer.write(offset, bytes); });
-}
-
-}  // namespace
-
 void TestPattern::fill(Buffer& buffer) const {
-  write_pattern(buffer, seed_, 0);
+  generate(0, buffer.view().size, std::bind_front(&Buffer::write, &buffer));
 }
 
 void TestPattern::poison(Buffer& buffer) const {
-  write_pattern(buffer, seed_, ~std::uint64_t{0});
+  generate(~std::uint64_t{0}, buffer.view().size, std::bind_front(&Buffer::write, &buffer));
 }
 
 void TestPattern::verify(const Buffer& buffer) const {
@@ -56,7 +52,7 @@ void TestPattern::verify(const Buffer& buffer) const {
   std::vector<std::byte> found;
   std::size_t wrong = 0;
   std::size_t first_wrong = 0;
-  generate(seed_, 0, size, [&](std::size_t offset, auto expected) {
+  generate(0, size, [&](std::size_t offset, auto expected) {
     found.resize(expected.size());
     buffer.read(offset, found);
     if (std::memcmp(found.data(), expected.data(), found.size()) == 0) return;

@@ -4,9 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "engine/cases.hpp"
-#include "fabric/observation.hpp"
+#include "engine/path_evidence.hpp"
 #include "model/serialization.hpp"
 #include "mpi/agreement.hpp"
 
@@ -23,32 +24,14 @@ const Benchmark& find_benchmark(std::span<const Benchmark> benchmarks, const std
 }
 
 void record_failure(Measurement& result, const mpi::AgreedFailure& failure) {
-  const auto& culprit = result.subject.participants.at(static_cast<std::size_t>(failure.rank));
+  const auto& culprit = result.subject.participants.at(
+      static_cast<std::size_t>(failure.rank) *
+      (result.subject.collective() ? result.subject.collective()->gpus_per_process : 1));
   const bool skipped = failure.kind == mpi::AgreedFailure::Kind::unsupported;
   // The failure of a local flow names its GPUs itself.
   const auto where = result.subject.local() ? culprit.host : describe(culprit);
   result.status = skipped ? Status::skipped : Status::failed;
   result.reason = {(skipped ? "" : where + ": ") + failure.what(), failure.cause, culprit.host};
-}
-
-void observe_paths(Measurement& result, const Exchange& exchange, const Words& logs) {
-  std::vector<fabric::Evidence> by_role;
-  for (std::size_t role = 0; role < logs.size(); ++role) {
-    auto& placement = result.placements.at(role);
-    auto& evidence_of = by_role.emplace_back(fabric::Evidence{
-        {}, placement.counters, placement.env, placement.cpu_use.value_or(CpuUse{}).sent});
-    for (const auto& line : split(logs[role], '\n')) evidence_of.report.add(line);
-    placement.unused_variables = evidence_of.report.unused_variables;
-  }
-  if (by_role.empty()) return;
-  const auto& subject = result.subject;
-  const auto& pair = *subject.messages();
-  const bool blocking = exchange.has(MessageStep::Payload::message) && !sleeps(subject);
-  for (const auto link : links_of(subject)) {
-    const MemoryPair memory{memory_at(pair, link, link.from), memory_at(pair, link, link.to)};
-    result.paths.push_back(fabric::observe({subject.size, memory, pair.scope, blocking},
-                                           by_role[link.from], by_role[link.to]));
-  }
 }
 
 /// Each job on a line, after its members, so that a rank need decode only its own.
@@ -70,6 +53,25 @@ std::vector<int> peers_in(const mpi::Communicator& group, const Case& subject) {
   return peers;
 }
 
+/// Other than in a reduction.
+bool sends_gpu_memory(const Case& subject) {
+  const auto* const collective = subject.collective();
+  return !subject.local() && !gpus_of(subject).empty() &&
+         (collective == nullptr ||
+          (collective->library == Library::mpi && !collective->reduces_on_cpu));
+}
+
+/// Of all jobs together, ascending.
+std::vector<int> members_of(const std::string& lines) {
+  std::vector<int> members;
+  for (const auto& line : split(lines, '\n')) {
+    std::istringstream numbers(line.substr(0, line.find('{')));
+    for (int rank = 0; numbers >> rank;) members.push_back(rank);
+  }
+  std::ranges::sort(members);
+  return members;
+}
+
 std::optional<Job> job_of(int rank, const std::string& lines) {
   for (const std::string_view line : split(lines, '\n')) {
     const auto start = line.find('{');
@@ -88,25 +90,44 @@ Worker::Worker(std::span<const Benchmark> benchmarks, const Handover& handover,
       ucx_log_(handover.ucx_log, handover.relay_ucx_log, handover.own_settings),
       gpus_(handover.setup.gpu),
       world_(mpi::Communicator::world(std::move(layout))),
-      supervision_(std::move(supervision)) {
+      supervision_(std::move(supervision)),
+      nccl_groups_(handover) {
   contacts_.make(world_, world_.neighbours(), supervision_.contact);
 }
 
-Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
+void Worker::observe(const mpi::Communicator& group, const Benchmark& benchmark,
+                     Measurement& result) {
+  const auto& subject = result.subject;
+  if (subject.local() || uses_nccl(subject)) return;
+  const auto link = observed_link(subject);
+  const auto role = static_cast<std::size_t>(group.rank());
+  const bool is_needed = subject.messages() || role == link.from || role == link.to;
+  const auto logs = group.gather_text(is_needed ? ucx_log_.evidence() : "");
+  if (logs.empty()) return;
+  if (subject.messages()) return observe_paths(result, benchmark.spec.exchange, logs);
+  observe_collective_path(result, benchmark.spec.collective.value(), logs, !sent_gpu_memory_);
+}
+
+Measurement Worker::measure(const mpi::Communicator& group, const mpi::Communicator& together,
+                            const Job& job) {
   const std::function<void(Phase)> enter = [&](Phase phase) {
     if (group.rank() == 0) supervision_.enter(phase);
   };
-  const auto& pair = job.subject.messages();
+
   const auto& benchmark = find_benchmark(benchmarks_, job.subject.benchmark);
   Measurement result{job.subject};
   enter(Phase::set_up);
   try {
     const auto run = match(
         job.subject.kind, [](const LocalSettings& /*local*/) { return run_local_case; },
-        [](const MessageSettings& messages) {
-          return is_concurrent(messages.pattern) ? run_concurrent_case : run_pair_case;
+        [](const CollectiveSettings& /*collective*/) { return run_collective_case; },
+        [&](const MessageSettings& messages) {
+          if (!is_concurrent(messages.pattern)) return run_pair_case;
+          return job.subject.sampling.fixed ? run_lockstep_case : run_concurrent_case;
         });
-    run({group, binding_, gpus_, program_, enter}, benchmark, job, result);
+    run({group, binding_, gpus_, program_, enter, together, mpi_groups_, nccl_groups_,
+         supervision_.overdue},
+        benchmark, job, result);
   } catch (const mpi::AgreedFailure& failure) {
     record_failure(result, failure);
   }
@@ -114,8 +135,8 @@ Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
     for (auto& each : decode<std::vector<Placement>>(text))
       result.placements.push_back(std::move(each));
   }
-  if (pair && result.status == Status::ok)
-    observe_paths(result, benchmark.spec.exchange, group.gather_text(ucx_log_.evidence()));
+  if (result.status == Status::ok) observe(group, benchmark, result);
+  sent_gpu_memory_ = sent_gpu_memory_ || sends_gpu_memory(job.subject);
   enter(Phase::done);
   return result;
 }
@@ -123,12 +144,16 @@ Measurement Worker::measure(const mpi::Communicator& group, const Job& job) {
 std::vector<Measurement> Worker::run_jobs(const std::string& lines) {
   const auto job = job_of(world_.rank(), lines);
   // A borrowed GPU would show as another process on it.
-  if (!job || !job->subject.local() || !job->subject.local()->one_process) gpus_.close_borrowed();
+  if (!job || job->gpus.empty() || (job->subject.local() && !job->subject.local()->one_process))
+    gpus_.close_borrowed();
 
   std::vector<Measurement> results;
   if (const auto group = world_.subgroup(job ? job->members : std::vector<int>{})) {
     contacts_.make(world_, peers_in(*group, job->subject), supervision_.contact);
-    auto result = measure(*group, *job);
+    const auto together =
+        job->subject.collective() ? world_.subgroup(members_of(lines)).value() : *group;
+    contacts_.make(world_, together.neighbours(), supervision_.contact);
+    auto result = measure(*group, together, *job);
     if (group->rank() == 0) results.push_back(std::move(result));
   }
   // Then no rank is still at work, and rank 0 has the only result.

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/benchmark.hpp"
+#include "engine/collective/libraries.hpp"
 #include "engine/gpu_pool.hpp"
 #include "fabric/ucx/log_reader.hpp"
 #include "model/messages.hpp"
@@ -21,6 +22,9 @@ struct Supervision {
   std::function<void(Phase)> enter = [](Phase /*phase*/) {};
   /// On every rank: the longest that the next jobs may take.
   std::function<void(Seconds)> expect = [](Seconds /*limit*/) {};
+  /// From another thread, when a collective is about to count as hung: the steps that this rank has
+  /// entered.
+  std::function<void(std::uint64_t)> overdue = [](std::uint64_t /*steps*/) {};
   mpi::Contacts::Listener contact = [](std::string_view /*marker*/, int /*peer*/) {};
 };
 
@@ -39,7 +43,9 @@ class Worker {
 
  private:
   /// Collective over the job's members; complete on the first of them.
-  Measurement measure(const mpi::Communicator& group, const Job& job);
+  Measurement measure(const mpi::Communicator& group, const mpi::Communicator& together,
+                      const Job& job);
+  void observe(const mpi::Communicator& group, const Benchmark& benchmark, Measurement& result);
   std::vector<Measurement> run_jobs(const std::string& lines);
 
   std::span<const Benchmark> benchmarks_;
@@ -52,6 +58,10 @@ class Worker {
   mpi::Communicator world_;
   Supervision supervision_;
   mpi::Contacts contacts_;
+  MpiGroups mpi_groups_;
+  NcclGroups nccl_groups_;
+  /// Whether a case other than a reduction has given MPI any.
+  bool sent_gpu_memory_ = false;
 };
 
 }  // namespace gpupath::engine

@@ -17,4 +17,8 @@ constexpr const char* broken_peer_access =
     "Turn off ACS and IOMMU translation, and test again. Until then, disable peer access "
     "(NCCL_P2P_DISABLE=1, UCX_TLS=^cuda_ipc).";
 
+constexpr const char* reduction_on_cpu =
+    "Open MPI reduces on one core of each rank, and stages GPU memory. Use more ranks, or library: "
+    "nccl.";
+
 }  // namespace gpupath::fabric::advice

@@ -254,4 +254,22 @@ ObservedPath observe(const Message& message, const Evidence& sender, const Evide
   return cross_check(std::move(*path), message, sender);
 }
 
+std::optional<ObservedPath> observe_staging(const Message& message, const Evidence& sender,
+                                            const Evidence& receiver, bool alone) {
+  const auto& tables = sender.report.tables;
+  const bool saw_gpu_memory = std::ranges::any_of(tables, [](const ProtocolTable& table) {
+    return table.operation.starts_with("tagged message") &&
+           memory_after(table.operation, " from ").starts_with("cuda");
+  });
+  if (tables.empty() || (saw_gpu_memory && !alone))
+    return ObservedPath{
+        .evidence = tables.empty() ? "none: it needs the tables of UCX 1.16 or later"
+                                   : "none: other cases of this launch gave UCX GPU memory too"};
+  if (saw_gpu_memory) return std::nullopt;
+  auto path = observe({message.size, {}, message.scope, message.blocking}, sender, receiver);
+  path.sender = path.receiver = Path::staged;
+  path.evidence = "UCX's tables, which show that MPI sent only host memory";
+  return path;
+}
+
 }  // namespace gpupath::fabric

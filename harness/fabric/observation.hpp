@@ -35,6 +35,11 @@ inline std::string evidence_in_general(const ObservedPath& path) {
              : path.evidence.substr(0, path.evidence.find(';'));
 }
 
+/// Of an MPI reduction of GPU memory, which Open MPI stages unless a component takes over. Nothing
+/// if UCX was given that memory. `alone` is whether no other case has given it any.
+std::optional<ObservedPath> observe_staging(const Message& message, const Evidence& sender,
+                                            const Evidence& receiver, bool alone);
+
 /// A rendezvous is decided in up to three steps, by the sender, the receiver and the sender again;
 /// the first two only guess at the next. This follows them, and checks the sender's byte counters.
 ObservedPath observe(const Message& message, const Evidence& sender, const Evidence& receiver);

@@ -58,6 +58,27 @@ std::string missing_precondition(const Cluster& cluster, const Case& subject, st
       node.name);
 }
 
+void enforce_collective_path(Measurement& measurement) {
+  const auto& subject = measurement.subject;
+  const auto asked = subject.transport()->path;
+  const auto [for_gpu_memory, carrier] = demands_of(asked);
+  const auto& path = measurement.paths.front();
+  if (!differs(path.carrier, carrier) &&
+      !(is_gpu_memory(subject.collective()->memory) && differs(path.overall(), for_gpu_memory)))
+    return;
+  measurement.status = Status::failed;
+  measurement.timing.reset();
+  measurement.reason = {
+      fmt::format(
+          "asked for {}, but the path was {}{} ({}); {}", name_of(asked), name_of(path.overall()),
+          path.overall() == path.carrier ? "" : " over " + name_of(path.carrier), path.protocol,
+          uses_nccl(subject)
+              ? "run again with NCCL_DEBUG=INFO, and give the launch's log to 'gpupath doctor'"
+          : subject.collective()->reduces_on_cpu ? "Open MPI reduces on the CPU; use library: nccl"
+                                                 : "measure the pairs over this path"),
+      Cause::wrong_path};
+}
+
 /// What exclusive-process mode and MIG rule out.
 std::string gpu_mode_obstacle(const Cluster& cluster, const Case& subject) {
   std::set<std::pair<std::string, unsigned>> open;
@@ -75,6 +96,28 @@ std::string gpu_mode_obstacle(const Cluster& cluster, const Case& subject) {
 }
 
 }  // namespace
+
+Reason collective_obstacle(const Cluster& cluster, const Case& subject) {
+  const auto& collective = *subject.collective();
+  const auto& transport = collective.transport;
+  const auto path = transport.path;
+  if (is_intra_node_only(path) && collective.scope == Scope::inter_node)
+    return {name_of(path) + " works only inside a node", Cause::does_not_apply};
+  if (uses_nccl(subject) && collective.scope == Scope::intra_node &&
+      (needs_rdma(path) || path == RequestedPath::tcp))
+    return {"NCCL uses no network inside a node", Cause::does_not_apply};
+  for (const auto& who : subject.participants) {
+    const auto& rank = cluster.ranks[who.rank];
+    const auto& node = cluster.nodes[rank.node];
+    // NCCL has networks of its own, which need no verbs device. Its log shows what it found.
+    auto why = uses_nccl(subject) ? "" : obstacle(transport, collective.scope, node).value_or("");
+    if (why.empty()) why = choose_devices(transport, node, rank).obstacle;
+    if (why.empty() && !uses_nccl(subject) && path == RequestedPath::gdr && who.gpu)
+      why = gdr_obstacle(node, node.gpus[*who.gpu]);
+    if (!why.empty()) return {why, Cause::no_rdma, who.host};
+  }
+  return {};
+}
 
 Reason case_obstacle(const Cluster& cluster, const Case& subject) {
   const auto& pair = *subject.messages();
@@ -107,6 +150,7 @@ Reason case_obstacle(const Cluster& cluster, const Case& subject) {
 void enforce_path(const Cluster& cluster, Measurement& measurement) {
   const auto& subject = measurement.subject;
   if (measurement.status != Status::ok || measurement.paths.empty()) return;
+  if (subject.collective()) return enforce_collective_path(measurement);
   const auto asked = subject.messages()->transport.path;
   const auto [for_gpu_memory, carrier] = demands_of(asked);
   const auto links = links_of(subject);

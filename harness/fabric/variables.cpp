@@ -18,9 +18,10 @@ bool configures_mpi(std::string_view name) {
 }
 
 bool is_recordable(std::string_view name) {
-  return std::ranges::any_of(in_order("UCX_", "OMPI_MCA_pml", "OMPI_MCA_opal_cuda_support",
-                                      "OMPI_MCA_mpi_yield_when_idle"),
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(
+      in_order("UCX_", "NCCL_", "GPUPATH_NCCL", "OMPI_MCA_coll_", "OMPI_MCA_pml",
+               "OMPI_MCA_opal_cuda_support", "OMPI_MCA_mpi_yield_when_idle"),
+      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 void hide_values(Environment& env) {
@@ -35,9 +36,10 @@ void hide_values(Transport& transport) {
 }
 
 std::string variable_obstacle(const std::string& name) {
-  if (lowercase(name).starts_with("ucx_") &&
+  if ((lowercase(name).starts_with("ucx_") || lowercase(name).starts_with("nccl_")) &&
       std::ranges::any_of(name, [](unsigned char letter) { return std::islower(letter); }))
-    return fmt::format("UCX ignores {}; write it in capitals", quote(name));
+    return fmt::format("{} ignores {}; write it in capitals",
+                       lowercase(name).starts_with("ucx_") ? "UCX" : "NCCL", quote(name));
   if (name == "CUDA_VISIBLE_DEVICES" || name == "OMPI_MCA_pml" || name == "UCX_LOG_FILE")
     return fmt::format(
         "a transport cannot set {}: gpupath chooses the GPUs and the PML, and reads UCX's log",

@@ -14,7 +14,7 @@ namespace gpupath::fabric {
 bool bears_on_figures(std::string_view name);
 /// One of the MPI library's own.
 bool configures_mpi(std::string_view name);
-/// One of either kind that can hold no secret.
+/// One of either kind, or of NCCL, that can hold no secret.
 bool is_recordable(std::string_view name);
 
 /// What is stored and shown in place of any other's value.

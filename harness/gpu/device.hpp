@@ -54,6 +54,8 @@ class Stream {
   virtual double burn(View result, unsigned rounds) = 0;
 
   virtual void synchronize() = 0;
+  /// For a library that queues work of its own.
+  [[nodiscard]] virtual void* handle() const = 0;
 };
 
 /// An open GPU, which any thread may use. It must outlive its buffers and streams. What the GPU or

@@ -162,4 +162,10 @@ Process::Event Process::next(Clock::time_point deadline) {
   }
 }
 
+bool Process::is_stopped() const {
+  siginfo_t state{};
+  ::waitid(P_PID, static_cast<id_t>(pid_), &state, WSTOPPED | WNOHANG | WNOWAIT);
+  return state.si_pid != 0;
+}
+
 }  // namespace gpupath::launch

@@ -62,6 +62,8 @@ class Process {
   void send(const std::string& text) { input_ += text; }
 
   Event next(Clock::time_point deadline);
+  /// Whether a signal holds it still.
+  [[nodiscard]] bool is_stopped() const;
 
  private:
   struct Stream {

@@ -70,9 +70,10 @@ struct BenchmarkSpec {
   /// Why a combination of settings can run on no machine; empty if it can. May be null.
   std::function<std::string(const Case&)> obstacle = {};
 
-  // Its flows, which the engine runs and analysis follows. It has one of these, or neither.
+  // Its flows, which the engine runs and analysis follows. It has one of these, or none.
   Exchange exchange = {};
   std::function<std::vector<Copy>(const Case&)> copies = {};
+  std::optional<Collective> collective = {};
 };
 
 /// `from`, then each multiple by `factor` up to `to`.

@@ -34,9 +34,17 @@ std::string describe_side(const Case& subject, std::size_t Link::*end) {
   return roles.size() == hosts.size() ? where : fmt::format("{} ranks on {}", roles.size(), where);
 }
 
+std::string describe_group(const Case& subject, const CollectiveSettings& collective) {
+  const auto hosts = some_hosts(hosts_of(subject));
+  if (collective.group == Group::rail) return fmt::format("rail {} of {}", collective.rail, hosts);
+  return collective.ranks > 0 ? counted(collective.ranks, "rank") + " on " + hosts : hosts;
+}
+
 std::string describe_ends(const Case& subject) {
   return match(
-      subject.kind, [&](const LocalSettings& local) { return describe_local_ends(subject, local); },
+      subject.kind,
+      [&](const CollectiveSettings& collective) { return describe_group(subject, collective); },
+      [&](const LocalSettings& local) { return describe_local_ends(subject, local); },
       [&](const MessageSettings& messages) {
         if (!messages.links.empty())
           return describe_side(subject, &Link::from) + " -> " + describe_side(subject, &Link::to);
@@ -44,6 +52,11 @@ std::string describe_ends(const Case& subject) {
         for (const auto& each : subject.participants) ends.push_back(describe(each));
         return join(ends, " -> ");
       });
+}
+
+std::string stated_memory(const Case& subject) {
+  return subject.collective() ? std::string{letter_of(subject.collective()->memory)}
+                              : name_of(subject.messages()->memory);
 }
 
 constexpr std::array origin_texts{
@@ -90,6 +103,10 @@ Parameters settings_of(const Case& subject) {
       [&](const MessageSettings& messages) {
         if (messages.pattern != Pattern::pair) settings["pattern"] = name_of(messages.pattern);
         if (messages.retest) settings["retest"] = "alone";
+      },
+      [&](const CollectiveSettings& collective) {
+        settings["library"] = name_of(collective.library);
+        if (collective.group != Group::all) settings["group"] = name_of(collective.group);
       });
   return settings;
 }
@@ -99,10 +116,10 @@ std::string series_id(const Case& subject) {
   const auto add = [&](std::string_view mark, std::string_view part) {
     id.append(mark).append(part);
   };
-  if (const auto& pair = subject.messages()) {
-    add("/", name_of(pair->memory));
-    add("/", pair->transport.name);
-    add("/", name_of(pair->scope));
+  if (const auto* transport = subject.transport()) {
+    add("/", stated_memory(subject));
+    add("/", transport->name);
+    add("/", name_of(scope_of(subject)));
   }
   for (const auto& [axis, value] : settings_of(subject)) {
     add("/", axis);
@@ -125,6 +142,19 @@ std::string case_id(const Case& subject) {
   return fmt::format("{}/{}", series_id(subject), subject.size.count);
 }
 
+std::string test_id(const Case& subject) {
+  return case_id({subject.benchmark,
+                  subject.metric,
+                  subject.size,
+                  subject.parameters,
+                  subject.kind,
+                  {},
+                  {},
+                  {},
+                  {},
+                  subject.origin});
+}
+
 std::string name_of(const Case& subject, Link link) {
   const auto end = [&](std::size_t role) {
     const auto& who = subject.participants.at(role);
@@ -135,7 +165,7 @@ std::string name_of(const Case& subject, Link link) {
 }
 
 std::string memory_name(const Case& subject) {
-  return has_known_memory(subject) ? name_of(subject.messages()->memory) : "unknown";
+  return has_known_memory(subject) ? stated_memory(subject) : "unknown";
 }
 
 std::vector<Link> links_of(const Case& subject) {
@@ -168,17 +198,17 @@ std::string describe(const Participant& participant) {
 
 std::string describe_series(const Case& subject) {
   Words parts{subject.benchmark};
-  if (subject.messages() && has_known_memory(subject))
-    parts.push_back(name_of(subject.messages()->memory));
+  if (subject.transport() && has_known_memory(subject)) parts.push_back(stated_memory(subject));
   for (const auto& [axis, value] : settings_of(subject)) {
     parts.push_back(fmt::format("{}={}", axis, value));
   }
-  if (subject.messages()) parts.push_back("over " + subject.messages()->transport.name);
+  if (subject.transport()) parts.push_back("over " + subject.transport()->name);
 
   return fmt::format("{}, {}", join(parts, " "), describe_ends(subject));
 }
 
 std::string describe(const Case& subject) {
+  if (!moves_data(subject)) return describe_series(subject);
   return fmt::format("{}, {}", describe_series(subject), format_bytes(subject.size));
 }
 

@@ -6,11 +6,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "base/match.hpp"
 #include "base/units.hpp"
+#include "model/collective.hpp"
 #include "model/expectation.hpp"
 #include "model/local_settings.hpp"
 #include "model/memory.hpp"
@@ -92,7 +94,7 @@ struct MessageSettings {
 };
 
 /// Code that treats the kinds differently uses `match`, so that a new kind fails to compile there.
-using CaseKind = std::variant<MessageSettings, LocalSettings>;
+using CaseKind = std::variant<MessageSettings, LocalSettings, CollectiveSettings>;
 
 enum class Tool { osu, perftest, nvbandwidth };
 constexpr auto names(Tool /*tag*/) {
@@ -134,6 +136,19 @@ struct Case {
   [[nodiscard]] MessageSettings* messages() { return std::get_if<MessageSettings>(&kind); }
   [[nodiscard]] const LocalSettings* local() const { return std::get_if<LocalSettings>(&kind); }
   [[nodiscard]] LocalSettings* local() { return std::get_if<LocalSettings>(&kind); }
+  [[nodiscard]] const CollectiveSettings* collective() const {
+    return std::get_if<CollectiveSettings>(&kind);
+  }
+  [[nodiscard]] CollectiveSettings* collective() { return std::get_if<CollectiveSettings>(&kind); }
+
+  /// Null for a local case.
+  [[nodiscard]] const Transport* transport() const {
+    if (const auto* own = messages()) return &own->transport;
+    return collective() != nullptr ? &collective()->transport : nullptr;
+  }
+  [[nodiscard]] Transport* transport() {
+    return const_cast<Transport*>(std::as_const(*this).transport());
+  }
 };
 
 /// The benchmark's parameters with the origin, as they are stored; and back.
@@ -155,8 +170,31 @@ inline bool has_known_memory(const Case& subject) {
   return !subject.origin || subject.origin->names_memory;
 }
 
+inline Scope scope_of(const Case& subject) {
+  if (const auto* messages = subject.messages()) return messages->scope;
+  return subject.collective() ? subject.collective()->scope : Scope::intra_node;
+}
 inline bool is_between_hosts(const Case& subject) {
-  return subject.messages() && subject.messages()->scope == Scope::inter_node;
+  return scope_of(subject) == Scope::inter_node;
+}
+inline bool uses_nccl(const Case& subject) {
+  return subject.collective() && subject.collective()->library == Library::nccl;
+}
+
+/// False for a barrier, whose size is only nominal.
+inline bool moves_data(const Case& subject) {
+  return !subject.collective() || subject.collective()->moves_data;
+}
+
+/// What a case's figures are multiplied by: a collective's bandwidth is its bus bandwidth.
+inline double figure_scale(const Case& subject) {
+  return subject.collective() && subject.metric == Metric::bandwidth
+             ? subject.collective()->bus_factor
+             : 1;
+}
+/// The time for the case's size, at `figure`.
+inline Seconds time_of(const Case& subject, double figure) {
+  return info_of(subject.metric).time(subject.size, figure / figure_scale(subject));
 }
 inline bool is_retest(const Case& subject) {
   return subject.messages() && subject.messages()->retest;
@@ -170,6 +208,8 @@ inline MemoryKind memory_at(const MessageSettings& pair, Link link, std::size_t 
 /// The same for the same case in every repeat and every run, and different for any other.
 std::string case_id(const Case& subject);
 
+/// `case_id` without the participants: what the groups of one collective share.
+std::string test_id(const Case& subject);
 /// `case_id` without the size: what the points of one curve share.
 std::string series_id(const Case& subject);
 
@@ -185,7 +225,7 @@ std::string describe(const Participant& participant);
 /// "a:0->b:8" by host and rank, or "a:GPU0->b:GPU0" where GPUs are used.
 std::string name_of(const Case& subject, Link link);
 
-/// "D-H", or "unknown" for an import that does not say.
+/// "D-H", "D" for a collective, or "unknown" for an import that does not say.
 std::string memory_name(const Case& subject);
 
 /// The ways in which the data of a case of Layout::pair goes. The first is from its sender.

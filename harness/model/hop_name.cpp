@@ -31,6 +31,7 @@ std::string describe(const HopName& hop) {
     case tcp_stack: return "the CPU's TCP stack";
     case shared_by_rails: return "what the rails share";
     case switch_links: return "the links between switches";
+    case algorithm: return "the algorithm that the library chose";
   }
   return {};
 }

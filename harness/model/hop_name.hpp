@@ -28,6 +28,7 @@ enum class HopKind {
   tcp_stack,
   shared_by_rails,
   switch_links,
+  algorithm,
 };
 
 struct HopName {

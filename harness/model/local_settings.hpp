@@ -19,9 +19,15 @@ enum class Layout {
   gpu_peers,
   /// Threads on the cores of one NUMA node, with no GPU.
   host,
+  /// All ranks of a group take part in each operation.
+  collective,
 };
 constexpr auto names(Layout /*tag*/) {
-  return in_order("pair", "gpu-set", "gpu-peers", "host");
+  return in_order("pair", "gpu-set", "gpu-peers", "host", "collective");
+}
+
+constexpr bool is_local(Layout layout) {
+  return layout != Layout::pair && layout != Layout::collective;
 }
 
 /// Where host buffers lie, seen from the GPU or the cores that use them.

@@ -14,13 +14,12 @@ namespace {
 constexpr std::array letters{std::pair{MemoryKind::host, 'H'}, std::pair{MemoryKind::device, 'D'},
                              std::pair{MemoryKind::managed, 'M'}};
 
-/// As OSU writes it.
+}  // namespace
+
 char letter_of(MemoryKind kind) {
   const auto* const found = std::ranges::find(letters, kind, &std::pair<MemoryKind, char>::first);
   return found != letters.end() ? found->second : '?';
 }
-
-}  // namespace
 
 MemoryPair parse_memory_pair(std::string_view text) {
   auto typed = lowercase(text);
@@ -34,6 +33,12 @@ MemoryPair parse_memory_pair(std::string_view text) {
     }
   }
   throw InputError(unknown_word("memory", text, valid));
+}
+
+MemoryPair parse_memory(std::string_view text) {
+  if (trim(text).size() != 1) return parse_memory_pair(text);
+  const auto kind = letters.at(find_word("memory", trim(text), {"H", "D", "M"})).first;
+  return {kind, kind};
 }
 
 std::string name_of(MemoryPair pair) {

@@ -38,8 +38,12 @@ struct MemoryPair {
   MemoryKind receiver = MemoryKind::host;
 };
 
+/// As OSU writes it.
+char letter_of(MemoryKind kind);
 /// "D-H", also as "d-h", "D H" or "DH". Throws InputError.
 MemoryPair parse_memory_pair(std::string_view text);
+/// That, or one letter for both ends.
+MemoryPair parse_memory(std::string_view text);
 std::string name_of(MemoryPair pair);
 
 /// An address, which the host may be unable to touch, and a length. It owns nothing.

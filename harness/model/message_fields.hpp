@@ -12,6 +12,7 @@ void fields(auto& field, RankSetup& it) {
   field("gpu", it.gpu);
   field("env", it.env);
   field("unset", it.unset);
+  field.sparse("loads_nccl", it.loads_nccl);
 }
 void fields(auto& field, StartOrders::Stretch& it) {
   field("setups", it.setups);
@@ -48,6 +49,8 @@ void fields(auto& field, Handover& it) {
   field("bad_input", it.bad_input);
   field("ucx_log", it.ucx_log);
   field("relay_ucx_log", it.relay_ucx_log);
+  field("nccl_log", it.nccl_log);
+  field("relay_nccl_log", it.relay_nccl_log);
   field("own_settings", it.own_settings);
   field("patience", it.patience);
 }

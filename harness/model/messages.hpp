@@ -12,7 +12,7 @@
 
 namespace gpupath {
 
-/// The GPU of a participant in a local case.
+/// The GPU of a participant in a local case, or in a process that has several.
 struct GpuUse {
   std::string bus_id;
   /// How many ranks of this launch may have it open.
@@ -89,6 +89,9 @@ struct Handover {
   std::optional<int> ucx_log = {};
   /// Whether the user asked to see more of that than its warnings.
   bool relay_ucx_log = false;
+  /// Likewise.
+  std::optional<int> nccl_log = {};
+  bool relay_nccl_log = false;
   /// For a rank that placed itself, as in Launch.
   std::string own_settings = {};
   /// For a run in place, as in StartOrders.
@@ -119,6 +122,8 @@ constexpr std::string_view phase = "@gpupath phase ";
 constexpr std::string_view calling = "@gpupath calling ";
 constexpr std::string_view reached = "@gpupath reached ";
 constexpr std::string_view refused = "@gpupath refused ";
+/// Likewise, when a collective is overdue: the MPI rank, then how many steps of it it has entered.
+constexpr std::string_view entered = "@gpupath entered ";
 /// On standard error, from any rank that is about to end the launch.
 constexpr std::string_view error = "gpupath: error: ";
 }  // namespace frame

@@ -66,7 +66,7 @@ struct ObservedPath {
   Path receiver = Path::unknown;
   /// What joined the two: mnnvl, ipc, tcp, rdma or shm.
   Path carrier = Path::unknown;
-  /// In UCX's words.
+  /// In the library's words.
   std::string protocol = {};
   /// UCX's lanes, as "rc_mlx5/mlx5_0:1", on the side that moved the data.
   Words devices = {};
@@ -77,6 +77,10 @@ struct ObservedPath {
 
   /// Whether the ports' byte counters contradict what the library reported.
   bool refuted = false;
+  /// For a collective between hosts, whose other members are of the network: the way inside a host.
+  Path inside = Path::unknown;
+  /// Whether NCCL connected to reduction in the switches.
+  bool in_network = false;
 
   [[nodiscard]] Path overall() const { return weaker(sender, receiver); }
 };

@@ -40,6 +40,7 @@ struct RankSetup {
   Environment env;
   /// To be removed from what it inherits, before `env` is set.
   Words unset = {};
+  bool loads_nccl = false;
 
   bool operator==(const RankSetup&) const = default;
 };

@@ -21,6 +21,8 @@ enum class Cause {
   does_not_apply,
   /// MPI or its transport cannot take GPU memory.
   no_gpu_support,
+  /// NCCL cannot be loaded.
+  no_library,
   // Of a failed case.
   corrupt_data,
   wrong_path,
@@ -34,8 +36,8 @@ enum class Cause {
 };
 constexpr auto names(Cause /*tag*/) {
   return in_order("unknown", "other", "no-gpu", "no-rdma", "no-peer-access", "does-not-apply",
-                  "no-gpu-support", "corrupt-data", "wrong-path", "hung", "crashed", "not-started",
-                  "unreachable", "host-left-out", "gpu-left-out", "curve-left-out");
+                  "no-gpu-support", "no-library", "corrupt-data", "wrong-path", "hung", "crashed",
+                  "not-started", "unreachable", "host-left-out", "gpu-left-out", "curve-left-out");
 }
 
 /// One without a text stands for no obstacle.

@@ -37,6 +37,8 @@ void fields(auto& field, ObservedPath& it) {
   field.sparse("rails", it.rails);
   field("evidence", it.evidence);
   field.sparse("refuted", it.refuted);
+  field.sparse("inside", it.inside);
+  field.sparse("in_network", it.in_network);
 }
 
 void fields(auto& field, Link& it) {
@@ -61,6 +63,20 @@ void fields(auto& field, MessageSettings& it) {
   field.sparse("links", it.links);
   field.sparse("retest", it.retest);
 }
+void fields(auto& field, CollectiveSettings& it) {
+  field("library", it.library);
+  field("memory", it.memory);
+  field("transport", it.transport);
+  field("scope", it.scope);
+  field("group", it.group);
+  field.sparse("rail", it.rail);
+  field("ranks", it.ranks);
+  field("bus_factor", it.bus_factor);
+  field("moves_data", it.moves_data);
+  field.sparse("reduces_on_cpu", it.reduces_on_cpu);
+  field("gpus_per_process", it.gpus_per_process);
+}
+
 void fields(auto& field, FixedCounts& it) {
   field("warmup", it.warmup);
   field("operations", it.operations);
@@ -117,7 +133,7 @@ void fields(auto& field, Case& it) {
   field("metric", it.metric);
   field("size_bytes", it.size);
   field.converted("parameters", it, stored_parameters, set_stored_parameters);
-  field.one_of(it.kind, "pair", "local");
+  field.one_of(it.kind, "pair", "local", "collective");
   field("participants", it.participants);
   field("sampling", it.sampling);
   field("limit_seconds", it.time_limit);
@@ -175,7 +191,10 @@ void fields(auto& field, Placement& it) {
   field.sparse("counters", it.counters);
   field.sparse("unused_variables", it.unused_variables);
   field.sparse("devices", it.devices);
+  field.sparse("library_version", it.library_version);
+  field.sparse("process_id", it.process_id);
 }
+
 void fields(auto& field, Measurement& it) {
   field.derived("case_id", [&] { return case_id(it.subject); });
   field("repeat", it.repeat);

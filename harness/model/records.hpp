@@ -45,11 +45,13 @@ struct FlowTiming {
   Histogram single_operations = {};
 };
 
-/// An operation is a window of messages, half of a round trip, or one copy.
+/// An operation is a window of messages, half of a round trip, one copy, or one collective call.
 struct Timing {
   Bytes bytes_per_operation;
   /// The time for each operation, averaged over each batch. For flows that run at once, it is
-  /// their common window divided by the operations of all of them.
+  /// their common window divided by the operations of all of them. For a collective it is the
+  /// slowest rank's; with
+  /// fixed counts there is one for each rank.
   std::vector<Seconds> samples;
   /// Totals over the samples. A common window can hold part of an operation.
   double operations = 0;
@@ -96,8 +98,12 @@ struct Placement {
   PortCounts counters;
   /// The variables that UCX did not use, each with its guess at what was meant.
   Words unused_variables;
-  /// The NIC of an imported figure. A rank's devices are in `env`.
+  /// The NICs that NCCL chose, or of an imported figure. Those that UCX was given are in `env`.
   Words devices;
+  /// Of a collective's library.
+  std::string library_version;
+  /// Only for nccl-tests' header.
+  int process_id = 0;
 };
 
 struct Measurement {
@@ -111,7 +117,7 @@ struct Measurement {
   /// In the order of the participants.
   std::vector<Placement> placements = {};
   std::optional<LoadResult> load = {};
-  /// For each of `links_of`.
+  /// For each of `links_of`; one for a collective.
   std::vector<ObservedPath> paths = {};
   /// For a case that hung or crashed.
   std::optional<Phase> lost_in = {};

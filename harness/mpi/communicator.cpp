@@ -114,6 +114,15 @@ int Communicator::minimum(int value, Waiting waiting) const {
   return value;
 }
 
+void Communicator::keep_longest(std::span<Seconds> times) const {
+  std::vector<Seconds> theirs(times.size());
+  for (const int child : children_) {
+    receive(theirs.data(), times.size_bytes(), child);
+    std::ranges::transform(times, theirs, times.begin(), std::ranges::max);
+  }
+  if (parent_) send(times.data(), times.size_bytes(), *parent_);
+}
+
 std::function<bool()> Communicator::begin_barrier() const {
   return [this, awaited = children_, reported = false]() mutable {
     for (; !awaited.empty() && has_message(awaited.back()); awaited.pop_back())

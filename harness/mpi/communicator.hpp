@@ -34,6 +34,7 @@ class Communicator {
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   /// A member's rank in MPI_COMM_WORLD, which carries all messages.
   [[nodiscard]] int world_rank(std::size_t member) const { return members_.at(member); }
+  [[nodiscard]] const std::vector<int>& members() const { return members_; }
   [[nodiscard]] bool shares_host_with(int world_rank) const;
   /// The world ranks that this rank's collectives talk to.
   [[nodiscard]] std::vector<int> neighbours() const;
@@ -45,6 +46,8 @@ class Communicator {
   /// Ranks that sleep take no CPU from those that measure.
   void barrier(Waiting waiting = Waiting::poll) const { (void)minimum(0, waiting); }
   [[nodiscard]] int minimum(int value, Waiting waiting = Waiting::poll) const;
+  /// On the root, each of `times` becomes the longest of all ranks'.
+  void keep_longest(std::span<Seconds> times) const;
   /// Enters a barrier without waiting. The result says whether all have entered, and must be called
   /// until it does.
   [[nodiscard]] std::function<bool()> begin_barrier() const;

@@ -27,7 +27,7 @@ std::map<std::string, Planned> by_id(const Plan& plan) {
 
 std::string_view difference(const Planned& before, const Planned& now) {
   const auto as_stored = [](Case subject) {
-    if (auto* messages = subject.messages()) fabric::hide_values(messages->transport);
+    if (auto* transport = subject.transport()) fabric::hide_values(*transport);
     return subject;
   };
   auto first = as_stored(*before.subject);

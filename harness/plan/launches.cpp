@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "fabric/nccl/settings.hpp"
+
 namespace gpupath::plan {
 namespace {
 
@@ -33,6 +35,10 @@ fabric::Endpoint::Use use_of(const Case& subject) {
   using enum fabric::Endpoint::Use;
   return match(
       subject.kind, [](const LocalSettings& /*local*/) { return local_cases; },
+      [](const CollectiveSettings& collective) {
+        return collective.scope == Scope::inter_node && collective.library == Library::mpi ? pattern
+                                                                                           : pair;
+      },
       [](const MessageSettings& messages) {
         return messages.scope == Scope::inter_node && messages.pattern != Pattern::pair ? pattern
                                                                                         : pair;
@@ -52,6 +58,13 @@ Launch launch_for(const Case& subject, const Plan& plan,
         for (const auto& each : subject.participants)
           holds_gpu_memory[each.rank] = each.gpu.has_value();
       },
+      [&](const CollectiveSettings& collective) {
+        // Beside NCCL, MPI carries only gpupath's own messages.
+        const bool by_mpi = collective.library == Library::mpi;
+        if (by_mpi) transport = collective.transport;
+        for (const auto& each : subject.participants)
+          holds_gpu_memory[each.rank] = by_mpi && each.gpu;
+      },
       [&](const LocalSettings& local) {
         for (const auto rank : local.one_process
                                    ? std::set{sole_rank(subject, plan.cluster)}
@@ -66,7 +79,7 @@ Launch launch_for(const Case& subject, const Plan& plan,
   }
   const auto& peer = least_able_host(subject, plan.cluster);
   Launch launch;
-  launch.transport = subject.messages() ? transport.name : "";
+  launch.transport = subject.transport() ? subject.transport()->name : "";
   for (const auto& [index, holds] : holds_gpu_memory) {
     const auto& rank = plan.cluster.ranks[index];
     launch.ranks.push_back(index);
@@ -76,11 +89,42 @@ Launch launch_for(const Case& subject, const Plan& plan,
     endpoint.has_neighbours =
         endpoint.use == fabric::Endpoint::Use::pattern && ranks_on[node.name] > 1;
     launch.setups.push_back(make_setup(transport, endpoint, ambient));
+    if (uses_nccl(subject))
+      fabric::add_nccl_settings(launch.setups.back(), *subject.transport(), node, rank, ambient);
     if (launch.own_settings.empty())
       launch.own_settings =
           fabric::describe_own_settings(transport, node, launch.setups.back().env, ambient);
   }
   return launch;
+}
+
+/// Collectives share a launch only with their like, so that a reduction slows no other case, and
+/// all groups can run at once.
+std::string collective_kind(const Case& subject) {
+  const auto& collective = *subject.collective();
+  return fmt::format("{} {} {} {} {}", name_of(collective.library), name_of(collective.memory),
+                     collective.reduces_on_cpu, collective.transport.name,
+                     fabric::is_intra_node_only(collective.transport.path)
+                         ? subject.participants.front().host
+                         : "");
+}
+
+/// For each kind, a case with the ranks of all.
+std::map<std::string, Case> join_collectives(const std::vector<Case>& cases) {
+  std::map<std::string, Case> joined;
+  std::map<std::string, std::set<std::size_t>> ranks;
+  for (const auto& subject : cases) {
+    if (!subject.collective()) continue;
+    const auto kind = collective_kind(subject);
+    const auto [entry, is_new] = joined.try_emplace(kind, subject);
+    auto& all = entry->second;
+    auto& known = ranks[kind];
+    for (const auto& who : subject.participants) {
+      if (known.insert(who.rank).second && !is_new) all.participants.push_back(who);
+      if (who.host != all.participants.front().host) all.collective()->scope = Scope::inter_node;
+    }
+  }
+  return joined;
 }
 
 /// Opening a GPU takes time, and a broken one must not cost the cases that do not use it. The host
@@ -124,13 +168,20 @@ RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoin
 std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
   std::map<std::string, std::set<std::size_t>> copying_ranks;
   for (const auto& subject : plan.cases) {
-    if (subject.messages() || in_one_process(subject)) continue;
+    if (!subject.local() || in_one_process(subject)) continue;
     for (const auto& each : subject.participants) copying_ranks[each.host].insert(each.rank);
   }
   std::vector<Launch> launches;
   std::map<std::pair<std::string, std::vector<std::size_t>>, std::vector<std::size_t>> by_ranks;
   std::map<std::string, std::size_t> by_kind;
+  const auto collectives = join_collectives(plan.cases);
   const auto launch_of = [&](const Case& subject) -> Launch& {
+    if (subject.collective()) {
+      const auto [known, is_new] = by_kind.try_emplace(collective_kind(subject), launches.size());
+      return is_new ? launches.emplace_back(
+                          launch_for(collectives.at(known->first), plan, {}, ambient))
+                    : launches[known->second];
+    }
     // Cases of one kind need the same launch, and it is slow to work out.
     const auto kind = subject.messages() ? series_id(subject)
                                          : fmt::format("{} {}", subject.participants.front().host,
@@ -192,7 +243,11 @@ Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches) {
   Seconds total{};
   for (const auto& launch : launches) {
     total += Seconds{3 + 0.01 * static_cast<double>(launch.ranks.size())};
-    for (const auto& subject : launch.cases) total += time_of(subject);
+    std::set<std::string> at_once;
+    for (const auto& subject : launch.cases) {
+      if (!subject.collective() || at_once.insert(test_id(subject)).second)
+        total += time_of(subject);
+    }
     for (const auto& all_pairs : launch.all_pairs_tests)
       total += time_of(all_pairs.all) * static_cast<double>(all_pairs.step_count());
   }

@@ -9,6 +9,7 @@
 #include "config/expectations.hpp"
 #include "fabric/path_check.hpp"
 #include "model/fabrics.hpp"
+#include "model/shares.hpp"
 #include "plan/host_list.hpp"
 #include "plan/rank_assignment.hpp"
 #include "plan/resources.hpp"
@@ -45,16 +46,25 @@ std::string mig_obstacle(const Cluster& cluster, const BenchmarkSpec& benchmark,
 std::vector<Bytes> default_sizes(const MetricAndSizes& variant, const RankAssignment& assignment) {
   const auto pattern = match(
       assignment.kind, [](const MessageSettings& messages) { return messages.pattern; },
-      [](const LocalSettings& /*local*/) { return Pattern::pair; });
+      [](const LocalSettings& /*local*/) { return Pattern::pair; },
+      [](const CollectiveSettings& /*collective*/) { return Pattern::pair; });
   if (pattern == Pattern::pair || pattern == Pattern::multi_pair) return variant.default_sizes;
   return {variant.metric == Metric::latency ? Bytes{8} : Bytes{1U << 20U}};
+}
+
+/// A size that is too small stays, for the benchmark to refuse.
+void fit_size(const BenchmarkSpec& benchmark, Case& subject) {
+  if (!benchmark.collective) return;
+  if (const auto size = rounded_size(*benchmark.collective, subject); size.count > 0)
+    subject.size = size;
 }
 
 /// Calls `visit(case, obstacle)` for each point of the test's matrix.
 void expand(const Cluster& cluster, const Test& test, std::size_t& expanded, const auto& visit) {
   const auto& benchmark = test.benchmark;
-  const auto assignments =
-      (benchmark.layout == Layout::pair ? assign_message_ranks : assign_local_ranks)(cluster, test);
+  const auto assignments = (benchmark.layout == Layout::pair ? assign_message_ranks
+                            : benchmark.collective           ? assign_collective_ranks
+                                                             : assign_local_ranks)(cluster, test);
   for (const auto& parameters : test.parameters) {
     const auto variant = benchmark.variant(parameters);
     for (const auto& assignment : assignments) {
@@ -63,9 +73,10 @@ void expand(const Cluster& cluster, const Test& test, std::size_t& expanded, con
         if (expanded > most_cases)
           throw InputError(
               fmt::format("this config makes more than {} cases; split it", most_cases));
-        visit(Case{benchmark.name, variant.metric, size, parameters, assignment.kind,
-                   assignment.participants, test.sampling},
-              assignment.obstacle);
+        Case subject{benchmark.name,  variant.metric,          size,         parameters,
+                     assignment.kind, assignment.participants, test.sampling};
+        fit_size(benchmark, subject);
+        visit(std::move(subject), assignment.obstacle);
       }
     }
   }
@@ -146,6 +157,9 @@ class Planner {
         subject.kind,
         [&](const MessageSettings& /*messages*/) {
           return fabric::case_obstacle(plan_.cluster, subject);
+        },
+        [&](const CollectiveSettings& /*collective*/) {
+          return fabric::collective_obstacle(plan_.cluster, subject);
         },
         [&](const LocalSettings& /*local*/) {
           return Reason(mig_obstacle(plan_.cluster, benchmark, subject));

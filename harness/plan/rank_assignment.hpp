@@ -30,6 +30,9 @@ std::vector<RankAssignment> assign_message_ranks(const Cluster& cluster, const T
 /// On every host: each chosen set of GPUs, or the cores of each NUMA node.
 std::vector<RankAssignment> assign_local_ranks(const Cluster& cluster, const Test& test);
 
+/// For each library, memory and transport: each group.
+std::vector<RankAssignment> assign_collective_ranks(const Cluster& cluster, const Test& test);
+
 /// Positions in a cluster's lists.
 using Indexes = std::vector<std::size_t>;
 

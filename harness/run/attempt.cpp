@@ -54,6 +54,11 @@ Reason Attempt::run(const launch::Command& command, const std::function<Batch()>
       dismissed = pending_.empty();
     }
     const auto event = process.next(std::min(deadline, contacts_.deadline()));
+    // A launcher that stands still passes on no answer, so the silence says nothing of the hosts.
+    if (event.kind == Kind::timed_out && process.is_stopped()) {
+      contacts_.forget_open_calls();
+      if (Clock::now() < deadline) continue;
+    }
     if (event.kind == Kind::timed_out && Clock::now() < deadline)
       return {"the first message got no answer", Cause::unreachable};
     if (event.kind == Kind::timed_out)
@@ -105,9 +110,16 @@ bool Attempt::take_record(std::string_view line) {
   return true;
 }
 
+void Attempt::note_entered(std::size_t rank, std::uint64_t steps) {
+  for (auto& entry : pending_) {
+    if (std::ranges::count(entry.second.subject.participants, rank, &Participant::rank) > 0)
+      entry.second.entered[rank] = steps;
+  }
+}
+
 bool Attempt::take_note(std::string_view line) {
-  constexpr std::array markers{frame::process, frame::phase, frame::calling, frame::reached,
-                               frame::refused};
+  constexpr std::array markers{frame::process, frame::phase,   frame::calling,
+                               frame::reached, frame::refused, frame::entered};
   const auto* const marker =
       std::ranges::find_if(markers, [&](auto each) { return line.starts_with(each); });
   if (marker == markers.end()) return false;
@@ -117,6 +129,11 @@ bool Attempt::take_note(std::string_view line) {
   if (rank < 0 || rank >= std::ssize(launch_.ranks)) return false;
   if (line.starts_with(frame::process)) {
     processes_[static_cast<std::size_t>(rank)] = words[3];
+    return true;
+  }
+  if (*marker == frame::entered) {
+    note_entered(launch_.ranks[static_cast<std::size_t>(rank)],
+                 std::strtoull(words[3].c_str(), nullptr, 10));
     return true;
   }
   if (*marker != frame::phase) {

@@ -53,6 +53,7 @@ class Attempt {
   /// Both return whether the line was theirs.
   bool take_record(std::string_view line);
   bool take_note(std::string_view line);
+  void note_entered(std::size_t rank, std::uint64_t steps);
   /// Returns how long it may take.
   Seconds send(launch::Process& process, Batch batch);
 

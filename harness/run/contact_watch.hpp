@@ -17,6 +17,8 @@ class ContactWatch {
 
   /// `marker` is frame::calling, frame::reached or frame::refused.
   void note(std::string_view marker, std::size_t rank, std::size_t peer);
+  void forget_open_calls() { open_.clear(); }
+
   /// When the oldest call for which both ends are ready becomes overdue.
   [[nodiscard]] Clock::time_point deadline() const;
   /// Those that were refused, or are overdue or nearly so.

@@ -40,7 +40,7 @@ void Recorder::starting(const schedule::Batch& batch) {
 
 void Recorder::finished(Measurement measurement) {
   fabric::enforce_path(cluster_, measurement);
-  if (auto* messages = measurement.subject.messages()) fabric::hide_values(messages->transport);
+  if (auto* transport = measurement.subject.transport()) fabric::hide_values(*transport);
   writer_.append(measurement);
   note(measurement);
   made_progress_ = true;

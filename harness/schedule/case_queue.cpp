@@ -1,10 +1,37 @@
 #include "schedule/case_queue.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "schedule/retests.hpp"
 
 namespace gpupath::schedule {
+
+CaseQueue::CaseQueue(const Launch& launch, const CompletedCases& completed, unsigned repeat)
+    : launch_(launch), completed_(completed), repeat_(repeat) {
+  struct OpenBatch {
+    Batch* batch = nullptr;
+    std::set<std::size_t> ranks;
+  };
+  std::map<std::string, OpenBatch> open;
+  for (const auto& subject : launch.cases) {
+    if (!subject.collective()) continue;
+    auto& [batch, ranks] = open[test_id(subject)];
+    const auto is_taken = [&ranks = ranks](const Participant& who) {
+      return ranks.contains(who.rank);
+    };
+    if (batch == nullptr || std::ranges::any_of(subject.participants, is_taken)) {
+      batch = &collectives_.emplace_back();
+      ranks.clear();
+    }
+    batch->push_back(subject);
+    for (const auto& who : subject.participants) ranks.insert(who.rank);
+  }
+  std::stable_partition(collectives_.begin(), collectives_.end(), [](const Batch& batch) {
+    return !batch.front().collective()->reduces_on_cpu;
+  });
+}
 
 Batch CaseQueue::next() {
   while (!queue_.empty() || refill()) {
@@ -23,10 +50,14 @@ void CaseQueue::put_back(Batch batch) {
 
 bool CaseQueue::refill() {
   if (next_case_ < launch_.cases.size()) {
-    queue_.push_back({launch_.cases[next_case_++]});
+    if (const auto& subject = launch_.cases[next_case_++]; !subject.collective())
+      queue_.push_back({subject});
     return true;
   }
-  if (test_ == launch_.all_pairs_tests.size()) return false;
+  if (test_ == launch_.all_pairs_tests.size()) {
+    queue_ = std::exchange(collectives_, {});
+    return !queue_.empty();
+  }
   const auto& all_pairs = launch_.all_pairs_tests[test_];
   if (step_ < all_pairs.step_count()) {
     queue_.push_back(all_pairs.step(step_++));

@@ -14,10 +14,10 @@ using Batch = std::vector<Case>;
 class CaseQueue {
  public:
   /// `completed` must learn of each result before the next batch is drawn.
-  CaseQueue(const Launch& launch, const CompletedCases& completed, unsigned repeat)
-      : launch_(launch), completed_(completed), repeat_(repeat) {}
+  CaseQueue(const Launch& launch, const CompletedCases& completed, unsigned repeat);
 
-  /// Empty at the end. After all pairs, the slow ones are retested one at a time.
+  /// Empty at the end. After all pairs, the slow ones are retested one at a time. Collectives
+  /// come last, with their groups at once, and MPI's reductions after all else.
   Batch next();
 
   /// It is drawn next.
@@ -32,6 +32,7 @@ class CaseQueue {
   const CompletedCases& completed_;
   unsigned repeat_;
   std::deque<Batch> queue_;
+  std::deque<Batch> collectives_;
   std::size_t next_case_ = 0;
   std::size_t test_ = 0;
   std::size_t step_ = 0;

@@ -4,9 +4,28 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace gpupath::schedule {
 namespace {
+
+/// Of a hung collective: the ranks that the others wait for, with their host if it is one.
+Reason find_absent_ranks(const RunningCase& running) {
+  if (running.entered.empty()) return {};
+  const auto furthest = std::ranges::max(running.entered | std::views::values);
+  std::vector<unsigned> ranks;
+  Words hosts;
+  for (const auto& who : running.subject.participants) {
+    const auto own = running.entered.find(who.rank);
+    if (own != running.entered.end() && own->second == furthest) continue;
+    ranks.push_back(static_cast<unsigned>(who.rank));
+    add_once(hosts, who.host);
+  }
+  if (ranks.empty()) return {"; every rank had entered the collective"};
+  return {fmt::format("; {} {} on {} never entered the collective",
+                      ranks.size() > 1 ? "ranks" : "rank", format_ranges(ranks), some_hosts(hosts)),
+          Cause::hung, hosts.size() == 1 ? hosts.front() : ""};
+}
 
 std::string describe_place(const RunningCase& running) {
   std::vector<unsigned> ranks;
@@ -111,9 +130,12 @@ void Scheduler::find_failed_case(const Loss& loss) {
     } else if (!proven && suspects.size() > 1) {
       again.at(1 + position % 2).push_back(each.subject);
     } else {
+      const auto absent = find_absent_ranks(each);
+      const auto left_out = exclusions_.obstacle(each.subject).host;
       fail(each.subject,
-           {fmt::format("{} ({}; see {})", loss.why.text, describe_place(each), log_name_),
-            loss.why.cause, exclusions_.obstacle(each.subject).host},
+           {fmt::format("{}{} ({}; see {})", loss.why.text, absent.text, describe_place(each),
+                        log_name_),
+            loss.why.cause, left_out.empty() ? absent.host : left_out},
            each.phase);
       exclusions_.lost(each.subject);
     }

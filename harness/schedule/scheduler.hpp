@@ -15,6 +15,9 @@ namespace gpupath::schedule {
 struct RunningCase {
   Case subject;
   Phase phase = Phase::start;
+  /// Of an overdue collective, by position in Cluster::ranks: the steps that each rank which still
+  /// answers has entered.
+  std::map<std::size_t, std::uint64_t> entered = {};
 };
 
 /// What is known of ranks that hung or crashed.

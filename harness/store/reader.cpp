@@ -60,6 +60,10 @@ void require_consistent(const Measurement& measurement) {
                 links, [&](Link link) { return std::max(link.from, link.to) < participants; }) &&
             (measurement.paths.empty() || measurement.paths.size() == links.size());
   }
+  if (const auto* collective = subject.collective()) {
+    sound = sound && measurement.paths.size() <= 1 && (!timing || collective->bus_factor > 0);
+    (void)benchmarks::collective_of(subject);
+  }
   if (!sound) throw InputError("its fields contradict each other");
   (void)benchmarks::copies_of(subject);  // It refuses a setting that the benchmark does not have.
 }

@@ -18,3 +18,10 @@ foreach(name ibverbs mlx5)
   set_target_properties(simulated_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/verbs)
 endforeach()
+
+# Likewise, so that only a test which names it gets it.
+add_library(simulated_nccl SHARED nccl.cpp)
+target_link_libraries(simulated_nccl PRIVATE simulated_cuda gpupath_cuda_headers)
+target_compile_options(simulated_nccl PRIVATE -O2)
+set_target_properties(simulated_nccl PROPERTIES OUTPUT_NAME nccl SOVERSION 2
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nccl)

@@ -1,58 +1,12 @@
 #include "analysis/ceilings/ceiling.hpp"
 
 #include <algorithm>
-#include <queue>
 
+#include "analysis/ceilings/cut.hpp"
 #include "analysis/figures/copies.hpp"
 
 namespace gpupath::analysis {
 namespace {
-
-using Flow = std::vector<const Hop*>;
-
-struct Cut {
-  double rate = 0;
-  const Hop* narrowest = nullptr;
-};
-
-/// Hops that every flow crosses one of carry at least what all flows do together. They are chosen
-/// by the least rate for each flow not yet accounted for. Every flow must have a known hop.
-Cut cut_through(const std::vector<Flow>& flows, double Rates::*part) {
-  const auto rate_of = [&](const Hop* hop) { return *hop->rates.*part; };
-  if (flows.size() == 1) {
-    const auto* const narrowest = std::ranges::min(flows.front(), {}, rate_of);
-    return {rate_of(narrowest), narrowest};
-  }
-  struct Shared {
-    const Hop* hop;
-    std::vector<std::size_t> flows;
-  };
-  std::map<std::string_view, Shared> hops;
-  for (std::size_t flow = 0; flow < flows.size(); ++flow) {
-    for (const auto* hop : flows[flow])
-      hops.try_emplace(hop->key, Shared{hop, {}}).first->second.flows.push_back(flow);
-  }
-  using Offer = std::pair<double, std::string_view>;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  for (const auto& entry : hops) offers.emplace(0, entry.first);
-  std::vector<bool> covered(flows.size());
-  Cut cut;
-  while (!offers.empty()) {
-    const auto [offered, key] = offers.top();
-    offers.pop();
-    auto& shared = hops.at(key);
-    std::erase_if(shared.flows, [&](std::size_t flow) { return covered[flow]; });
-    if (shared.flows.empty()) continue;
-    if (const double each = rate_of(shared.hop) / static_cast<double>(shared.flows.size());
-        each > offered) {
-      offers.emplace(each, key);
-      continue;
-    }
-    cut = {cut.rate + rate_of(shared.hop), cut.narrowest != nullptr ? cut.narrowest : shared.hop};
-    for (const auto flow : shared.flows) covered[flow] = true;
-  }
-  return cut;
-}
 
 bool is_in_cluster(const Cluster& cluster, const Case& subject) {
   return std::ranges::all_of(subject.participants, [&](const Participant& who) {
@@ -78,7 +32,8 @@ bool goes_both_ways(const Case& subject) {
       [](const MessageSettings& messages) {
         return messages.two_way || messages.pattern == Pattern::ring;
       },
-      [&](const LocalSettings& /*local*/) { return copies_both_ways(subject); });
+      [&](const LocalSettings& /*local*/) { return copies_both_ways(subject); },
+      [](const CollectiveSettings& /*collective*/) { return false; });
 }
 
 Rating judge(const Case& subject, const Ceiling& ceiling, double figure) {
@@ -100,8 +55,17 @@ const Route& Ceilings::route_to(const LinkEnd& end) {
 std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Bandwidth> figure) {
   const auto& subject = observed.subject;
   if (subject.metric != Metric::bandwidth || !is_in_cluster(cluster_, subject)) return std::nullopt;
+  if (subject.collective()) {
+    auto ceiling = collective_ceiling(cluster_, observed);
+    if (!ceiling || !figure) return ceiling;
+    const auto rating = judge(subject, *ceiling, figure->bytes_per_second);
+    if (rating == Rating::normal || rating == Rating::suspect ||
+        is_large_collective(subject, ceiling->rates.low))
+      ceiling->verdict = rating;
+    return ceiling;
+  }
   Ceiling ceiling;
-  std::vector<Flow> flows;
+  std::vector<KnownHops> flows;
   const auto follow = [&](const Route& route) {
     for (const auto& hop : route) {
       if (hop.rates) flows.back().push_back(&hop);
@@ -120,16 +84,13 @@ std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Band
     follow(route_to(link[0]));
     follow(route_to(link[1]));
   }
-  if (flows.empty() || std::ranges::any_of(flows, &Flow::empty)) return std::nullopt;
+  if (flows.empty() || std::ranges::any_of(flows, &KnownHops::empty)) return std::nullopt;
 
   const auto pattern = pattern_of(subject);
   if (!ceiling.unknown_hop && (pattern == Pattern::ring || pattern == Pattern::bisection))
     ceiling.unknown_hop = HopName{HopKind::switch_links};
-  const auto top = cut_through(flows, &Rates::high);
-  ceiling.hop = top.narrowest->name;
-  ceiling.rates = {cut_through(flows, &Rates::low).rate, top.rate,
-                   cut_through(flows, &Rates::capable).rate,
-                   cut_through(flows, &Rates::normal).rate};
+  ceiling.hop = cut_through(flows, &Rates::high).narrowest->name;
+  ceiling.rates = rates_through(flows);
   if (figure && is_bound_by_bandwidth(observed, ceiling.rates, flows.size())) {
     ceiling.verdict = judge(subject, ceiling, figure->bytes_per_second);
   }

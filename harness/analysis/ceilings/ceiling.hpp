@@ -39,6 +39,13 @@ class Ceilings {
   std::map<LinkEnd, Route> ends_;
 };
 
+/// As bus bandwidth, and without a verdict. Its low end is a ring's, and its high end that of the
+/// best algorithm that the library may have used.
+std::optional<Ceiling> collective_ceiling(const Cluster& cluster, const Observed& observed);
+
+/// Whether, at this bus bandwidth in bytes per second, the latency of its steps is of no account.
+bool is_large_collective(const Case& subject, double rate);
+
 /// In GB/s: "24.5", or "26.5 to 30.1".
 std::string describe_range(const Rates& rates);
 

@@ -51,6 +51,27 @@ class Inside {
     return routes;
   }
 
+  [[nodiscard]] Route between(Link link, bool direct) const {
+    const auto& from = node_.gpus[gpu(link.from)];
+    const auto& to = node_.gpus[gpu(link.to)];
+    if (!direct) {
+      auto route = to_host(link.from, Way::up);
+      append(route, to_host(link.to, Way::down));
+      route.push_back(unknown_hop(HopKind::staging));
+      return route;
+    }
+    if (const auto hop = nvlink_hop(node_, gpu(link.from), to.pci.bus_id, Way::up)) return {*hop};
+    const auto out = nvlink_hop(node_, gpu(link.from), "switch", Way::up);
+    const auto in = nvlink_hop(node_, gpu(link.to), "switch", Way::down);
+    if (out && in) return {*out, *in};
+    if (!from.nvlinks || has_nvlink_to_host(node_, from))
+      return {unknown_hop(HopKind::possible_nvlink)};
+    auto route = pcie(link.from, Way::up, &to.pci);
+    append(route, pcie(link.to, Way::down, &from.pci));
+    if (!share_a_switch(from.pci, to.pci)) route.push_back(unknown_hop(HopKind::root_complex));
+    return route;
+  }
+
  private:
   [[nodiscard]] unsigned gpu(std::size_t role) const { return *subject_.participants[role].gpu; }
 
@@ -76,27 +97,6 @@ class Inside {
     return route;
   }
 
-  [[nodiscard]] Route between(Link link, bool direct) const {
-    const auto& from = node_.gpus[gpu(link.from)];
-    const auto& to = node_.gpus[gpu(link.to)];
-    if (!direct) {
-      auto route = to_host(link.from, Way::up);
-      append(route, to_host(link.to, Way::down));
-      route.push_back(unknown_hop(HopKind::staging));
-      return route;
-    }
-    if (const auto hop = nvlink_hop(node_, gpu(link.from), to.pci.bus_id, Way::up)) return {*hop};
-    const auto out = nvlink_hop(node_, gpu(link.from), "switch", Way::up);
-    const auto in = nvlink_hop(node_, gpu(link.to), "switch", Way::down);
-    if (out && in) return {*out, *in};
-    if (!from.nvlinks || has_nvlink_to_host(node_, from))
-      return {unknown_hop(HopKind::possible_nvlink)};
-    auto route = pcie(link.from, Way::up, &to.pci);
-    append(route, pcie(link.to, Way::down, &from.pci));
-    if (!share_a_switch(from.pci, to.pci)) route.push_back(unknown_hop(HopKind::root_complex));
-    return route;
-  }
-
   const Node& node_;
   const Observed& observed_;
   const Case& subject_;
@@ -111,7 +111,14 @@ std::vector<Route> routes_inside(const Cluster& cluster, const Observed& observe
                       observed);
   return match(
       subject.kind, [&](const MessageSettings& /*messages*/) { return inside.messages(); },
-      [&](const LocalSettings& /*local*/) { return inside.copies(); });
+      [&](const LocalSettings& /*local*/) { return inside.copies(); },
+      [](const CollectiveSettings& /*collective*/) { return std::vector<Route>{}; });
+}
+
+Route route_between_gpus(const Cluster& cluster, const Observed& observed, Link link, bool direct) {
+  return Inside(cluster.nodes[cluster.ranks[observed.subject.participants.at(link.from).rank].node],
+                observed)
+      .between(link, direct);
 }
 
 }  // namespace gpupath::analysis

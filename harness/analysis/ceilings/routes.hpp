@@ -34,4 +34,7 @@ Route route_of(const Cluster& cluster, const LinkEnd& end);
 /// For a case inside a host; none where no hop of it is modelled.
 std::vector<Route> routes_inside(const Cluster& cluster, const Observed& observed);
 
+/// Of two participants on one host. `direct` is by peer access.
+Route route_between_gpus(const Cluster& cluster, const Observed& observed, Link link, bool direct);
+
 }  // namespace gpupath::analysis

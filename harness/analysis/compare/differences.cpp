@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "fabric/nccl/settings.hpp"
 #include "fabric/observation.hpp"
 #include "fabric/variables.hpp"
 
@@ -49,7 +50,7 @@ bool bears_on(const Trait& trait, const std::optional<std::string>& slot, const 
   if (slot && std::ranges::count(seen.slots, *slot) == 0) return false;
   switch (trait.area) {
     case Trait::Area::any: return true;
-    case Trait::Area::messages: return subject.messages() != nullptr;
+    case Trait::Area::messages: return subject.transport() != nullptr && !uses_nccl(subject);
     case Trait::Area::gpu: return !gpus_of(subject).empty() && uses_device(seen, trait, slot);
     case Trait::Area::network: return is_between_hosts(subject) && uses_device(seen, trait, slot);
   }
@@ -80,16 +81,18 @@ std::map<std::string, Trait> traits_of(const Observation& seen) {
   add("measured by", subject.origin ? name_of(subject.origin->tool) : "gpupath", 0.3);
   if (seen.result == nullptr || is_imported(subject)) return traits;
   add("GPU driver", seen.simulated ? "simulated" : "real", 1);
-  if (subject.messages()) add("transport", subject.messages()->transport.name, 0.8);
+  if (subject.transport()) add("transport", subject.transport()->name, 0.8);
   if (const auto* path = seen.result->path(); path != nullptr && path->overall() != Path::unknown) {
     add("observed path", analysis::describe(*path), 0.85);
-    if (!path->protocol.empty())
+    if (!path->protocol.empty() && !uses_nccl(subject))
       add("UCX protocol", fabric::is_eager(path->protocol) ? "eager" : "rendezvous", 0.55);
     if (path->rails > 0) add("rails", std::to_string(path->rails), 0.6);
   }
-  if (seen.result->placements.empty() || !subject.messages()) return traits;
+  if (seen.result->placements.empty() || subject.local()) return traits;
+  if (uses_nccl(subject)) add("NCCL", seen.result->placements.front().library_version, 0.7);
   for (const auto& [name, value] : seen.result->placements.front().env) {
-    if (fabric::bears_on_figures(name)) traits[name] = setting_trait(name, value, 0.65);
+    if (uses_nccl(subject) ? fabric::configures_nccl(name) : fabric::bears_on_figures(name))
+      traits[name] = setting_trait(name, value, 0.65);
   }
   return traits;
 }

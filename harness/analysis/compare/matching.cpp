@@ -14,7 +14,7 @@ enum class Overlooked { nothing, how, where, memory };
 CaseKey blurred(const Observation& seen, Overlooked level) {
   auto key = seen.key;
   if (level != Overlooked::nothing) key.how.clear();
-  if ((level == Overlooked::where || level == Overlooked::memory) && seen.subject->messages())
+  if ((level == Overlooked::where || level == Overlooked::memory) && seen.subject->transport())
     key.where.clear();
   if (level == Overlooked::memory) key.memory.clear();
   return key;
@@ -23,7 +23,7 @@ CaseKey blurred(const Observation& seen, Overlooked level) {
 bool has_one_transport(const Observations& side) {
   std::set<std::string_view> transports;
   for (const auto& seen : side) {
-    if (seen.subject->messages()) transports.insert(seen.key.how);
+    if (seen.subject->transport()) transports.insert(seen.key.how);
   }
   return transports.size() == 1;
 }

@@ -49,14 +49,14 @@ class RunReader {
     }
     auto first = who.rank;
     while (first > 0 && cluster_.ranks[first - 1].node == node) --first;
-    return fmt::format("{}:{}", slot, subject.messages() ? who.rank - first : 0);
+    return fmt::format("{}:{}", slot, subject.local() ? 0 : who.rank - first);
   }
 
   [[nodiscard]] CaseKey key_of(const Case& subject) const {
     CaseKey key{subject.benchmark, "", "", "", subject.size};
-    if (subject.messages())
-      key = {subject.benchmark, memory_name(subject), subject.messages()->transport.name,
-             name_of(subject.messages()->scope), subject.size};
+    if (subject.transport())
+      key = {subject.benchmark, memory_name(subject), subject.transport()->name,
+             name_of(scope_of(subject)), subject.size};
     auto bare = subject;
     if (const auto origin = std::exchange(bare.origin, std::nullopt)) {
       key.how += fmt::format(" {} {} {}", name_of(origin->tool), origin->verb, origin->device);

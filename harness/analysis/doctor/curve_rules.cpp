@@ -10,7 +10,7 @@ using analysis::Rating;
 /// Whatever the metric.
 double pace(const CaseResult& result, double figure) {
   const auto& subject = result.subject;
-  return (subject.size / info_of(subject.metric).time(subject.size, figure)).bytes_per_second;
+  return (subject.size / time_of(subject, figure)).bytes_per_second;
 }
 
 /// The slow and the fast end of the interval.

@@ -8,7 +8,7 @@ const std::vector<Rule>& all_rules() {
   static const auto rules = [] {
     std::vector<Rule> list;
     for (const auto& more : {pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
-                             curve_rules(), fleet_rules()})
+                             curve_rules(), collective_rules(), fleet_rules()})
       list.insert(list.end(), more.begin(), more.end());
     return list;
   }();

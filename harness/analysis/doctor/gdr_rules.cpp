@@ -54,7 +54,7 @@ void one_sided(const RuleInput& input, RuleOutput& out) {
 void gpu_unable(const RuleInput& input, const Host& host, RuleOutput& out) {
   const auto staged = std::ranges::count_if(host.cases, [](auto* each) {
     return each->path() != nullptr && each->path()->overall() == Path::staged &&
-           each->subject.messages()->scope == Scope::inter_node;
+           each->subject.messages() && is_between_hosts(each->subject);
   });
   for (unsigned gpu = 0; gpu < host.node.gpus.size(); ++gpu) {
     if (!cannot_do_gdr(host.node.gpus[gpu])) continue;
@@ -260,8 +260,8 @@ void fallback(const RuleInput& input, const Host& host, RuleOutput& out) {
   };
   for (const auto* each : host.cases) {
     const auto& subject = each->subject;
-    if (each->paths.empty() || is_imported(subject) ||
-        subject.messages()->scope != Scope::inter_node || subject.size.count < 64U << 10U ||
+    if (each->paths.empty() || is_imported(subject) || !subject.messages() ||
+        !is_between_hosts(subject) || subject.size.count < 64U << 10U ||
         !std::ranges::all_of(subject.participants, has_rdma))
       continue;
     const auto asked = subject.messages()->transport.path;

@@ -58,7 +58,7 @@ struct Rule {
 
 // Each is defined in the file of its name.
 std::vector<Rule> pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
-    curve_rules(), fleet_rules();
+    curve_rules(), collective_rules(), fleet_rules();
 
 /// A GPU or an RDMA NIC.
 struct Device {

@@ -35,6 +35,10 @@ inline bool is_copied_by_cpu(const Case& subject) {
   return match(
       subject.kind,
       [](const MessageSettings& messages) { return messages.scope == Scope::intra_node; },
+      [](const CollectiveSettings& collective) {
+        return collective.library == Library::mpi &&
+               (collective.scope == Scope::intra_node || collective.reduces_on_cpu);
+      },
       [&](const LocalSettings& /*local*/) {
         return gpus_of(subject).empty() || host_memory_of(subject) == MemoryKind::host;
       });

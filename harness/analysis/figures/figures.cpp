@@ -41,8 +41,8 @@ void add_tail(Figures& figures, const Case& subject, const Timings& timings) {
     figures.flows[i].spread = spread_of(of_flow[i]);
     figures.spread.stalls += figures.flows[i].spread.stalls;
   }
-  figures.p99 = figure_from(subject.metric, bytes, figures.spread.p99);
-  figures.worst = figure_from(subject.metric, bytes, figures.spread.worst);
+  figures.p99 = figure_from(subject.metric, bytes, figures.spread.p99) * figure_scale(subject);
+  figures.worst = figure_from(subject.metric, bytes, figures.spread.worst) * figure_scale(subject);
 }
 
 std::vector<double> over_time(const Case& subject, const Timing& timing) {
@@ -58,7 +58,8 @@ std::vector<double> over_time(const Case& subject, const Timing& timing) {
           std::min(ends[i], from + length) - std::max(i > 0 ? ends[i - 1] : Seconds{}, from);
       operations += std::max(inside, Seconds{}) / timing.samples[i];
     }
-    figures.push_back(figure_from(subject.metric, timing.bytes_per_operation, length / operations));
+    figures.push_back(figure_from(subject.metric, timing.bytes_per_operation, length / operations) *
+                      figure_scale(subject));
   }
   return figures;
 }
@@ -70,7 +71,9 @@ double swing(const std::vector<double>& figures) {
 }  // namespace
 
 Figures figures_of(const Case& subject, const Timings& timings) {
-  const auto value = [&](Seconds time) { return figure_from(subject.metric, subject.size, time); };
+  const auto value = [&](Seconds time) {
+    return figure_from(subject.metric, subject.size, time) * figure_scale(subject);
+  };
   Figures figures;
   figures.launches = timings.size();
   figures.stopped_by = timings.front()->stopped_by;

@@ -66,7 +66,7 @@ void find_unused_variables(const RunInfo& info, const Measurement& measurement, 
     for (const auto& text : placement.unused_variables) {
       // gpupath's own are for every version and device, so some go unused.
       const auto name = text.substr(0, text.find(' '));
-      const auto& transport = measurement.subject.messages()->transport;
+      const auto& transport = *measurement.subject.transport();
       const auto sets_it = [&](const Transport::Override& each) {
         return each.options.env.contains(name);
       };
@@ -86,7 +86,7 @@ void find_doubtful_paths(std::span<const Measurement> repeats, Found& found) {
       const auto& path = measurement.paths[link];
       if (path.overall() == Path::unknown) {
         found.insert(fmt::format("the path over {} is not confirmed; the evidence is: {}",
-                                 first.subject.messages()->transport.name,
+                                 first.subject.transport()->name,
                                  fabric::evidence_in_general(path)));
       } else if (link < first.paths.size() && path.overall() != first.paths[link].overall()) {
         found.insert(
@@ -101,13 +101,13 @@ void find_doubtful_paths(std::span<const Measurement> repeats, Found& found) {
 void Warnings::add(std::span<const Measurement> repeats) {
   if (!is_retest(repeats.front().subject)) stored_ += repeats.size();
   for (const auto& measurement : repeats) {
-    if (measurement.subject.messages()) find_unused_variables(info_, measurement, found_);
+    if (measurement.subject.transport()) find_unused_variables(info_, measurement, found_);
     if (measurement.status != Status::ok) continue;
     find_shared_cpus(measurement, found_);
     find_misplaced_ranks(info_.cluster, measurement, found_);
     find_shared_gpu(measurement.subject, found_);
   }
-  if (repeats.front().subject.messages() && !is_imported(repeats.front().subject))
+  if (repeats.front().subject.transport() && !is_imported(repeats.front().subject))
     find_doubtful_paths(repeats, found_);
 }
 

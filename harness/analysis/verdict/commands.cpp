@@ -52,11 +52,12 @@ std::string command_to_place(const Summary& summary, const Case& example, Words 
   Words words{"gpupath", "run", "all-pairs", "--hosts",
               format_host_list(suspects) + (suspects.size() < 3 ? ",HOST3,HOST4" : "")};
   if (summary.info.config.empty()) words.back() = "HOST1,HOST2,HOST3,HOST4";
-  const auto& messages = *example.messages();
+  const auto memory = memory_name(example);
   if (!gpus_of(example).empty())
-    words.insert(words.end(), {"--set", "memory=" + name_of(messages.memory)});
-  if (messages.transport.path != RequestedPath::automatic)
-    words.insert(words.end(), {"--transport", name_of(messages.transport.path)});
+    words.insert(words.end(),
+                 {"--set", "memory=" + (example.collective() ? memory + "-" + memory : memory)});
+  if (const auto path = example.transport()->path; path != RequestedPath::automatic)
+    words.insert(words.end(), {"--transport", name_of(path)});
   return shell_command(words);
 }
 

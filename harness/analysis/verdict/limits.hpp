@@ -56,11 +56,12 @@ std::string describe_against_peers(Metric metric, double figure, double usual);
 
 constexpr const char* too_few_peers = "there are too few like hosts to compare it with";
 
-/// Whether the case makes no sense on its hosts, and no figure of it was asked for.
+/// Whether the case makes no sense on its hosts, or they have no NCCL, and no figure of it was
+/// asked for.
 inline bool is_not_needed(const RunInfo& info, const CaseResult& result) {
   const auto cause = result.reason.cause;
   return result.status == Status::skipped && !has_limit(result.subject) &&
-         (cause == Cause::does_not_apply ||
+         (cause == Cause::does_not_apply || cause == Cause::no_library ||
           (cause == Cause::no_gpu && info.expect && info.expect->gpus == 0U));
 }
 

@@ -10,7 +10,7 @@
 namespace gpupath::analysis {
 namespace {
 
-std::string test_id(Case subject) {
+std::string pair_test_id(Case subject) {
   subject.participants.clear();
   subject.messages()->links.clear();
   subject.messages()->retest = false;
@@ -45,7 +45,7 @@ std::vector<PairTest> PairTest::all_of(const Evidence& evidence) {
   std::vector<PairTest> tests;
   std::map<std::string, std::size_t> positions;
   const auto test_of = [&](const Case& subject) -> PairTest& {
-    const auto [position, is_new] = positions.try_emplace(test_id(subject), tests.size());
+    const auto [position, is_new] = positions.try_emplace(pair_test_id(subject), tests.size());
     if (is_new) tests.emplace_back().example_ = &subject;
     return tests[position->second];
   };

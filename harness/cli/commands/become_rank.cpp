@@ -9,6 +9,8 @@
 
 #include "cli/inputs.hpp"
 #include "cli/installation.hpp"
+#include "fabric/nccl/log.hpp"
+#include "fabric/nccl/settings.hpp"
 #include "fabric/nics.hpp"
 #include "fabric/variables.hpp"
 #include "launch/lifetime.hpp"
@@ -59,6 +61,10 @@ class SelfPlacement {
     return result;
   }
 
+  void add_nccl(Handover& handover, const Transport& transport) const {
+    fabric::add_nccl_settings(handover.setup, transport, node_, rank_, process_environment());
+  }
+
  private:
   launch::RankIdentity identity_;
   Node node_;
@@ -83,7 +89,12 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
   bool sends_gpu_memory = false;
   bool copies = false;
   bool has_pattern = false;
+  bool loads_nccl = false;
   for (const auto& test : config.tests) {
+    loads_nccl = loads_nccl || std::ranges::count(test.libraries, Library::nccl) > 0;
+    if (test.collective_memory && std::ranges::count(test.libraries, Library::mpi) > 0)
+      sends_gpu_memory =
+          sends_gpu_memory || std::ranges::any_of(*test.collective_memory, is_gpu_memory);
     copies = copies || test.benchmark.layout == Layout::gpu_set;
     has_pattern = has_pattern || test.patterns != std::vector{Pattern::pair};
     for (const auto memory : test.memory) {
@@ -96,7 +107,8 @@ Handover prepare(const RunOptions& options, const launch::RankIdentity& identity
     }
   }
   auto handover = placement.handover(chosen.value_or(Transport{}), sends_gpu_memory,
-                                     sends_gpu_memory || copies, has_pattern);
+                                     sends_gpu_memory || copies || loads_nccl, has_pattern);
+  if (loads_nccl) placement.add_nccl(handover, chosen.value_or(Transport{}));
   handover.patience = config.timeout;
   return handover;
 }
@@ -105,13 +117,23 @@ Handover prepare(const DropInOptions& options, const launch::RankIdentity& ident
   const SelfPlacement placement(identity, options.bind);
   if (const auto why = placement.obstacle(config::built_in_transport(options.path)))
     throw Unsupported(*why);
-  const bool on_gpu =
-      is_gpu_memory(identity.rank == 0 ? options.memory.sender : options.memory.receiver);
+  const bool on_gpu = is_gpu_memory(identity.rank < options.pairs.value_or(identity.size / 2)
+                                        ? options.memory.sender
+                                        : options.memory.receiver);
   // The host side of D-H opens its GPU too, as in OSU: without a context UCX takes a far slower
   // way.
   const bool uses_gpu =
       is_gpu_memory(options.memory.sender) || is_gpu_memory(options.memory.receiver);
   return placement.handover(config::built_in_transport(options.path), on_gpu, uses_gpu);
+}
+
+Handover prepare(const NcclTestsOptions& options, const launch::RankIdentity& identity) {
+  // A process with several GPUs belongs to no one NUMA node.
+  const bool has_one = options.run.gpus == 1;
+  const SelfPlacement placement(identity, has_one ? options.bind : plan::BindPolicy::inherit);
+  auto handover = placement.handover({}, false, has_one);
+  placement.add_nccl(handover, config::built_in_transport(options.path));
+  return handover;
 }
 
 Handover prepare_for_driver(const launch::RankIdentity& identity) {
@@ -133,6 +155,8 @@ void become_rank(const Options& options, const Words& command,
       handover = prepare(*run, identity);
     } else if (const auto* osu = std::get_if<DropInOptions>(&options)) {
       handover = prepare(*osu, identity);
+    } else if (const auto* nccl_tests = std::get_if<NcclTestsOptions>(&options)) {
+      handover = prepare(*nccl_tests, identity);
     } else {
       handover = prepare_for_driver(identity);
     }
@@ -155,6 +179,7 @@ void become_rank(const Options& options, const Words& command,
                                                      drop_in->path != RequestedPath::automatic);
   handover.ucx_log = log.pipe;
   handover.relay_ucx_log = log.relay;
+  if (handover.setup.loads_nccl) fabric::capture_nccl_log(rank.env, handover);
   rank.env[Handover::variable] = encode(handover);
   launch::exec(rank);
 }

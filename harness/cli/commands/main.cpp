@@ -7,13 +7,16 @@
 
 #include "cli/commands/become_rank.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/inputs.hpp"
 #include "cli/installation.hpp"
+#include "fabric/open_mpi.hpp"
 
 namespace gpupath::cli {
 namespace {
 
 struct Dispatch {
   const Options& options;
+  const Words& typed;
   const Words& command;
   const Environment& environment;
   std::optional<launch::RankIdentity> identity;
@@ -31,11 +34,23 @@ struct Dispatch {
     if (identity && launch::is_in_place(environment)) become_rank(options, command, *identity);
     return execute(run);
   }
-  ExitStatus operator()(const DropInOptions& /*drop_in*/) const {
-    if (identity && identity->size == 2) become_rank(options, command, *identity);
-    throw InputError(fmt::format("this needs exactly two ranks; run: {} -n 2 {}",
-                                 shell_command(Words{mpirun_program()}),
-                                 printable(shell_command(command))));
+  ExitStatus operator()(const DropInOptions& drop_in) const {
+    const bool is_pair = drop_in.kind == DropInOptions::Kind::pair;
+    if (identity && (is_pair ? identity->size == 2 : identity->size >= 2))
+      become_rank(options, command, *identity);
+    throw InputError(
+        fmt::format("this needs {} two ranks; run: {} -n 2 {}", is_pair ? "exactly" : "at least",
+                    shell_command(Words{mpirun_program()}), printable(shell_command(typed))));
+  }
+  ExitStatus operator()(const NcclTestsOptions& /*nccl_tests*/) const {
+    if (identity) become_rank(options, command, *identity);
+    const auto launcher = local_launcher();
+    auto own = command;
+    own.front() = launcher.program;
+    // MPI sets NCCL up, also in one process.
+    launch::exec({fabric::mpirun_arguments(
+                      {launcher.mpirun, launcher.open_mpi_major, launcher.as_root}, {""}, {}, own),
+                  environment});
   }
   ExitStatus operator()(const StartOptions& /*start*/) const {
     if (identity) become_rank(options, command, *identity);
@@ -43,14 +58,16 @@ struct Dispatch {
   }
 };
 
-int run_program(const Words& command) {
+int run_program(const Words& typed) {
+  const auto command = with_linked_command(typed);
   std::optional<launch::RankIdentity> identity;
   try {
     adopt_bundle();
     const auto environment = process_environment();
     identity = launch::rank_identity(environment);
     const auto options = parse_command_line(command);
-    const auto status = std::visit(Dispatch{options, command, environment, identity}, options);
+    const auto status =
+        std::visit(Dispatch{options, typed, command, environment, identity}, options);
     if (!std::cout.flush())
       throw EnvironmentError("cannot write to standard output: " + errno_text());
     return static_cast<int>(status);

@@ -49,6 +49,7 @@ engine::Supervision supervision_by_driver(const launch::KillTimer& kill_timer, S
   };
   return {[=](Phase phase) { note(frame::phase, name_of(phase)); },
           [=, &kill_timer](Seconds time) { kill_timer.arm(std::max(time, patience) + patience); },
+          [=](std::uint64_t steps) { note(frame::entered, steps); },
           [=](std::string_view marker, int peer) { note(marker, peer); }};
 }
 
@@ -70,6 +71,13 @@ ExitStatus run_rank(Words command, const Handover& handover) {
     // Rank 0 reports a hang and ends. srun would leave the others waiting, so they end themselves.
     const auto grace = std::max(handover.patience, Seconds{30});
     kill_timer.arm(2 * grace);
+    supervision.overdue =
+        [rank = launch::rank_identity(process_environment()).value().rank](std::uint64_t steps) {
+          std::cerr << fmt::format(
+              "gpupath: rank {} on {} waits at step {} of the collective; a rank that is missing "
+              "here, or behind, never entered it\n",
+              rank, topology::this_hostname(), steps);
+        };
     supervision.expect = [grace, &kill_timer](Seconds time) {
       if (time > Seconds{}) {
         kill_timer.arm(time + grace);
@@ -91,6 +99,8 @@ ExitStatus run_rank(Words command, const Handover& handover) {
       return run_in_place(worker, *run, handover);
     if (const auto* drop_in = std::get_if<DropInOptions>(&options))
       return run_drop_in(worker, *drop_in, handover);
+    if (const auto* nccl_tests = std::get_if<NcclTestsOptions>(&options))
+      return run_nccl_tests(worker, *nccl_tests, handover);
     return serve_driver(worker, records);
   } catch (const mpi::AgreedFailure& failure) {
     if (world.rank() == 0) complain(failure.what());

@@ -1,28 +1,91 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <numeric>
 
 #include "benchmarks/registry.hpp"
 #include "cli/rank/commands.hpp"
 #include "fabric/path_check.hpp"
 #include "model/reason.hpp"
+#include "model/shares.hpp"
 #include "mpi/agreement.hpp"
 #include "plan/planner.hpp"
+#include "plan/rank_assignment.hpp"
 
 namespace gpupath::cli {
 namespace {
 
 /// OSU 7.4's counts, unless the user gave others.
-FixedCounts osu_counts(const Case& subject, const DropInOptions& options) {
-  const bool large = subject.size > Bytes{8192};
-  const auto usual = subject.metric == Metric::latency
-                         ? (large ? FixedCounts{10, 1000} : FixedCounts{100, 10'000})
-                         : (large ? FixedCounts{2, 20} : FixedCounts{10, 100});
+FixedCounts osu_counts(const Case& subject, Bytes size, const DropInOptions& options) {
+  const bool large = size > Bytes{8192};
+  auto usual = large ? FixedCounts{2, 20} : FixedCounts{10, 100};
+  if (subject.metric == Metric::latency)
+    usual = large ? FixedCounts{10, 1000} : FixedCounts{100, 10'000};
+  if (subject.collective()) usual = large ? FixedCounts{10, 100} : FixedCounts{100, 1000};
   return {options.warmup.value_or(usual.warmup), options.iterations.value_or(usual.operations)};
 }
 
+/// `shares` is how many times the size one buffer holds.
+std::vector<Bytes> osu_sizes_of(const DropInOptions& options, std::size_t shares = 1) {
+  auto sizes = size_range(options.smallest, options.largest);
+  std::erase_if(sizes, [&](Bytes size) {
+    return options.memory_limit && size * shares > *options.memory_limit;
+  });
+  if (sizes.empty()) throw InputError("-M: the limit leaves no size");
+  return sizes;
+}
+
+/// Ranks take part in the launcher's order, which no config can ask for.
+std::vector<Case> plan_many_ranks(const DropInOptions& options, const Cluster& cluster) {
+  const auto& spec = *benchmarks::find(options.benchmark);
+  const std::size_t pairs = options.pairs.value_or(cluster.ranks.size() / 2);
+  if (2 * pairs > cluster.ranks.size())
+    throw InputError(fmt::format("-p: {} need {} ranks", counted(pairs, "pair"), 2 * pairs));
+  Case subject{spec.name, spec.collective ? Metric::latency : Metric::bandwidth,
+               {},        options.parameters,
+               {},        {},
+               {},        Seconds{1e6}};
+  for (std::size_t index = 0; index < (spec.collective ? cluster.ranks.size() : 2 * pairs);
+       ++index) {
+    const auto& rank = cluster.ranks[index];
+    const bool on_gpu =
+        is_gpu_memory(index < pairs ? options.memory.sender : options.memory.receiver);
+    if (on_gpu && !rank.gpu) throw Unsupported(plan::no_gpu(cluster.nodes[rank.node]).text);
+    subject.participants.push_back(
+        {cluster.nodes[rank.node].name, index, on_gpu ? rank.gpu : std::nullopt});
+  }
+  const auto transport = config::built_in_transport(options.path);
+  const auto scope = hosts_of(subject).size() > 1 ? Scope::inter_node : Scope::intra_node;
+  if (spec.collective) {
+    complete(subject.kind.emplace<CollectiveSettings>(
+                 CollectiveSettings{Library::mpi, options.memory.sender, transport, scope}),
+             *spec.collective, cluster.ranks.size());
+  } else {
+    const bool apart = subject.participants.front().host != subject.participants[pairs].host;
+    subject.kind =
+        MessageSettings{options.memory, transport, apart ? Scope::inter_node : Scope::intra_node,
+                        Pattern::multi_pair};
+    for (std::size_t i = 0; i < pairs; ++i) subject.messages()->links.push_back({i, pairs + i});
+  }
+  const auto shares = spec.collective && spec.collective->output == Collective::Part::shares
+                          ? cluster.ranks.size()
+                          : 1;
+  std::vector<Case> cases;
+  std::string obstacle;
+  for (const auto size :
+       moves_data(subject) ? osu_sizes_of(options, shares) : std::vector{Bytes{1}}) {
+    subject.size = size * shares;
+    subject.sampling.fixed = osu_counts(subject, size, options);
+    if (spec.collective) obstacle = spec.obstacle(subject);
+    if (spec.collective) subject.size = rounded_size(*spec.collective, subject);
+    if (obstacle.empty()) cases.push_back(subject);
+  }
+  if (!obstacle.empty()) throw Unsupported(obstacle);
+  return cases;
+}
+
 /// Rank 0 sends to rank 1, wherever they are. Throws Unsupported if any size cannot run.
-std::vector<Case> plan_cases(const DropInOptions& options, Cluster cluster) {
+std::vector<Case> plan_pair(const DropInOptions& options, Cluster cluster) {
   const auto specs = benchmarks::specs();
   const auto host_of = [&](std::size_t rank) {
     return config::Value{config::Value::Kind::scalar, "",
@@ -31,7 +94,7 @@ std::vector<Case> plan_cases(const DropInOptions& options, Cluster cluster) {
   config::Config config;
   auto& test = config.tests.emplace_back();
   test.benchmark = *std::ranges::find(specs, options.benchmark, &BenchmarkSpec::name);
-  test.sizes = size_range(options.smallest, options.largest);
+  test.sizes = osu_sizes_of(options);
   test.parameters = {options.parameters};
   test.memory = {options.memory};
   test.transports = {config::built_in_transport(options.path)};
@@ -40,7 +103,8 @@ std::vector<Case> plan_cases(const DropInOptions& options, Cluster cluster) {
 
   auto plan = plan::make_plan(config, std::move(cluster));
   if (!plan.skipped.empty()) throw Unsupported(plan.skipped.front().reason.text);
-  for (auto& subject : plan.cases) subject.sampling.fixed = osu_counts(subject, options);
+  for (auto& subject : plan.cases)
+    subject.sampling.fixed = osu_counts(subject, subject.size, options);
   return std::move(plan.cases);
 }
 
@@ -51,14 +115,18 @@ ExitStatus run_drop_in(engine::Worker& worker, const DropInOptions& options,
   const auto cluster = gather_cluster(worker.world(), handover);
   std::vector<Case> cases;
   mpi::agree(worker.world(), [&] {
-    if (worker.world().rank() == 0) cases = plan_cases(options, cluster);
+    if (worker.world().rank() == 0)
+      cases = options.kind == DropInOptions::Kind::pair ? plan_pair(options, cluster)
+                                                        : plan_many_ranks(options, cluster);
   });
   std::size_t done = 0;
   auto status = ExitStatus::fine;
   worker.serve(
       [&]() -> std::vector<Job> {
         if (done == cases.size() || status != ExitStatus::fine) return {};
-        return {Job{cases[done], {0, 1}}};
+        Job job{cases[done], std::vector<int>(cases[done].participants.size())};
+        std::iota(job.members.begin(), job.members.end(), 0);
+        return {job};
       },
       [&](Measurement measurement) {
         fabric::enforce_path(cluster, measurement);

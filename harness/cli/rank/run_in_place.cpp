@@ -39,8 +39,8 @@ std::string command_for(const Transport& transport, const RunOptions& options,
 
 void skip_other_transports(Plan& plan, const std::string& provided, const RunOptions& options) {
   const auto skip = [&](const Case& subject) {
-    if (!subject.messages()) return false;
-    if (subject.messages()->transport.name == provided) {
+    if (subject.local()) return false;
+    if (subject.transport()->name == provided) {
       if (std::ranges::all_of(subject.participants, &Words::empty, &Participant::ports))
         return false;
       plan.skipped.push_back(
@@ -51,7 +51,7 @@ void skip_other_transports(Plan& plan, const std::string& provided, const RunOpt
     }
     plan.skipped.push_back(
         {subject, fmt::format("a launch has one transport, and this one has {}; run: {}", provided,
-                              command_for(subject.messages()->transport, options, plan.cluster))});
+                              command_for(*subject.transport(), options, plan.cluster))});
     return true;
   };
   // Flows at once keep to each rank's own NIC.

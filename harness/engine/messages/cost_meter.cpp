@@ -21,8 +21,8 @@ CpuUse cpu_so_far(Bytes sent, Bytes received) {
 }  // namespace
 
 CostMeter::CostMeter(const Case& subject)
-    : may_use_network_(!fabric::is_intra_node_only(subject.messages()->transport.path)),
-      devices_(fabric::devices_in(this_process().env)) {}
+    : may_use_network_(!fabric::is_intra_node_only(subject.transport()->path)),
+      devices_(uses_nccl(subject) ? Words{} : fabric::devices_in(this_process().env)) {}
 
 topology::Readings CostMeter::read() const {
   return may_use_network_ ? topology::read_counters("/", devices_) : topology::Readings{};

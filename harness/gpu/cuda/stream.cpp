@@ -46,6 +46,8 @@ class DriverStream final : public Stream {
     driver_.synchronize_stream(stream_);
   }
 
+  [[nodiscard]] void* handle() const override { return stream_; }
+
  private:
   const Context::Kernels& kernels() {
     if (kernels_ == nullptr) kernels_ = &context_.kernels();

@@ -38,6 +38,7 @@ Participant side_of(const Case& subject, std::size_t Link::*end) {
   if (links.empty()) {
     if (all.empty() || (subject.messages() && end == &Link::to && all.size() == 1)) return {};
     auto side = end == &Link::from ? all.front() : all.back();
+    if (subject.collective()) return {is_between_hosts(subject) ? "" : side.host, 0, std::nullopt};
     const auto pattern = subject.local() ? subject.local()->pattern : PeerPattern::matrix;
     if (pattern != PeerPattern::matrix && pattern != PeerPattern::local) side.gpu.reset();
     return side;
@@ -50,25 +51,59 @@ Participant side_of(const Case& subject, std::size_t Link::*end) {
   return side;
 }
 
+/// A collective has both.
+Content figure_as(Metric metric, const CaseResult& result) {
+  const auto& subject = result.subject;
+  if (!result.figures) return {};
+  if (subject.metric == metric) return result.figures->median;
+  const auto* const collective = subject.collective();
+  if (collective == nullptr || !collective->moves_data ||
+      (metric == Metric::bandwidth && collective->ranks == 0))
+    return {};
+  return figure_from(metric, subject.size, time_of(subject, result.figures->median)) *
+         (metric == Metric::bandwidth ? collective->bus_factor : 1);
+}
+
+void collective_fields(const CaseResult& result, const FieldSink& field) {
+  const auto& subject = result.subject;
+  const auto* const collective = subject.collective();
+  const auto settings = collective != nullptr ? all_settings_of(subject) : Parameters{};
+  const auto setting = [&](std::string_view name) {
+    field(name, text(lookup(settings, name).value_or("")));
+  };
+  const bool has_rate = collective != nullptr && result.figures && collective->moves_data;
+  setting("library");
+  field("ranks",
+        collective != nullptr && collective->ranks > 0 ? number(collective->ranks) : Content{});
+  field("algbw_gb_s",
+        has_rate ? (subject.size / time_of(subject, result.figures->median)).gb_per_second()
+                 : Content{});
+  field("busbw_gb_s", has_rate ? figure_as(Metric::bandwidth, result) : Content{});
+  for (const auto* name : {"group", "datatype", "operation", "in_place"}) setting(name);
+  field("library_version",
+        text(result.placements.empty() ? "" : result.placements.front().library_version));
+}
+
 void main_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
   const auto& subject = result.subject;
-  const auto& pair = subject.messages();
+  const auto* const transport = subject.transport();
   const auto source = side_of(subject, &Link::from);
   const auto destination = side_of(subject, &Link::to);
   const bool ok = result.figures.has_value();
   const auto interval = figures.interval.value_or(Figures::Range{});
   const auto* const path = result.path();
   field("benchmark", subject.benchmark);
-  field("memory", text(pair ? memory_name(subject) : ""));
-  field("transport", pair ? text(pair->transport.name) : Content{});
-  field("path", path != nullptr ? word(path->overall()) : when(pair && ok, word(Path::unknown)));
+  field("memory", text(transport != nullptr ? memory_name(subject) : ""));
+  field("transport", transport != nullptr ? text(transport->name) : Content{});
+  field("path", path != nullptr ? word(path->overall())
+                                : when(transport != nullptr && ok, word(Path::unknown)));
   field("src_host", text(source.host));
   field("dst_host", text(destination.host));
-  field("size_bytes", subject.size.count);
+  field("size_bytes", moves_data(subject) ? subject.size.count : 0);
   field("status", word(result.status));
   field("reason", text(result.reason.text));
-  field("bandwidth_gb_s", when(ok && subject.metric == Metric::bandwidth, figures.median));
-  field("latency_us", when(ok && subject.metric == Metric::latency, figures.median));
+  field("bandwidth_gb_s", figure_as(Metric::bandwidth, result));
+  field("latency_us", figure_as(Metric::latency, result));
   field("ci_low", when(figures.interval.has_value(), interval.low));
   field("ci_high", when(figures.interval.has_value(), interval.high));
   field("ceiling_gb_s", result.ceiling ? Content(result.ceiling->rates.high / 1e9) : Content{});
@@ -79,7 +114,8 @@ void main_fields(const CaseResult& result, const Figures& figures, const FieldSi
   field("samples", when(ok, std::uint64_t{figures.samples}));
   field("launches", when(ok, std::uint64_t{figures.launches}));
   field("stopped_by", when(ok && !is_imported(subject), word(figures.stopped_by)));
-  field("scope", pair && !is_imported(subject) ? word(pair->scope) : Content{});
+  field("scope",
+        transport != nullptr && !is_imported(subject) ? word(scope_of(subject)) : Content{});
   field("src_gpu", number(source.gpu));
   field("dst_gpu", number(destination.gpu));
   field("window", number(figures.window));
@@ -97,8 +133,11 @@ void setting_fields(const Case& subject, const FieldSink& field) {
     const auto value = lookup(settings, name);
     field(name, value ? number(parse_count(*value, 0, ~0U)) : Content{});
   }
-  field("rail",
-        pattern_of(subject) == Pattern::all_pairs ? number(subject.messages()->rail) : Content{});
+  const auto* const collective = subject.collective();
+  field("rail", pattern_of(subject) == Pattern::all_pairs ? number(subject.messages()->rail)
+                : collective != nullptr && collective->group == Group::rail
+                    ? number(collective->rail)
+                    : Content{});
 }
 
 void flow_fields(const CaseResult& result, const Figures& figures, const FieldSink& field) {
@@ -140,8 +179,9 @@ void network_fields(const CaseResult& result, const Figures& figures, const Fiel
   const bool observed = result.path() != nullptr;
   const auto& path = observed ? *result.path() : unobserved;
   // The sides are those of the case's own direction.
-  const auto& forward =
-      observed && result.subject.messages()->two_way ? result.paths.front() : path;
+  const auto& forward = observed && result.subject.messages() && result.subject.messages()->two_way
+                            ? result.paths.front()
+                            : path;
   field("src_path", when(observed, word(forward.sender)));
   field("dst_path", when(observed, word(forward.receiver)));
   field("carrier", when(observed, word(path.carrier)));
@@ -193,6 +233,7 @@ Parameters all_settings_of(const Case& subject) {
   match(
       subject.kind,
       [&](const MessageSettings& /*messages*/) { settings.emplace("pattern", "pair"); },
+      [&](const CollectiveSettings& /*collective*/) { settings.emplace("group", "all"); },
       [&](const LocalSettings& local) {
         settings.emplace("load", "none");
         if (local.layout != Layout::gpu_peers)
@@ -228,6 +269,7 @@ void for_each_field(const RunInfo& info, const CaseResult& result, const FieldSi
   sink("simulated", result.simulated);
   sink("label", text(info.label));
   sink("case_id", case_id(result.subject));
+  collective_fields(result, sink);
 }
 
 }  // namespace gpupath::report

@@ -15,29 +15,52 @@ std::string figure_cell(Metric metric, double figure) {
   return fmt::format("{:>20.2f}", figure * info_of(metric).osu_scale);
 }
 
-std::string size_cell(Bytes size) {
-  return fmt::format("{:<10}", size.count);
+bool is_mbw_mr(const Case& subject) {
+  return pattern_of(subject) == Pattern::multi_pair && subject.sampling.fixed;
+}
+
+/// OSU gives a collective's time, and for allgather and alltoall the size of one share.
+Metric osu_metric(const Case& subject) {
+  return subject.collective() ? Metric::latency : subject.metric;
+}
+
+std::string size_cell(const Case& subject) {
+  const auto* const collective = subject.collective();
+  const bool by_share = collective != nullptr && collective->ranks > 0 &&
+                        benchmarks::collective_of(subject).output == Collective::Part::shares;
+  return moves_data(subject)
+             ? fmt::format("{:<10}", subject.size.count / (by_share ? collective->ranks : 1))
+             : "";
 }
 
 std::string title(const Case& subject) {
-  const auto gpus = gpus_of(subject);
   const auto* const spec = benchmarks::find(subject.benchmark);
-  const auto kind = spec != nullptr && !spec->exchange.osu_title.empty() ? spec->exchange.osu_title
-                    : subject.metric == Metric::latency                  ? "Latency"
-                                                                         : "Bandwidth";
-  const auto name = subject.messages()
-                        ? fmt::format("OSU MPI{} {} Test", gpus.empty() ? "" : "-CUDA", kind)
-                        : fmt::format("{} Test", kind);
-  return fmt::format("{} (gpupath {})", name, describe_series(subject));
+  std::string kind = subject.metric == Metric::latency ? "Latency" : "Bandwidth";
+  if (spec != nullptr && !spec->exchange.osu_title.empty()) kind = spec->exchange.osu_title;
+  if (subject.collective()) kind = benchmarks::collective_of(subject).osu_title + " Latency";
+  if (is_mbw_mr(subject)) kind = "Multiple Bandwidth / Message Rate";
+  const auto tool = subject.local() ? ""
+                                    : fmt::format("OSU {}{} ", uses_nccl(subject) ? "NCCL" : "MPI",
+                                                  gpus_of(subject).empty() ? "" : "-CUDA");
+  return fmt::format("{}{} Test (gpupath {})", tool, kind, describe_series(subject));
 }
 
 }  // namespace
 
 std::string osu_header(const Case& subject, bool simulated, const OsuColumns& columns) {
-  const auto& metric = info_of(subject.metric);
-  auto text = fmt::format("\n# {}{}{}\n# Datatype: MPI_CHAR.\n{:<10}{:>20}",
-                          printable(title(subject)), simulated ? " " : "",
-                          simulated ? simulated_label : "", "# Size", metric.osu_heading);
+  const auto& metric = info_of(osu_metric(subject));
+  auto text = fmt::format("\n# {}{}{}\n", printable(title(subject)), simulated ? " " : "",
+                          simulated ? simulated_label : "");
+  if (is_mbw_mr(subject))
+    text += fmt::format("# [ pairs: {} ] [ window size: {} ]\n", subject.messages()->links.size(),
+                        window_of(subject).messages);
+  text += moves_data(subject)
+              ? fmt::format("# Datatype: {}.\n{:<10}{:>20}", columns.datatype, "# Size",
+                            is_mbw_mr(subject) ? "MB/s" : metric.osu_heading)
+              : fmt::format("# {}", metric.osu_heading);
+  if (is_mbw_mr(subject) && columns.message_rate) text += fmt::format("{:>20}", "Messages/s");
+  if (subject.collective() && columns.full)
+    text += fmt::format("{:>20}{:>20}{:>12}", "Min Latency(us)", "Max Latency(us)", "Iterations");
   if (columns.validation) text += fmt::format("{:>20}", "Validation");
   for (const auto percentile : columns.percentiles) {
     text += fmt::format("{:>20}", fmt::format("P{} Tail {}", percentile, metric.osu_tail_heading));
@@ -50,10 +73,17 @@ std::string osu_row(const Measurement& measurement, const OsuColumns& columns) {
   const auto& subject = measurement.subject;
   const auto& timing = measurement.timing.value();
   const auto figure = [&](Seconds time) {
-    return figure_from(subject.metric, timing.bytes_per_operation, time);
+    return figure_from(osu_metric(subject), timing.bytes_per_operation, time);
   };
-  auto text = size_cell(subject.size) +
-              figure_cell(subject.metric, figure(timing.total / timing.operations));
+  const double mean = figure(timing.total / timing.operations);
+  auto text = moves_data(subject) ? size_cell(subject) + figure_cell(osu_metric(subject), mean)
+                                  : fmt::format("{:>17.2f}", mean);
+  if (is_mbw_mr(subject) && columns.message_rate)
+    text += fmt::format("{:>20.2f}", mean * 1e9 / static_cast<double>(subject.size.count));
+  if (subject.collective() && columns.full) {
+    const auto [least, most] = std::ranges::minmax(timing.samples);
+    text += fmt::format("{:>20.2f}{:>20.2f}{:>12}", figure(least), figure(most), timing.operations);
+  }
   // A size whose data is wrong has no timing, and so no row.
   if (columns.validation) text += fmt::format("{:>20}", "Pass");
   const auto weakest = std::ranges::min_element(
@@ -83,10 +113,15 @@ Words print_osu(std::ostream& out, const Run& run, Style /*style*/) {
                            std::ranges::any_of(curve, &analysis::CaseResult::simulated), {});
     for (const auto* each : curve) {
       const auto& subject = each->subject;
-      text += each->figures ? size_cell(subject.size) +
-                                  figure_cell(subject.metric, each->figures->median) + "\n"
-                            : fmt::format("# {} {}: {}\n", subject.size.count,
-                                          name_of(each->status), printable(each->reason.text));
+      text += each->figures
+                  ? size_cell(subject) +
+                        figure_cell(osu_metric(subject),
+                                    subject.collective()
+                                        ? microseconds(time_of(subject, each->figures->median))
+                                        : each->figures->median) +
+                        "\n"
+                  : fmt::format("# {} {}: {}\n", subject.size.count, name_of(each->status),
+                                printable(each->reason.text));
     }
     return text;
   };

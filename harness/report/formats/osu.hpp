@@ -8,14 +8,19 @@
 
 namespace gpupath::report {
 
-/// The columns that OSU's -c and -z add, and gpupath's --path.
+/// What OSU's flags add to its text, and gpupath's --path.
 struct OsuColumns {
   bool validation = false;
   std::vector<unsigned> percentiles;
   bool path = false;
+  /// -f, for a collective.
+  bool full = false;
+  /// -R, for many pairs.
+  bool message_rate = true;
+  std::string datatype = "MPI_CHAR";
 };
 
-/// Four lines, as OSU 7 prints.
+/// As OSU 7 prints it.
 std::string osu_header(const Case& subject, bool simulated, const OsuColumns& columns);
 
 /// By OSU's statistic: total bytes over total time. The measurement must have a timing.

@@ -15,6 +15,8 @@ using Cells = std::vector<TextTable::Cell>;
 
 std::string section_title(const Case& subject) {
   const auto& ends = subject.participants;
+  if (subject.collective())
+    return fmt::format("{} on {}", subject.benchmark, some_hosts(hosts_of(subject)));
   const auto pattern = pattern_of(subject);
   if (pattern == Pattern::ring || pattern == Pattern::bisection)
     return fmt::format("{} in a {} of {}", subject.benchmark, name_of(pattern),
@@ -146,6 +148,30 @@ Cells local_row(const CaseResult& result, const Parameters& common) {
   return row;
 }
 
+/// Likewise.
+Cells collective_row(const CaseResult& result, const Parameters& common) {
+  const auto& subject = result.subject;
+  const auto& collective = *subject.collective();
+  Cells row{{"memory", memory_name(subject)}, {"transport", collective.transport.name}};
+  for (const auto& [axis, value] : all_settings_of(subject)) {
+    if (!common.contains(axis) && axis != "measure" && axis != "memory")
+      row.push_back({axis, value});
+  }
+  append(row,
+         {{"rail", collective.group == Group::rail ? std::to_string(collective.rail) : "", right},
+          {"ranks", collective.ranks > 0 ? std::to_string(collective.ranks) : "", right},
+          {"size", moves_data(subject) ? format_bytes(subject.size) : "", right}});
+  if (subject.metric == Metric::bandwidth)
+    row.push_back({"time", format_duration(time_of(subject, result.figures->median)), right});
+  auto figures = figure_cells(subject, *result.figures);
+  if (subject.metric == Metric::bandwidth) figures.front().heading = "bus GB/s";
+  append(row, figures);
+  append(row, ceiling_cells(result));
+  row.push_back(
+      {"path", result.path() != nullptr ? analysis::describe(*result.path()) : "unknown"});
+  return row;
+}
+
 /// What all of a section's cases have, which its title can say once.
 Parameters common_settings(const Results& results) {
   auto common = all_settings_of(results.front()->subject);
@@ -167,7 +193,7 @@ void add_case_rows(Document& out, const analysis::Summary& summary) {
   };
   for (const auto& results : group_by(summary, section_of)) {
     const auto& first = results.front()->subject;
-    const auto common = first.local() ? common_settings(results) : Parameters{};
+    const auto common = first.messages() ? Parameters{} : common_settings(results);
     auto stated = settings_of(first);
     std::erase_if(stated, [&](const auto& setting) { return !common.contains(setting.first); });
     add_title(out, section_title(first) + (stated.empty() ? "" : ": " + describe_settings(stated)),
@@ -182,6 +208,7 @@ void add_case_rows(Document& out, const analysis::Summary& summary) {
       table.add_row(match(
           each->subject.kind,
           [&](const MessageSettings& /*messages*/) { return pair_row(*each, sleeps); },
+          [&](const CollectiveSettings& /*collective*/) { return collective_row(*each, common); },
           [&](const LocalSettings& /*local*/) { return local_row(*each, common); }));
     out.add(std::move(table));
     add_ceiling_notes(out, results);

@@ -97,7 +97,7 @@ void add_size_charts(Document& out, const std::vector<Plotted>& all) {
   for (const auto& entry : sorted) {
     const auto& each = *entry.second;
     const auto& subject = each.result.subject;
-    const auto kind = subject.messages() && has_known_memory(subject)
+    const auto kind = subject.transport() && has_known_memory(subject)
                           ? subject.benchmark + " " + memory_name(subject)
                           : subject.benchmark;
     const Chart frame{each.title(fmt::format("{}, {} by size", kind, unit_of(subject.metric))),

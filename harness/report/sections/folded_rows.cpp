@@ -38,8 +38,13 @@ std::string name_test(const Case& subject, const std::set<std::string>& varied) 
     if (messages->pattern != Pattern::pair) words.push_back(name_of(messages->pattern));
     if (!messages->links.empty()) words.push_back(fmt::format("x{}", messages->links.size()));
   }
+  if (const auto* collective = subject.collective()) {
+    append(words, {memory_name(subject), name_of(collective->library)});
+    if (collective->transport.name != "auto") words.push_back(collective->transport.name);
+  }
   for (const auto& [name, value] : all_settings_of(subject)) {
-    if (!varied.contains(name) || (name == "pattern" && subject.messages())) continue;
+    if (!varied.contains(name) || (name == "pattern" && subject.messages()) || name == "library")
+      continue;
     const bool is_plain =
         name == "direction" || name == "host_memory" || name == "kernel" || name == "pattern";
     words.push_back(is_plain ? value : name + "=" + value);
@@ -89,9 +94,13 @@ class FoldedTests {
   void add(const analysis::CaseResult& result) {
     auto& test = test_of(result.subject);
     const auto& ends = result.subject.participants;
-    const auto where = ends.size() == 1   ? describe(ends[0])
-                       : ends.size() == 2 ? name_of(result.subject, {0, 1})
-                                          : some_hosts(hosts_of(result.subject));
+    const auto* const collective = result.subject.collective();
+    const auto where = collective != nullptr ? (collective->group == Group::rail
+                                                    ? fmt::format("rail {}", collective->rail)
+                                                    : some_hosts(hosts_of(result.subject)))
+                       : ends.size() == 1    ? describe(ends[0])
+                       : ends.size() == 2    ? name_of(result.subject, {0, 1})
+                                             : some_hosts(hosts_of(result.subject));
     test.figures.push_back({result.figures->median, where});
     if (const auto* path = result.path()) test.paths.insert(path->overall());
     if (!result.ceiling || !result.ceiling->verdict) return;
@@ -171,7 +180,7 @@ bool add_folded_rows(Document& out, const analysis::Summary& summary) {
     Words paths;
     for (const auto path : test.paths) paths.push_back(name_of(path));
     table.add_row({{"test", folded.name_of_test(subject)},
-                   {"size", format_bytes(subject.size), right},
+                   {"size", moves_data(subject) ? format_bytes(subject.size) : "", right},
                    {"cases", std::to_string(count), right},
                    {"median", rounded(middle), right},
                    {"unit", unit_of(subject.metric)},

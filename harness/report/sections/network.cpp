@@ -41,8 +41,7 @@ void add_over_time(Document& out, const analysis::Summary& summary) {
 void add_counters(Document& out, const analysis::Summary& summary) {
   // Loopback reorders and retransmits when a rank is merely late.
   const auto troubled = [](const analysis::CaseResult& each) {
-    return each.subject.messages() && each.subject.messages()->scope == Scope::inter_node &&
-                   !analysis::describe_trouble(each.counts).empty()
+    return is_between_hosts(each.subject) && !analysis::describe_trouble(each.counts).empty()
                ? "all"
                : "";
   };

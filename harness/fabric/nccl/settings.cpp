@@ -1,0 +1,96 @@
+#include "fabric/nccl/settings.hpp"
+
+#include <glob.h>
+
+#include "fabric/nics.hpp"
+#include "fabric/variables.hpp"
+#include "model/counters.hpp"
+
+namespace gpupath::fabric {
+namespace {
+
+/// Nothing forbids sockets, so that a fallback is measured, seen and named.
+Environment nccl_path_settings(RequestedPath path) {
+  switch (path) {
+    case RequestedPath::gdr:
+      return {{"NCCL_NET_GDR_LEVEL", "SYS"}, {"NCCL_NET_GDR_READ", "1"}, {"NCCL_IB_DISABLE", "0"}};
+    case RequestedPath::staged: return {{"NCCL_NET_GDR_LEVEL", "LOC"}, {"NCCL_P2P_DISABLE", "1"}};
+    case RequestedPath::rdma: return {{"NCCL_IB_DISABLE", "0"}};
+    case RequestedPath::ipc: return {{"NCCL_P2P_LEVEL", "SYS"}, {"NCCL_P2P_DISABLE", "0"}};
+    case RequestedPath::shm: return {{"NCCL_P2P_DISABLE", "1"}, {"NCCL_NVLS_ENABLE", "0"}};
+    case RequestedPath::tcp: return {{"NCCL_NET", "Socket"}};
+    case RequestedPath::automatic: break;
+  }
+  return {};
+}
+
+/// Where the transport names none, NCCL chooses as it would for a job.
+Environment nccl_device_settings(const Transport& transport, const Node& node, const Rank& rank) {
+  const auto options = options_on(transport, node);
+  Environment env;
+  for (const auto& [ours, theirs] : {std::pair{gid_index_variable, "NCCL_IB_GID_INDEX"},
+                                     {traffic_class_variable, "NCCL_IB_TC"}}) {
+    if (const auto value = lookup(options.env, ours); value && *value != "auto")
+      env[theirs] = *value;
+  }
+  if (!options.nic && !options.rails && !options.fabric) return env;
+  const bool sockets = transport.path == RequestedPath::tcp;
+  auto devices = choose_devices(transport, node, rank).names;
+  std::erase_if(devices,
+                [&](const std::string& device) { return is_verbs_port(device) == sockets; });
+  // Without the "=", mlx5_1 would also match mlx5_10.
+  if (!devices.empty())
+    env[sockets ? "NCCL_SOCKET_IFNAME" : "NCCL_IB_HCA"] = "=" + join(devices, ",");
+  return env;
+}
+
+constexpr auto prefix_variables = in_order("CONDA_PREFIX", "VIRTUAL_ENV");
+
+}  // namespace
+
+void add_nccl_settings(RankSetup& setup, const Transport& transport, const Node& node,
+                       const Rank& rank, const Environment& ambient) {
+  auto inherited = ambient;
+  std::erase_if(inherited, [](const auto& variable) {
+    return !variable.first.starts_with("NCCL_") && variable.first != nccl_library_variable &&
+           std::ranges::count(prefix_variables, variable.first) == 0;
+  });
+  for (const auto& layer :
+       {inherited, nccl_path_settings(transport.path), nccl_device_settings(transport, node, rank),
+        options_on(transport, node).env}) {
+    for (const auto& [name, value] : layer) setup.env[name] = value;
+  }
+  setup.loads_nccl = true;
+}
+
+Words nccl_candidates(const Environment& environment) {
+  if (const auto named = lookup(environment, nccl_library_variable); named && !named->empty())
+    return {*named};
+  Words prefixes;
+  for (const auto variable : prefix_variables) {
+    if (const auto prefix = lookup(environment, variable)) prefixes.push_back(*prefix);
+  }
+  append(prefixes, {lookup(environment, "HOME").value_or("") + "/.local", "/usr/local", "/usr"});
+  Words candidates{"libnccl.so.2"};
+  for (const auto& prefix : prefixes) {
+    for (const auto* folder : {"/lib", "/lib*/python3*/*-packages/nvidia/nccl/lib"}) {
+      glob_t found{};
+      ::glob((prefix + folder + "/libnccl.so.2").c_str(), 0, nullptr, &found);
+      candidates.insert(candidates.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
+      ::globfree(&found);
+    }
+  }
+  return candidates;
+}
+
+NcclAlgorithms allowed_algorithms(const Environment& env) {
+  const auto list = lowercase(lookup(env, "NCCL_ALGO").value_or(""));
+  // A list with exclusions, or with a part for each collective, is taken to allow all.
+  const auto allows = [&](std::string_view word) {
+    return list.empty() || list.find_first_of("^:") != std::string::npos || contains(list, word);
+  };
+  return {list != "ring", allows("nvls") && lookup(env, "NCCL_NVLS_ENABLE") != "0",
+          allows("collnet") && lookup(env, "NCCL_COLLNET_ENABLE") == "1"};
+}
+
+}  // namespace gpupath::fabric

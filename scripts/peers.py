@@ -69,8 +69,9 @@ class Route:
         else:
             words += ["--map-by", "core", "--bind-to", "core"]
         seconds, text = self.timed([*words, *command])
-        rows = [line.split() for line in text.splitlines() if line[:1].isdigit()]
-        return Timed(seconds, {int(row[0]): float(row[1]) for row in rows})
+        rows = [line.split() for line in text.splitlines() if line.strip()[:1].isdigit()]
+        # A barrier has no size.
+        return Timed(seconds, {int(row[0]) if row[1:] else 0: float(row[:2][-1]) for row in rows})
 
     def osu(self, test: str, *flags: str) -> Timed:
         return self.launch([on_path(f"osu_{test}"), *flags])

@@ -61,7 +61,7 @@ if(GPUPATH_HAS_CUDA)
                        ENVIRONMENT "${abilities}")
   add_test(NAME simulated-driver COMMAND gpu_tests ${gpupath} simulated)
   set_tests_properties(simulated-driver PROPERTIES LABELS simulated TIMEOUT 900
-    ENVIRONMENT "${abilities};GPUPATH_SIM_GPUS=4"
+    ENVIRONMENT "${abilities};GPUPATH_SIM_GPUS=4;GPUPATH_NCCL=${simulated_driver}/nccl/libnccl.so.2"
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${simulated_driver})
 endif()
 
@@ -73,7 +73,7 @@ foreach(file ${e2e_files})
                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
 # Those that depend on the versions of MPI, UCX and hwloc.
-set_property(TEST e2e-accounting e2e-fabric e2e-hosts e2e-in_place e2e-install e2e-paths e2e-run e2e-slurm
+set_property(TEST e2e-accounting e2e-collectives e2e-fabric e2e-hosts e2e-in_place e2e-install e2e-paths e2e-run e2e-slurm
              e2e-survival e2e-topology APPEND PROPERTY LABELS stack)
 add_custom_target(stack_tests)
 foreach(needed gpupath mpi_tests simulated_cuda simulated_nvml simulated_nccl)

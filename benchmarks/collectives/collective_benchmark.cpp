@@ -12,7 +12,9 @@ Demand collective_demand(const Case& subject) {
   const auto scratch = settings.library == Library::mpi ? buffers : Bytes{};
   return {.host = settings.memory == MemoryKind::device ? scratch : buffers + scratch,
           .device = is_gpu_memory(settings.memory) ? buffers : Bytes{},
-          .operation = subject.size * 2};
+          // NCCL's sizes are in GiB, and no one runs it under 1 Gbit/s.
+          .operation = {settings.library == Library::mpi ? 2 * subject.size.count
+                                                         : subject.size.count / 4}};
 }
 
 std::string collective_obstacle(const Collective& collective, const Case& subject) {

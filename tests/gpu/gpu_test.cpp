@@ -154,6 +154,29 @@ TEST(Memcpy, ReadsTheLinkUnderLoad) {
   EXPECT_GT(state.sm_clock_mhz, 0U);
 }
 
+TEST(Collectives, AreVerifiedOverNcclAndMpi) {
+  expect_measured(
+      "benchmark: [allreduce, allgather, reduce-scatter, alltoall, broadcast, reduce, barrier], "
+      "library: [nccl, mpi], memory: D, size: 100000",
+      {"needs two GPUs", "NCCL cannot be loaded", "not CUDA-aware"});
+}
+
+// NCCL takes one rank for each GPU, so only this runs it on a machine with one.
+TEST(Collectives, AllReducePerfRunsOnEveryGpu) {
+  launch::Process process({{setting.program, "all_reduce_perf", "-b", "8", "-e", "1M", "-f", "64",
+                            "-n", "2", "-g", std::to_string(setting.gpus.size())},
+                           process_environment()},
+                          "");
+  using Kind = launch::Process::Event::Kind;
+  const auto deadline = after(Seconds{600});
+  std::string text;
+  for (auto event = process.next(deadline); event.kind == Kind::output || event.kind == Kind::error;
+       event = process.next(deadline))
+    text += event.text + "\n";
+  if (contains(text, "NCCL cannot be loaded")) GTEST_SKIP() << text;
+  EXPECT_THAT(text, HasSubstr("Out of bounds values : 0 OK"));
+}
+
 TEST(Peer, VerifiesEveryPattern) {
   expect_measured(
       "benchmark: peer, pattern: [matrix, one-to-all, all-to-one, local], engine: [ce, sm], "

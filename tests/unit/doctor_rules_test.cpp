@@ -196,6 +196,11 @@ std::vector<Twin> figure_twins() {
          it.measure(large, 12);
          it.measure(large + ", memory: D-D", sick ? 6 : 11);
        }},
+      {"collective-below-pairs",
+       [](TestCluster& it, bool sick) {
+         it.measure(large, 12);
+         it.measure("benchmark: allreduce, size: 64MiB", sick ? 3 : 9);
+       }},
       {"gpu-contention",
        [](TestCluster& it, bool sick) {
          it.measure(copy + "gpus: each", 26);

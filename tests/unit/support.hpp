@@ -105,9 +105,9 @@ struct HeldRun {
 
 /// Samples that all give `figure`, in GB/s or microseconds, for one message each.
 inline Measurement measured_at(const Case& subject, double figure, unsigned repeat = 0) {
-  const Seconds time{subject.metric == Metric::latency
-                         ? figure / 1e6
-                         : static_cast<double>(subject.size.count) / 1e9 / figure};
+  const Seconds time{subject.metric == Metric::latency ? figure / 1e6
+                                                       : static_cast<double>(subject.size.count) /
+                                                             1e9 / figure * figure_scale(subject)};
   Timing timing;
   timing.bytes_per_operation = subject.size;
   timing.samples.assign(12, time);

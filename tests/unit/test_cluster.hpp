@@ -93,6 +93,11 @@ struct TestCluster {
                         who.ports.empty() ? port_name(node(rank.node).nics.at(rank.nic.value()))
                                           : join(who.ports, ",")}};
     }
+    if (uses_nccl(subject)) {
+      const auto side = is_between_hosts(subject) ? Path::gdr : Path::ipc;
+      measurement.paths = {{side, side, side == Path::gdr ? Path::rdma : side}};
+      for (auto& each : measurement.placements) each.devices = {each.env["UCX_NET_DEVICES"]};
+    }
     for (const auto link : subject.messages() ? links_of(subject) : std::vector<Link>{}) {
       const auto side = [&](std::size_t role) {
         return subject.participants[role].gpu ? Path::gdr : Path::rdma;

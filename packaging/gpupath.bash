@@ -5,7 +5,7 @@ _gpupath() {
   local program=${1/#\~/$HOME} word=$2 previous=$3 command=${COMP_WORDS[1]} choices=
   if ((COMP_CWORD == 1)); then
     choices="--help --version $("$program" --help |
-      awk 'found && /^  [a-z]/ {print $1} tolower($0) ~ /^subcommands:/ {found = 1}')"
+      awk 'found && /^  [a-z]/ {sub(/,$/, "", $1); print $1} tolower($0) ~ /^subcommands:/ {found = 1}')"
   elif [[ $word == -* ]]; then
     choices=$("$program" "$command" --help 2>/dev/null | grep -E '^ +-' |
       sed -E 's/^ +(-[a-zA-Z], *)?//; s/ .*//')

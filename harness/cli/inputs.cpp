@@ -49,13 +49,14 @@ readers::ImportedResults read_files(const Words& files,
   readers::ImportedResults imported;
   if (topology_file) imported.nodes.push_back(load_node(topology_file));
   for (const auto& file : files) {
-    const auto text = read_text_file(file, "file", Bytes{64U << 20U});
-    if (contains(text, "<topology")) {
+    const auto text = read_text_file(file == "-" ? "/dev/stdin" : file, "file", Bytes{1U << 30U});
+    if (trim(text).starts_with('<') && contains(text, "<topology")) {
       imported.nodes.push_back(load_node(file));
     } else {
-      readers::read_any({file, text}, imported);
+      readers::read_paste(file == "-" ? "stdin" : file, text, imported);
     }
   }
+  if (!files.empty()) readers::require_usable(imported);
   return imported;
 }
 

@@ -94,7 +94,9 @@ std::vector<LikeCases> gather_like_cases(const analysis::Summary& summary) {
                   : all[entry->second];
   };
   for (const auto& each : summary.cases) {
-    if (!each.figures || is_retest(each.subject)) continue;
+    if (!each.figures || is_retest(each.subject) ||
+        benchmarks::find(each.subject.benchmark) == nullptr)
+      continue;
     auto& group = like(each.subject);
     group.add(each.figures->median);
     if (analysis::has_independent_flows(each.subject)) {

@@ -82,7 +82,8 @@ void add_plan(CLI::App& app, PlanOptions& plan) {
 
 void add_doctor(CLI::App& app, DoctorOptions& doctor) {
   app.add_option("inputs", doctor.inputs,
-                 "A results directory, or files of pasted output (default: this machine)")
+                 "A results directory, or files of pasted output; - is standard input (default: "
+                 "this machine)")
       ->type_name("DIR|FILE");
   add_topology(app, doctor.topology);
   app.add_flag("--json", doctor.json, "For programs");
@@ -90,7 +91,7 @@ void add_doctor(CLI::App& app, DoctorOptions& doctor) {
 
 void add_import(CLI::App& app, ImportOptions& options) {
   app.add_option("files", options.files,
-                 "Output of OSU, perftest or nvbandwidth, and of lspci -vv on that machine")
+                 "Output of other benchmarks, and of lspci -vv or ibstat on that machine")
       ->type_name("FILE")
       ->required();
   add_option(app, "-o,--output", "DIR", "A new results directory", store_in(options.output))

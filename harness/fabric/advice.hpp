@@ -21,4 +21,13 @@ constexpr const char* reduction_on_cpu =
     "Open MPI reduces on one core of each rank, and stages GPU memory. Use more ranks, or library: "
     "nccl.";
 
+constexpr const char* poor_algorithm =
+    "The library changes its algorithm or protocol at a poor size. Compare others there: NCCL_ALGO "
+    "and NCCL_PROTO, or Open MPI's coll_tuned settings and UCX_RNDV_THRESH.";
+constexpr const char* slow_decline =
+    "The figures do not show why. Suspect registration of large buffers, a small BAR1 or the "
+    "IOMMU; UCX_PROTO_INFO=y shows the protocol at each size.";
+constexpr const char* show_ucx_path = "mpirun -x UCX_PROTO_INFO=y";
+constexpr const char* show_nccl_path = "NCCL_DEBUG=INFO";
+
 }  // namespace gpupath::fabric::advice

@@ -207,6 +207,12 @@ std::string describe_series(const Case& subject) {
   return fmt::format("{}, {}", join(parts, " "), describe_ends(subject));
 }
 
+std::string name_of_import(const Case& subject) {
+  const auto& origin = subject.origin.value();
+  return name_of(origin.tool) + " " +
+         (origin.tool == Tool::qperf ? origin.verb : subject.benchmark);
+}
+
 std::string describe(const Case& subject) {
   if (!moves_data(subject)) return describe_series(subject);
   return fmt::format("{}, {}", describe_series(subject), format_bytes(subject.size));

@@ -96,9 +96,19 @@ struct MessageSettings {
 /// Code that treats the kinds differently uses `match`, so that a new kind fails to compile there.
 using CaseKind = std::variant<MessageSettings, LocalSettings, CollectiveSettings>;
 
-enum class Tool { osu, perftest, nvbandwidth };
+enum class Tool {
+  osu,
+  perftest,
+  nvbandwidth,
+  nccl_tests,
+  ucx_perftest,
+  qperf,
+  bandwidth_test,
+  p2p_test
+};
 constexpr auto names(Tool /*tag*/) {
-  return in_order("osu", "perftest", "nvbandwidth");
+  return in_order("osu", "perftest", "nvbandwidth", "nccl-tests", "ucx_perftest", "qperf",
+                  "bandwidthTest", "p2pBandwidthLatencyTest");
 }
 
 /// Of a figure that another tool measured.
@@ -108,7 +118,7 @@ struct Origin {
   std::string source;
   /// Whether the text says which memory the messages were in.
   bool names_memory = true;
-  /// For perftest.
+  /// For perftest, ucx_perftest and qperf: which of their tests.
   std::string verb = {};
   std::string device = {};
   /// What ran at the same time, and is not in the figure.
@@ -215,6 +225,9 @@ std::string series_id(const Case& subject);
 
 /// For people: "bw D-H over tcp, a GPU0 -> b rank 8".
 std::string describe_series(const Case& subject);
+
+/// Of an imported case: "perftest bw", or "qperf tcp_bw".
+std::string name_of_import(const Case& subject);
 
 /// `describe_series`, then the size.
 std::string describe(const Case& subject);

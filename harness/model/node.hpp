@@ -11,6 +11,7 @@
 #include "base/environment.hpp"
 #include "base/names.hpp"
 #include "base/units.hpp"
+#include "model/health.hpp"
 #include "model/pcie.hpp"
 
 namespace gpupath {
@@ -93,6 +94,8 @@ struct Interface {
   PciLocation pci;
   std::optional<Bandwidth> line_rate = {};
   std::optional<unsigned> mtu = {};
+  /// The fastest that it offers.
+  std::optional<Bandwidth> rated = {};
 };
 
 /// A NIC that can do RDMA.
@@ -128,6 +131,12 @@ struct Nic {
   std::string data_direct = {};
   /// Its position in its fabric, from `assign_rails`. It is not stored.
   std::optional<unsigned> rail = {};
+  /// InfiniBand has a link, but no subnet manager has set the port up. Its state is then `down`.
+  bool lacks_subnet_manager = false;
+  /// The lanes of its cable that are in use.
+  std::optional<unsigned> lanes = {};
+  /// Its IP interface, where a paste names it.
+  std::string interface = {};
 };
 
 struct Node {
@@ -171,6 +180,7 @@ struct Node {
   Environment serials;
   /// Its host name and boot id, from a probe. It is not stored.
   std::string identity;
+  HostHealth health;
 
   [[nodiscard]] bool is_named(std::string_view word) const {
     const auto matches = [&](const std::string& own) { return lowercase(own) == lowercase(word); };
@@ -208,6 +218,11 @@ struct Cluster {
   std::vector<Node> nodes;
   std::vector<Rank> ranks;
 };
+
+/// Pasted text shows only parts of a machine.
+inline bool is_partial(const Node& node) {
+  return node.numa.empty();
+}
 
 /// Whether its traffic to the host bypasses its PCIe link, as on Grace and POWER.
 bool has_nvlink_to_host(const Node& node, const Gpu& gpu);

@@ -49,6 +49,7 @@ void fields(auto& field, Interface& it) {
   fields(field, it.pci);
   field.sparse("line_bytes_per_second", it.line_rate);
   field.sparse("mtu", it.mtu);
+  field.sparse("rated_bytes_per_second", it.rated);
 }
 
 void fields(auto& field, Gpu& it) {
@@ -81,8 +82,41 @@ void fields(auto& field, Nic& it) {
   field.sparse("bond_members", it.bond_members);
   field.sparse("bond_ports", it.bond_ports);
   field.sparse("management", it.management);
+  field.sparse("lacks_subnet_manager", it.lacks_subnet_manager);
+  field.sparse("lanes", it.lanes);
+  field.sparse("interface", it.interface);
   field.sparse("data_direct", it.data_direct);
 }
+void fields(auto& field, GpuHealth& it) {
+  field.sparse("lost", it.lost);
+  field.sparse("uncorrectable_errors", it.uncorrectable_errors);
+  field.sparse("lifetime_errors", it.lifetime_errors);
+  field.sparse("remap_failed", it.remap_failed);
+  field.sparse("remap_pending", it.remap_pending);
+  field.sparse("recovery", it.recovery);
+  field.sparse("throttle_reasons", it.throttle_reasons);
+  field.sparse("temperature", it.temperature);
+  field.sparse("slowdown_temperature", it.slowdown_temperature);
+  field.sparse("nvlinks", it.nvlinks);
+  field.sparse("nvlinks_up", it.nvlinks_up);
+  field.sparse("fabric_ready", it.fabric_ready);
+  field.sparse("processes", it.processes);
+}
+
+void fields(auto& field, KernelEvent& it) {
+  field("kind", it.kind);
+  field("bus_id", it.bus_id);
+  field.sparse("xid", it.xid);
+  field("count", it.count);
+  field.sparse("old", it.old);
+}
+
+void fields(auto& field, HostHealth& it) {
+  field.sparse("gpus", it.gpus);
+  field.sparse("events", it.events);
+  field.sparse("iommu_translates", it.iommu_translates);
+}
+
 void fields(auto& field, Node& it) {
   field("name", it.name);
   field("cpu_model", it.cpu_model);
@@ -106,6 +140,7 @@ void fields(auto& field, Node& it) {
   field.sparse("virtual_machine", it.virtual_machine);
   field.sparse("identity", it.identity);
   field.sparse("serials", it.serials);
+  field.sparse("health", it.health);
 }
 void fields(auto& field, Rank& it) {
   field("node", it.node);

@@ -13,7 +13,8 @@ PackedCluster pack(const Cluster& cluster) {
   for (auto node : cluster.nodes) {
     auto& host = packed.hosts.emplace_back(PackedCluster::Host{
         std::exchange(node.name, {}), 0, std::exchange(node.available_memory, {}),
-        std::exchange(node.leaf_switch, {}), node.aliases, std::exchange(node.serials, {})});
+        std::exchange(node.leaf_switch, {}), node.aliases, std::exchange(node.serials, {}),
+        std::exchange(node.health, {})});
     node.identity.clear();
     // Like machines differ by what firmware happened to reserve.
     for (auto& domain : node.numa) domain.memory.count &= ~((std::uint64_t{1} << 26U) - 1);
@@ -33,6 +34,7 @@ Cluster unpack(const PackedCluster& packed) {
     node.leaf_switch = host.leaf_switch;
     node.aliases = host.aliases;
     node.serials = host.serials;
+    node.health = host.health;
   }
   for (const auto& rank : cluster.ranks) {
     const auto within = [](std::optional<unsigned> position, const auto& list) {

@@ -13,6 +13,7 @@ struct PackedCluster {
     std::string leaf_switch;
     Words aliases;
     Environment serials;
+    HostHealth health;
   };
   std::vector<Node> topologies;
   std::vector<Host> hosts;

@@ -217,6 +217,7 @@ void fields(auto& field, PackedCluster::Host& it) {
   field.sparse("leaf_switch", it.leaf_switch);
   field.sparse("aliases", it.aliases);
   field.sparse("serials", it.serials);
+  field.sparse("health", it.health);
 }
 
 void fields(auto& field, PackedCluster& it) {

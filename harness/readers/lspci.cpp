@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <set>
 
-#include "readers/readers.hpp"
+#include "readers/tools.hpp"
 
 namespace gpupath::readers {
 namespace {
@@ -19,29 +19,15 @@ struct Entry {
   unsigned memory_regions = 0;
 };
 
-/// "0000:3b:00.0" from that or from "3b:00.0"; empty for any other word.
-std::string as_bus_id(const std::string& word) {
-  auto id = lowercase(word.size() == 7 ? "0000:" + word : word);
-  const auto end = id.size();
-  const bool shaped = end >= 12 && id[end - 2] == '.' && id[end - 5] == ':' && id[end - 8] == ':' &&
-                      id.find_first_not_of("0123456789abcdef:.") == std::string::npos;
-  return shaped ? id : "";
-}
-
 std::string bus_of(const std::string& id) {
   return id.substr(0, id.size() - 5);
 }
 
-std::optional<unsigned> count_after(std::string_view text, std::string_view label) {
-  const auto value = number_after(text, label);
-  return value ? std::optional(static_cast<unsigned>(*value)) : std::nullopt;
-}
-
-std::optional<PcieLink> read_link(const Paste& paste, const Line& line) {
+std::optional<PcieLink> read_link(const Section& section, const Line& line) {
   const auto width = count_after(line.text, "Width x");
-  if (!width || (&line == &paste.lines.back() && !paste.ends_whole &&
-                 std::isdigit(static_cast<unsigned char>(line.text.back())) != 0 && width == 1U))
-    paste.refuse(line, "this line is cut short");
+  // "x1" may be what is left of "x16".
+  if (!width || (&line == &section.lines.back() && section.ends_open && line.text.ends_with("x1")))
+    return std::nullopt;
   return pcie_link(number_after(line.text, "Speed ").value_or(0), *width);
 }
 
@@ -49,18 +35,23 @@ std::optional<Bytes> region_size(const std::string& text) {
   const auto at = text.find("[size=");
   const auto end = text.find(']', at);
   if (end == std::string::npos) return std::nullopt;
-  return parse_bytes(text.substr(at + 6, end - at - 6));
+  const auto count = count_after(text, "[size=");
+  const auto power = std::string_view("KMGT").find(text[end - 1]) + 1;
+  return count && count < 1U << 20U ? std::optional(Bytes{std::uint64_t{*count} << 10 * power})
+                                    : std::nullopt;
 }
 
 bool redirects(const std::string& text) {
   return contains(text, "ReqRedir+") || contains(text, "CmpltRedir+");
 }
 
-void read_detail(const Paste& paste, const Line& line, Entry& entry) {
+void read_detail(const Section& section, const Line& line, Entry& entry) {
   const auto& text = line.text;
   auto& function = entry.function;
-  if (text.starts_with("LnkCap:") && !function.emulated) function.capable = read_link(paste, line);
-  if (text.starts_with("LnkSta:") && !function.emulated) function.trained = read_link(paste, line);
+  if (text.starts_with("LnkCap:") && !function.emulated)
+    function.capable = read_link(section, line);
+  if (text.starts_with("LnkSta:") && !function.emulated)
+    function.trained = read_link(section, line);
   if (text.starts_with("ACSCtl:")) function.acs_redirect = redirects(text);
   if (text.starts_with("RlxdOrd")) function.relaxed_ordering = text.starts_with("RlxdOrd+");
   if (text.starts_with("NUMA node:")) entry.numa = count_after(text, ":");
@@ -105,9 +96,8 @@ PciLocation locate(const std::vector<Entry>& entries, const Entry& device) {
   return location;
 }
 
-Node as_node(const Paste& paste, const std::vector<Entry>& entries) {
+Node as_node(const std::vector<Entry>& entries) {
   Node node;
-  node.name = std::filesystem::path(paste.file).filename().string();
   for (const auto& entry : entries) {
     const auto has = [&](std::string_view part) { return contains(entry.title, part); };
     node.virtual_machine = node.virtual_machine || entry.function.emulated;
@@ -131,32 +121,129 @@ Node as_node(const Paste& paste, const std::vector<Entry>& entries) {
   return node;
 }
 
-}  // namespace
+bool is_pci_title(const Line& line) {
+  return !as_bus_id(line.word(0)).empty() && line.has(": ");
+}
 
-bool read_lspci(const Paste& paste, ImportedResults& imported) {
-  std::vector<Entry> entries;
-  bool found = false;
-  for (const auto& line : paste.lines) {
-    if (const auto id = as_bus_id(line.words[0]); !id.empty() && contains(line.text, ": ")) {
-      const auto has = [&](std::string_view part) { return contains(line.text, part); };
-      entries.push_back({{id}, line.text});
-      entries.back().function.emulated =
-          has("PCI bridge") && (has("XIO3130") || has("QEMU") || has("Amazon"));
-    } else if (!entries.empty()) {
-      read_detail(paste, line, entries.back());
-    } else if (line.text.starts_with("ACSCtl:")) {
-      imported.pasted.loose_acs.push_back(redirects(line.text));
-      found = true;
+/// Lines that grep kept, after the title or without one, may be of any device.
+class LspciReader {
+ public:
+  explicit LspciReader(const Section& section)
+      : section_(section), is_filtered_(!section.program("grep").empty()) {}
+
+  Contents read() {
+    for (const auto& line : section_.lines) {
+      if (is_pci_title(line)) {
+        entries_.push_back({{as_bus_id(line.words[0])}, line.text});
+        entries_.back().function.emulated =
+            line.has("PCI bridge") &&
+            (line.has("XIO3130") || line.has("QEMU") || line.has("Amazon"));
+        is_open_ = true;
+        seen_.clear();
+      } else {
+        add_detail(line);
+      }
+    }
+    contents_.host() = as_node(entries_);
+    add_loose_links();
+    summarize();
+    return std::move(contents_);
+  }
+
+ private:
+  void add_detail(const Line& line) {
+    const auto key = line.word(0);
+    const bool is_link = key == "LnkCap:" || key == "LnkSta:";
+    if (is_link && !read_link(section_, line) && !line.has("Width x0") && !line.has("unknown"))
+      contents_.notes.push_back(section_.locate(line, "this line is cut short"));
+    // A device has each of these once, and its capability first.
+    if ((is_link || key == "ACSCtl:") &&
+        (!seen_.emplace(key).second ||
+         (key == "LnkCap:" && seen_.contains("LnkSta:") && is_filtered_)))
+      is_open_ = false;
+    if (is_open_) {
+      read_detail(section_, line, entries_.back());
+      is_open_ = !line.text.starts_with("Kernel modules");
+    } else if (key == "ACSCtl:") {
+      contents_.pasted.loose_acs.push_back(redirects(line.text));
+    } else if (key == "LnkCap:") {
+      capable_ = read_link(section_, line);
+    } else if (const auto trained = key == "LnkSta:" ? read_link(section_, line) : std::nullopt) {
+      last_status_ = trained;
+      if (capable_)
+        contents_.pasted.links.push_back({fmt::format("the device of line {}", line.number),
+                                          *std::exchange(capable_, std::nullopt), *trained});
     }
   }
-  if (entries.empty()) return found;
-  auto node = as_node(paste, entries);
-  if (node.pci.empty())
-    imported.notes.push_back(
-        fmt::format("{} lists no NVIDIA GPU and no RDMA NIC, and other devices are not judged",
-                    quote(paste.file)));
-  imported.nodes.push_back(std::move(node));
-  return true;
+
+  void add_loose_links() {
+    auto& links = contents_.pasted.links;
+    const auto selected = section_.option({"-s", "-vvs", "-vvvs"});
+    const bool is_chosen = selected || section_.option({"-d"});
+    for (auto& link : links) {
+      link.among_many = !is_chosen && (links.size() > 2 || !entries_.empty());
+      if (links.size() == 1 && selected && !as_bus_id(*selected).empty())
+        link.device = as_bus_id(*selected);
+    }
+  }
+
+  void summarize() {
+    const auto& node = contents_.host();
+    Words parts;
+    const auto add = [&](const std::string& name, std::optional<PcieLink> trained,
+                         std::optional<PcieLink> capable) {
+      parts.push_back(name + (trained ? " at " + name_of(*trained) : "") +
+                      (trained && capable ? " of " + name_of(*capable) : ""));
+    };
+    const auto add_device = [&](const std::string& kind, const std::string& id) {
+      add(kind + id, node.function(id).trained, node.function(id).capable);
+    };
+    for (const auto& gpu : node.gpus) add_device("GPU ", gpu.pci.bus_id);
+    for (const auto& nic : node.nics) add_device("NIC ", nic.pci.bus_id);
+    const auto& links = contents_.pasted.links;
+    for (const auto& link : links) {
+      if (!link.among_many) add(link.device, link.trained, link.capable);
+    }
+    if (!links.empty() && links.front().among_many)
+      parts.push_back(counted(links.size(), "link") + " of unnamed devices");
+    if (!contents_.pasted.loose_acs.empty())
+      parts.push_back(counted(contents_.pasted.loose_acs.size(), "ACSCtl line"));
+    if (parts.empty() && entries_.empty())
+      section_.refuse(section_.lines.front(), last_status_
+                                                  ? "a LnkSta line needs its LnkCap line"
+                                                  : "these lines show no link of a device");
+    if (parts.empty())
+      contents_.notes.push_back(
+          fmt::format("{} lists no NVIDIA GPU and no RDMA NIC, and other devices are not judged",
+                      quote(section_.file)));
+    contents_.summary = parts.empty() ? "no NVIDIA GPU and no RDMA NIC" : some_of(parts);
+  }
+
+  const Section& section_;
+  bool is_filtered_;
+  Contents contents_;
+  std::vector<Entry> entries_;
+  /// Whether lines are still of the last entry.
+  bool is_open_ = false;
+  std::set<std::string, std::less<>> seen_;
+  std::optional<PcieLink> capable_;
+  std::optional<PcieLink> last_status_;
+};
+
+Contents read_lspci(const Section& section) {
+  return LspciReader(section).read();
+}
+
+Cue lspci_cue(const Line& line) {
+  return is_pci_title(line) || is_one_of(line.word(0), in_order("LnkCap:", "LnkSta:", "ACSCtl:"))
+             ? Cue::part
+             : Cue::none;
+}
+
+}  // namespace
+
+ToolReader lspci() {
+  return {"lspci", lspci_cue, read_lspci};
 }
 
 }  // namespace gpupath::readers

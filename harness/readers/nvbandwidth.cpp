@@ -2,8 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <sstream>
 
-#include "readers/readers.hpp"
+#include "readers/tools.hpp"
 
 namespace gpupath::readers {
 namespace {
@@ -12,6 +13,9 @@ struct Table {
   std::string test;
   std::string description;
   std::vector<Words> rows;
+  const Line* heading = nullptr;
+  /// The first row that is cut short.
+  const Line* broken = nullptr;
 };
 
 /// From "NVIDIA GeForce RTX 5090 (00000000:0c:00): (node01)".
@@ -25,7 +29,7 @@ Gpu read_gpu(const std::string& text) {
 }
 
 /// Nothing for a test that gpupath has no counterpart of.
-std::optional<Case> case_of(const Table& table, const std::string& source) {
+std::optional<Case> case_of(const Table& table) {
   const auto& test = table.test;
   const auto starts = [&](std::string_view first, std::string_view second) {
     return test.starts_with(first) || test.starts_with(second);
@@ -33,7 +37,7 @@ std::optional<Case> case_of(const Table& table, const std::string& source) {
   Case subject;
   subject.size = {512U << 20U};
   auto& settings = subject.parameters = {{"engine", test.ends_with("_sm") ? "sm" : "ce"}};
-  subject.origin = {Tool::nvbandwidth, source};
+  subject.origin = {Tool::nvbandwidth, {}};
   Words against;
   if (contains(test, "bidirectional")) against.emplace_back("the other direction");
   if (contains(test, "latency")) {
@@ -70,7 +74,7 @@ std::optional<Case> case_of(const Table& table, const std::string& source) {
 
 std::vector<Participant> participants_of(const Case& subject, unsigned row, unsigned column,
                                          unsigned count) {
-  const auto on = [](unsigned gpu) { return Participant{"local", 0, gpu}; };
+  const auto on = [](unsigned gpu) { return Participant{"", 0, gpu}; };
   const auto pattern = subject.local()->pattern.value_or(PeerPattern::local);
   // A row is the GPU that does the work.
   if (pattern == PeerPattern::matrix)
@@ -83,60 +87,61 @@ std::vector<Participant> participants_of(const Case& subject, unsigned row, unsi
   return all;
 }
 
-void add_table(const Paste& paste, const Table& table, std::string& source,
-               ImportedResults& imported) {
+/// Throws InputError, and then adds nothing.
+void add_table(const Section& section, const Table& table, std::map<std::string, int>& runs,
+               Contents& contents) {
   // Of the three tables of a two-way test, the total holds the other two.
-  if (contains(table.description, "Read1") || contains(table.description, "Read2") ||
-      contains(table.description, "Write1") || contains(table.description, "Write2"))
+  if (std::ranges::any_of(in_order("Read1", "Read2", "Write1", "Write2"),
+                          [&](auto part) { return contains(table.description, part); }))
     return;
-  auto subject = case_of(table, source);
+  if (table.broken != nullptr) section.refuse(*table.broken, "this row is cut short");
+  auto subject = case_of(table);
+  if (table.test.empty())
+    section.refuse(*table.heading, "no 'Running' or 'SUM' line names the test of this matrix");
   if (!subject)
     return add_once(
-        imported.notes,
+        contents.notes,
         fmt::format("nvbandwidth's {} has no counterpart, and is left out", quote(table.test)));
   const auto count = static_cast<unsigned>(table.rows.empty() ? 0 : table.rows.front().size());
   const bool square = subject->local()->pattern == PeerPattern::matrix;
-  if (count == 0 || table.rows.size() != (square ? count : 1) ||
-      std::ranges::any_of(table.rows, [&](auto& row) { return row.size() != count; })) {
-    throw InputError(
-        fmt::format("{}: the matrix of {} is cut short", printable(paste.file), quote(table.test)));
-  }
-  subject->participants = participants_of(*subject, 0, square ? 1 : 0, count);
-  const auto same = [&](const Measurement& each) {
-    return case_id(each.subject) == case_id(*subject);
+  const auto is_whole = [&](const Words& row) {
+    return row.size() == count &&
+           std::ranges::all_of(row, [](auto& cell) { return cell == "N/A" || as_number(cell); });
   };
-  if (std::ranges::any_of(imported.measurements, same))
-    subject->origin->source = source = new_source(paste, imported);
+  if (count == 0 || table.rows.size() != (square ? count : 1) ||
+      !std::ranges::all_of(table.rows, is_whole))
+    section.refuse(*table.heading, fmt::format("the matrix of {} is cut short", quote(table.test)));
+  subject->origin->source = std::to_string(runs[test_id(*subject)]++);
   for (unsigned row = 0; row < table.rows.size(); ++row) {
     for (unsigned column = 0; column < count; ++column) {
-      const auto& cell = table.rows[row][column];
-      if (cell == "N/A" || (square && row == column)) continue;
-      const auto figure = as_number(cell);
-      if (!figure)
-        throw InputError(fmt::format("{}: {} in {} is not a figure", printable(paste.file),
-                                     quote(cell), quote(table.test)));
+      const auto figure = as_number(table.rows[row][column]);
+      if (!figure || (square && row == column)) continue;
       subject->participants = participants_of(*subject, row, column, count);
-      add_figure(imported, *subject, *figure * (subject->metric == Metric::latency ? 1e-9 : 1e9));
+      add_figure(contents, *subject, *figure * (subject->metric == Metric::latency ? 1e-9 : 1e9));
     }
   }
-  add_once(imported.notes,
+  add_once(contents.notes,
            "nvbandwidth does not print its buffer size; its default, 512 MiB, is assumed");
 }
 
-std::vector<Table> tables_in_json(const Paste& paste, ImportedResults& imported) try {
+std::vector<Table> tables_in_json(const Section& section, std::vector<Gpu>& gpus) try {
   std::string text;
-  for (const auto& line : paste.lines) text += line.text + "\n";
-  const auto start = text.rfind('{', text.find("\"nvbandwidth\""));
-  const auto all =
-      nlohmann::json::parse(text.substr(start, text.rfind('}') - start + 1)).at("nvbandwidth");
-  imported.gpus.clear();
+  for (const auto& line : section.lines) {
+    text += line.text + "\n";
+    line.taken = true;
+  }
+  // The brace before the key stands on a line of its own, which may lie in the section before.
+  std::istringstream stream(text.substr(text.find('{', text.find("\"nvbandwidth\""))));
+  nlohmann::json all;
+  stream >> all;
   for (const auto& entry : all.value("GPU Device list", Words{}))
-    imported.gpus.push_back(read_gpu(entry.substr(entry.find(':') + 1)));
+    gpus.push_back(read_gpu(entry.substr(entry.find(':') + 1)));
   std::vector<Table> tables;
   for (const auto& test : all.at("testcases")) {
     if (!test.contains("bandwidth_matrix")) continue;
-    auto& table = tables.emplace_back(Table{
-        test.at("name"), test.value("bandwidth_description", ""), test.at("bandwidth_matrix")});
+    auto& table =
+        tables.emplace_back(Table{test.at("name"), test.value("bandwidth_description", ""),
+                                  test.at("bandwidth_matrix"), &section.lines.front()});
     // A two-way test appends its three matrices, and keeps the last one's description.
     const auto count = table.rows.empty() ? 0 : table.rows.front().size();
     if (contains(table.description, "Total") && table.rows.size() == 3 * count)
@@ -144,52 +149,94 @@ std::vector<Table> tables_in_json(const Paste& paste, ImportedResults& imported)
   }
   return tables;
 } catch (const std::exception&) {
-  throw InputError(
-      fmt::format("{}: nvbandwidth's JSON is cut short or damaged", printable(paste.file)));
+  section.refuse(section.lines.front(), "nvbandwidth's JSON is cut short or damaged");
 }
 
-std::vector<Table> tables_in_text(const Paste& paste, ImportedResults& imported) {
+/// From "Running NAME." or "SUM NAME 1.00"; empty for any other line.
+std::string nvbandwidth_test_in(const Line& line) {
+  const auto name = line.word(1);
+  if (!contains(name, "_")) return {};
+  if (line.word(0) == "Running" && line.words.size() == 2 && name.ends_with('.'))
+    return std::string(name.substr(0, name.size() - 1));
+  return line.word(0) == "SUM" && line.words.size() == 3 ? std::string(name) : "";
+}
+
+void add_matrix_row(const Line& line, std::size_t columns, Table& table) {
+  const auto& last = line.words.back();
+  if (table.broken == nullptr &&
+      (line.words.size() != columns + 1 || (last != "N/A" && last.rfind('.') + 3 != last.size())))
+    table.broken = &line;
+  table.rows.emplace_back(line.words.begin() + 1, line.words.end());
+}
+
+std::vector<Table> tables_in_text(const Section& section, std::vector<Gpu>& gpus) {
   std::vector<Table> tables;
   std::string test;
   std::size_t columns = 0;
   bool in_table = false;
-  for (const auto& line : paste.lines) {
-    const auto& words = line.words;
-    if (words.size() > 2 && words[0] == "Device" &&
-        words[1] == fmt::format("{}:", imported.gpus.size())) {
-      imported.gpus.push_back(read_gpu(line.text.substr(line.text.find(':') + 1)));
-    } else if (words.size() == 2 && words[0] == "Running" && contains(words[1], "_") &&
-               words[1].ends_with('.')) {
-      test = words[1].substr(0, words[1].size() - 1);
-      in_table = false;
-    } else if (!test.empty() && (line.text.ends_with("(GB/s)") || line.text.ends_with("(ns)"))) {
-      tables.push_back({test, line.text, {}});
+  for (const auto& line : section.lines) {
+    const bool is_after_table = std::exchange(in_table, false);
+    const bool is_row = is_after_table && as_count(line.word(0));
+    if (const auto name = nvbandwidth_test_in(line); !name.empty()) {
+      test = line.word(0) == "SUM" ? "" : name;
+      // The lines between may be trimmed, so the sum names its matrix best.
+      if (test.empty() && is_after_table &&
+          (tables.back().test.empty() || !name.starts_with(tables.back().test)))
+        tables.back().test = name;
+    } else if (line.word(0) == "Device" && line.word(1) == fmt::format("{}:", gpus.size())) {
+      gpus.push_back(read_gpu(std::string(line.value())));
+    } else if (line.text.ends_with("(GB/s)") || line.text.ends_with("(ns)")) {
+      tables.push_back({test, line.text, {}, &line});
       in_table = true;
       columns = 0;
-    } else if (words[0] == "SUM" || line.text.starts_with('#')) {
-      in_table = false;
-    } else if (in_table && as_number(words[0])) {
-      if (columns == 0) {
-        columns = words.size();
-        continue;
-      }
-      const auto& last = words.back();
-      if (words.size() != columns + 1 || (last != "N/A" && last.rfind('.') + 3 != last.size()))
-        paste.refuse(line, "this row is cut short");
-      tables.back().rows.emplace_back(words.begin() + 1, words.end());
+    } else if (is_row) {
+      in_table = line.taken = true;
+      if (columns > 0) add_matrix_row(line, columns, tables.back());
+      if (columns == 0) columns = line.words.size();
     }
   }
   return tables;
 }
 
+template <auto FindTables>
+Contents read_nvbandwidth(const Section& section) {
+  Contents contents;
+
+  std::map<std::string, int> runs;
+  Words refusals;
+  for (const auto& table : FindTables(section, contents.host().gpus)) {
+    try {
+      add_table(section, table, runs, contents);
+    } catch (const InputError& error) {
+      refusals.emplace_back(error.what());
+    }
+  }
+  if (contents.measurements.empty() && !refusals.empty()) throw InputError(refusals.front());
+  if (contents.measurements.empty())
+    section.refuse(section.lines.front(),
+                   "this run of nvbandwidth has no matrix that gpupath reads");
+  for (const auto& each : refusals) contents.notes.push_back(each + "; that matrix is left out");
+  return contents;
+}
+
+Cue nvbandwidth_cue(const Line& line) {
+  if (line.text.starts_with("nvbandwidth Version")) return Cue::title;
+  const bool is_own = !nvbandwidth_test_in(line).empty() ||
+                      (line.has("(row)") && line.has("(column)")) ||
+                      (line.word(0) == "Device" && line.has(" (0000"));
+  return is_own ? Cue::part : Cue::none;
+}
+
 }  // namespace
 
-bool read_nvbandwidth(const Paste& paste, ImportedResults& imported) {
-  const auto tables = paste.has("\"nvbandwidth\"") ? tables_in_json(paste, imported)
-                                                   : tables_in_text(paste, imported);
-  auto source = new_source(paste, imported);
-  for (const auto& table : tables) add_table(paste, table, source, imported);
-  return !tables.empty();
+ToolReader nvbandwidth() {
+  return {"nvbandwidth", nvbandwidth_cue, read_nvbandwidth<tables_in_text>};
+}
+
+ToolReader nvbandwidth_json() {
+  return {"nvbandwidth",
+          [](const Line& line) { return line.has("\"nvbandwidth\":") ? Cue::title : Cue::none; },
+          read_nvbandwidth<tables_in_json>};
 }
 
 }  // namespace gpupath::readers

@@ -1,109 +1,145 @@
-#include <map>
-
-#include "readers/readers.hpp"
+#include "readers/tools.hpp"
 
 namespace gpupath::readers {
 namespace {
 
+bool is_perftest_banner(const Line& line) {
+  return (line.text.ends_with("BW Test") || line.text.ends_with("Latency Test")) &&
+         starts_with_any(line.text, in_order("RDMA", "Send", "Atomic"));
+}
+
 class PerftestReader {
  public:
-  PerftestReader(const Paste& paste, ImportedResults& imported)
-      : paste_(paste), imported_(imported) {}
+  explicit PerftestReader(const Section& section)
+      : section_(section), banner_(section.program("ib_")) {
+    nic_.name = section.option({"-d", "--ib-dev"}).value_or("");
+    nic_.verbs = true;
+    if (is_one_of("-b", section.command)) banner_ += " bidirectional";
+  }
 
-  bool read() {
-    for (const auto& line : paste_.lines) {
-      if (line.text.ends_with("BW Test") || line.text.ends_with("Latency Test")) {
-        if (!line.text.starts_with('#')) banner_ = &line;
-      } else if (line.text.starts_with("Dual-port") && contains(line.text, "Device")) {
-        device_ = line.words.back();
-      } else if (line.text.starts_with("#bytes")) {
+  Contents read() {
+    const Line* start = &section_.lines.front();
+    for (const auto& line : section_.lines) {
+      if (is_perftest_banner(line)) {
+        banner_ = lowercase(line.text);
+        start = &line;
+      } else if (line.word(0) == "bytes" && line.has("iterations")) {
         begin(line);
-      } else if (line.text.starts_with("# OSU") || line.text.starts_with("Running ")) {
-        unit_ = 0;
-      } else if (unit_ > 0 && as_number(line.words[0]) &&
-                 (line.words.size() == 1 || as_number(line.words[1]))) {
-        read_row(line);
+        start = &line;
+      } else if (unit_ == 0) {
+        read_setting(line);
+      } else if (!read_row(line)) {
+        break;
       }
     }
-    const auto* const start = heading_ != nullptr ? heading_ : banner_;
-    if (start != nullptr && rows_.empty())
-      paste_.refuse(*start, "this perftest run has no rows; it failed, or the text is cut short");
-    return start != nullptr;
+    if (contents_.measurements.empty())
+      section_.refuse(*start, "this perftest run has no rows; it failed, or the text is cut short");
+    // A smaller MTU may have been asked for, and InfiniBand's is not the host's to set.
+    if (nic_.layer != LinkLayer::ethernet || section_.option({"-m", "--mtu"})) nic_.mtu.reset();
+    contents_.host().nics = {nic_};
+    return std::move(contents_);
   }
 
  private:
+  void read_setting(const Line& line) {
+    if (line.text.starts_with("Dual-port") && line.has("Device") && line.words.back() != ":")
+      nic_.name = line.words.back();
+    if (line.word(0) == "Mtu") nic_.mtu = count_after(line.text, ":");
+    if (nic_.mtu == 0U) nic_.mtu.reset();
+    if (line.text.starts_with("Link type"))
+      nic_.layer = line.value() == "Ethernet" ? LinkLayer::ethernet : LinkLayer::infiniband;
+    uses_gpu_ = uses_gpu_ || line.has("bytes of GPU buffer") || line.has("allocated GPU buffer");
+  }
+
   void begin(const Line& line) {
-    heading_ = &line;
-    const auto& text = line.text;
-    latency_ = contains(text, "t_typical");
+    const bool latency = line.has("t_typical");
     // perftest's MB has always been 2^20 bytes.
-    unit_ = latency_                            ? (contains(text, "t_typical[usec]") ? 1e-6 : 0)
-            : contains(text, "average[Gb/sec]") ? 1e9 / 8
-            : contains(text, "average[MB/sec]") || contains(text, "average[MiB/sec]") ? 1 << 20
-                                                                                      : 0;
+    unit_ = latency                       ? (line.has("t_typical[usec]") ? 1e-6 : 0)
+            : line.has("average[Gb/sec]") ? 1e9 / 8
+            : line.has("average[MB/sec]") || line.has("average[MiB/sec]") ? 1 << 20
+                                                                          : 0;
     if (unit_ == 0)
-      paste_.refuse(
+      section_.refuse(
           line,
           "these columns have no average in MB/sec or Gb/sec, and no typical latency in usec");
-  }
-
-  [[nodiscard]] Case new_curve() const {
-    const auto banner = banner_ != nullptr ? lowercase(banner_->text) : "";
-    auto subject = message_case(latency_                            ? "latency"
-                                : contains(banner, "bidirectional") ? "bibw"
-                                                                    : "bw",
-                                Tool::perftest, new_source(paste_, imported_));
+    // The oldest versions print no message rate.
+    columns_ = latency ? (line.has("t_avg") ? 6 : 5) : line.has("MsgRate") ? 5 : 4;
+    most_columns_ = 2 + static_cast<std::size_t>(std::ranges::count(line.text, '['));
+    const bool two_way = contains(banner_, "bidirectional");
+    subject_ = message_case(latency   ? "latency"
+                            : two_way ? "bibw"
+                                      : "bw",
+                            latency ? Metric::latency : Metric::bandwidth, Tool::perftest, two_way);
     // The latency of a read is a whole round trip, and of the others half of one.
-    subject.origin->verb = contains(banner, "write")  ? "write"
-                           : contains(banner, "read") ? "read"
-                           : contains(banner, "send") ? "send"
-                                                      : "unknown";
-    subject.origin->device = device_;
-    return subject;
+    subject_.origin->verb = contains(banner_, "write")  ? "write"
+                            : contains(banner_, "read") ? "read"
+                            : contains(banner_, "send") ? "send"
+                                                        : "unknown";
+    subject_.origin->device = nic_.name;
+    // The text shows one side only, which is enough to tell its figures from host memory's.
+    if (uses_gpu_ || section_.option({"--use_cuda"})) subject_.parameters["buffer"] = "gpu";
   }
 
-  void read_row(const Line& line) {
-    const auto& words = line.words;
-    const auto figure =
-        words.size() >= (latency_ ? 6U : 5U) ? as_number(words[latency_ ? 4 : 3]) : std::nullopt;
-    if (!figure) paste_.refuse(line, "this row is cut short");
-    const Bytes size{static_cast<std::uint64_t>(*as_number(words[0]))};
-    // The server repeats the client's rows.
-    const auto earlier = rows_.find(size);
-    if (earlier != rows_.end() && earlier->second == words) return;
-    if (rows_.empty() || earlier != rows_.end() ||
-        (subject_.metric == Metric::latency) != latency_ ||
-        (banner_ != nullptr && banner_->text != curve_banner_)) {
-      subject_ = new_curve();
-      curve_banner_ = banner_ != nullptr ? banner_->text : "";
+  /// Returns whether the table may go on.
+  bool read_row(const Line& line) {
+    const bool follows = !std::exchange(interrupted_, true);
+    const auto size = as_count(line.word(0));
+    if (!size || !(as_count(line.word(1)) || (line.words.size() == 1 && follows))) return true;
+    const auto numbers = static_cast<std::size_t>(
+        std::ranges::find_if_not(line.words,
+                                 [](auto& word) { return as_number(word).has_value(); }) -
+        line.words.begin());
+    if (numbers > most_columns_ ||
+        (numbers < columns_ && (!follows || numbers < line.words.size())))
+      return false;
+    if (numbers < columns_) {
+      stop_at(section_, line, "this row is cut short", contents_);
+      return false;
+    }
+    interrupted_ = false;
+    line.taken = true;
+    // A server on the same terminal repeats the client's rows.
+    const auto earlier = rows_.find(*size);
+    if (earlier != rows_.end() && earlier->second == line.words) return true;
+    if (earlier != rows_.end()) {
+      subject_.origin->source = std::to_string(line.number);
       rows_.clear();
     }
-    rows_[size] = words;
-    subject_.size = size;
-    add_figure(
-        imported_, subject_, *figure * unit_,
-        std::vector(links_of(subject_).size(), ObservedPath{.sender = Path::rdma,
-                                                            .receiver = Path::rdma,
-                                                            .carrier = Path::rdma,
-                                                            .evidence = "perftest uses verbs"}));
+    rows_[*size] = line.words;
+    subject_.size = {*size};
+    add_figure(contents_, subject_,
+               *as_number(line.words[subject_.metric == Metric::latency ? 4 : 3]) * unit_,
+               paths_of(subject_, Path::rdma, "perftest uses verbs"));
+    return true;
   }
 
-  const Paste& paste_;
-  ImportedResults& imported_;
-  const Line* banner_ = nullptr;
-  const Line* heading_ = nullptr;
-  std::string device_;
-  std::string curve_banner_;
-  bool latency_ = false;
+  const Section& section_;
+  Contents contents_;
+  std::string banner_;
+  Nic nic_;
+  bool uses_gpu_ = false;
   double unit_ = 0;
+  std::size_t columns_ = 0;
+  std::size_t most_columns_ = 0;
+  bool interrupted_ = false;
   Case subject_;
-  std::map<Bytes, Words> rows_;
+  std::map<std::uint64_t, Words> rows_;
 };
+
+Contents read_perftest(const Section& section) {
+  return PerftestReader(section).read();
+}
+
+Cue perftest_cue(const Line& line) {
+  const bool is_heading = is_perftest_banner(line) || line.text.starts_with("Dual-port") ||
+                          (line.word(0) == "bytes" && line.has("iterations"));
+  return is_heading ? Cue::heading : Cue::none;
+}
 
 }  // namespace
 
-bool read_perftest(const Paste& paste, ImportedResults& imported) {
-  return PerftestReader(paste, imported).read();
+ToolReader perftest() {
+  return {"perftest", perftest_cue, read_perftest};
 }
 
 }  // namespace gpupath::readers

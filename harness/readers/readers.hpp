@@ -1,47 +1,42 @@
-// Readers for other tools' output. Each takes what it recognises, and ignores other lines; each
-// throws InputError for what is its own but cut short or garbled.
+// Reads other tools' output, as people paste it.
 #pragma once
 
-#include "model/pasted.hpp"
-#include "model/records.hpp"
-#include "readers/paste.hpp"
+#include "readers/tools.hpp"
 
 namespace gpupath::readers {
 
-/// All that some files hold.
-struct ImportedResults {
-  /// From lspci, or from topology files. Figures are taken to be of the first.
-  std::vector<Node> nodes;
-  Pasted pasted;
-  /// On the ranks 0, the sender or only host, and 1.
-  std::vector<Measurement> measurements;
-  /// The GPUs that nvbandwidth listed, in its order.
-  std::vector<Gpu> gpus;
-  /// What was left out or assumed.
-  Words notes;
+/// One section that was understood.
+struct ReadSection {
+  std::string file;
+  /// Empty if the text does not say.
+  std::string host;
+  Contents contents;
 };
 
-// Each is defined in the file of its name, and returns whether it found anything.
-bool read_lspci(const Paste& paste, ImportedResults& imported);
-bool read_nvidia_smi(const Paste& paste, ImportedResults& imported);
-bool read_osu(const Paste& paste, ImportedResults& imported);
-bool read_perftest(const Paste& paste, ImportedResults& imported);
-bool read_nvbandwidth(const Paste& paste, ImportedResults& imported);
+/// All that some files hold.
+struct ImportedResults {
+  /// From topology files, or from this machine.
+  std::vector<Node> nodes;
+  std::vector<ReadSection> sections;
+  Pasted pasted;
+  /// What was left out or assumed.
+  Words notes;
 
-/// With every reader. Throws InputError if none finds anything.
-void read_any(const Paste& paste, ImportedResults& imported);
+  [[nodiscard]] bool has_figures() const {
+    return std::ranges::any_of(sections,
+                               [](auto& each) { return !each.contents.measurements.empty(); });
+  }
+};
 
-/// A case of messages between the two ranks. `source` keeps the curves of different runs apart.
-Case message_case(const std::string& benchmark, Tool tool, const std::string& source);
+/// Splits the text into sections, and gives each to the reader of its tool. One that is cut short
+/// or unknown becomes a note.
+void read_paste(const std::string& file, std::string_view text, ImportedResults& imported);
 
-/// The file's name, with a number if an earlier curve has that name already.
-std::string new_source(const Paste& paste, const ImportedResults& imported);
+/// Throws InputError, with the notes and the commands to run, if nothing was understood.
+void require_usable(const ImportedResults& imported);
 
-/// `figure` is in bytes per second, or in seconds. One that a case cannot hold becomes a note.
-void add_figure(ImportedResults& imported, Case subject, double figure,
-                std::vector<ObservedPath> paths = {});
-
-/// The results as a run. `memory` is for the figures that do not name theirs.
+/// With the sections joined into a picture of each host. `memory` is for the figures that do not
+/// name theirs.
 Run as_run(ImportedResults imported, std::optional<MemoryPair> memory);
 
 }  // namespace gpupath::readers

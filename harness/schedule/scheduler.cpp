@@ -12,7 +12,8 @@ namespace {
 /// Of a hung collective: the ranks that the others wait for, with their host if it is one.
 Reason find_absent_ranks(const RunningCase& running) {
   if (running.entered.empty()) return {};
-  const auto furthest = std::ranges::max(running.entered | std::views::values);
+  const auto furthest =
+      std::ranges::max_element(running.entered, {}, [](auto& each) { return each.second; })->second;
   std::vector<unsigned> ranks;
   Words hosts;
   for (const auto& who : running.subject.participants) {

@@ -56,7 +56,7 @@ def test_a_messy_paste_reads_as_a_clean_one(user):
         (OSU[:-2], "x.txt:4: this row is cut short"),
         (OSU[:-18], "has no rows"),
         (OSU + "1   2.50\n", "sizes do not rise"),
-        (OSU.replace("Bandwidth Test", "Allreduce Latency Test"), "is not osu_bw"),
+        (OSU.replace("Bandwidth Test", "Scatter Latency Test"), "has no counterpart"),
         (PERFTEST[:-22], "cut short"),
         (P2P[:-12], "row of GPU1 is missing"),
         ('{"nvbandwidth": {"testcases": [', "JSON is cut short"),

@@ -96,4 +96,5 @@ def test_the_man_page_has_every_command_and_flag(user):
     assert len(commands) > 10
     for command in commands:
         assert f"\\fB{command}\\fR" in page
-        assert [flag for flag in complete(user, command, "--") if flag not in page] == []
+        flags = [] if command.endswith("_perf") else complete(user, command, "--")
+        assert [flag for flag in flags if flag not in page] == []

@@ -1,7 +1,7 @@
 """NCCL's collectives, on its test double."""
 
 import pytest
-from conftest import DRIVER, MPIRUN, column, needs_driver, rig_hosts
+from conftest import MPIRUN, column, needs_driver, rig_hosts
 
 pytestmark = needs_driver
 ALLREDUCE = "tests: {benchmark: allreduce, library: nccl, size: 64KiB}"
@@ -10,7 +10,6 @@ ALLREDUCE = "tests: {benchmark: allreduce, library: nccl, size: 64KiB}"
 @pytest.fixture(autouse=True)
 def nccl(user):
     user.simulate(gpus=3)
-    user.env["GPUPATH_NCCL"] = f"{DRIVER}/nccl/libnccl.so.2"
 
 
 def test_every_type_and_operation_is_verified_and_settings_are_axes(user):
@@ -52,7 +51,8 @@ def test_a_hang_names_the_rank_that_never_entered(user):
 
 
 def test_gdr_that_became_sockets_fails(user):
-    user.simulate(gpus=1, nccl_net_node2="Socket")
+    user.simulate(gpus=1)
+    user.env["GPUPATH_SIM_NCCL_NET_node2"] = "Socket"
     config = ALLREDUCE.replace("nccl,", "nccl, transport: [auto, gdr],")
     auto, gdr = user.run(config, "--hosts", "node1,node2", under=rig_hosts(), status=1)
     assert (auto["status"], auto["path"], auto["carrier"]) == ("ok", "staged", "tcp")

@@ -22,7 +22,7 @@ def test_the_survey_measures_host_memory_and_has_one_line_on_what_it_skipped(use
     (skipped,) = [line for line in lines if line.startswith("Skipped")]
     assert "no usable GPU" in skipped and lines[0].startswith("INCONCLUSIVE")
     (stored,) = (user.directory / "results").iterdir()
-    assert {(row["memory"] == "H-H", row["status"]) for row in user.rows(stored)} == {
+    assert {(row["memory"] in ("H-H", "H"), row["status"]) for row in user.rows(stored)} == {
         (True, "ok"),
         (False, "skipped"),
     }

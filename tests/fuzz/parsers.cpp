@@ -15,6 +15,7 @@
 #include "report/formats/run_report.hpp"
 #include "store/results_directory.hpp"
 #include "topology/port_counters.hpp"
+#include "topology/sysfs.hpp"
 #include "topology/system_details.hpp"
 
 namespace gpupath::fuzz {
@@ -80,7 +81,8 @@ void feed_hostfile(const std::string& bytes) {
 
 void feed_paste(const std::string& text) {
   readers::ImportedResults imported;
-  readers::read_any({"paste", text}, imported);
+  readers::read_paste("paste", text, imported);
+  readers::require_usable(imported);
   const auto run = readers::as_run(imported, std::nullopt);
   analysis::judge(analysis::summarize(run), imported.pasted);
   use(run);
@@ -164,6 +166,17 @@ constexpr const char* ucx_log =
 
 }  // namespace
 
+Words paste_examples() {
+  Words all{osu,         perftest,
+            nvbandwidth, nvbandwidth_json,
+            nvidia_smi,  source_file("tests/fixtures/narrow-nic.lspci.txt") + perftest};
+  for (const auto* folder : {"pastes", "threads"}) {
+    for (const auto& path : topology::entries_of(fs::path(SOURCE "/tests/fixtures") / folder))
+      all.push_back(source_file(path.lexically_relative(SOURCE)));
+  }
+  return all;
+}
+
 std::vector<Parser> parsers() {
   Words configs{
       "{expect: {gpus: 4}, transports: {t: {path: gdr, rails: [1, 2], env: {UCX_X: 1}}}, tests: "
@@ -182,10 +195,7 @@ std::vector<Parser> parsers() {
           {"hostfile",
            feed_hostfile,
            {"gpu[01-04,9] slots=8 # rack 1\r\nme@b:4\n", std::string("\xff\xfeg\0\n\0", 6)}},
-          {"paste",
-           feed_paste,
-           {osu, perftest, nvbandwidth, nvbandwidth_json, nvidia_smi,
-            source_file("tests/fixtures/narrow-nic.lspci.txt") + perftest}},
+          {"paste", feed_paste, paste_examples()},
           {"ucx-log", feed_ucx_log, {ucx_log}},
           {"results", feed_results, runs},
           {"kernel-files",

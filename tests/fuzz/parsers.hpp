@@ -15,4 +15,7 @@ struct Parser {
 
 std::vector<Parser> parsers();
 
+/// Each ends in a line end.
+std::vector<std::string> paste_examples();
+
 }  // namespace gpupath::fuzz

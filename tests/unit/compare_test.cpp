@@ -203,11 +203,11 @@ TEST(Compare, ListsWhatOneSideLacksAndCountsWhatBrokeAsARegression) {
 
 TEST(Compare, MatchesAnImportOnlyWithTheSameKindOfMemory) {
   readers::ImportedResults imported;
-  readers::read_any({"osu.txt",
-                     "# OSU MPI-CUDA Bandwidth Test v5.8\n# Send Buffer on DEVICE (D) and Receive "
-                     "Buffer on DEVICE (D)\n"
-                     "# Size      Bandwidth (MB/s)\n4194304             6000.00\n"},
-                    imported);
+  readers::read_paste("osu.txt",
+                      "# OSU MPI-CUDA Bandwidth Test v5.8\n# Send Buffer on DEVICE (D) and Receive "
+                      "Buffer on DEVICE (D)\n"
+                      "# Size      Bandwidth (MB/s)\n4194304             6000.00\n",
+                      imported);
   const Compared compared(
       readers::as_run(imported, std::nullopt),
       launched(healthy_hosts(2), "benchmark: bw, memory: [H-H, D-D], size: 4MiB", steady(12)).run);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "readers/readers.hpp"
 #include "test_cluster.hpp"
 
 namespace gpupath::doctor {
@@ -295,9 +296,83 @@ TEST(Rules, EachFiresOnItsSickTwinAndNotOnItsHealthyOne) {
   }
 }
 
+/// Healthy fixtures, and the change that makes them sick.
+struct PastedTwin {
+  std::string rule;
+  Words files;
+  std::string healthy;
+  std::string sick;
+};
+
+std::vector<PastedTwin> pasted_twins() {
+  return {
+      {"nccl-sockets", {"nccl-log"}, "NET/IB/0/GDRDMA", "NET/Socket/0"},
+      {"nccl-no-gdr", {"nccl-log"}, "/GDRDMA", ""},
+      {"nccl-topo-file",
+       {"nccl-log"},
+       "Connected all rings",
+       "Could not open XML topology file /opt/topo.xml : Permission denied"},
+      {"no-subnet-manager", {"ibstat"}, "Active", "Initializing"},
+      {"port-rate", {"ibstatus"}, "400 Gb/sec (4X", "100 Gb/sec (1X"},
+      {"port-rate", {"ethtool"}, "Speed: 100000", "Speed: 25000"},
+      {"mtu", {"ibv-devinfo"}, "4096", "1024"},
+      {"gdr-module", {"lsmod"}, "nvidia_peermem         16384  0\n", ""},
+      {"iommu", {"kernel"}, "Passthrough", "Translated"},
+      {"pcie-width",
+       {"kernel"},
+       " (8.0 GT/s PCIe x8 link)",
+       ", limited by 8.0 GT/s PCIe x8 link at 0000:3a:00.0 (capable of 126.016 Gb/s with 8.0 GT/s "
+       "PCIe x16 link)"},
+      {"pcie-width",
+       {"query"},
+       "Current                   : 16x",
+       "Current                   : 8x"},
+      {"pcie-speed", {"lspci-fragment"}, "32GT/s (ok)", "16GT/s"},
+      {"xid", {"kernel"}, "): 31,", "): 79,"},
+      {"gpu-lost", {"query"}, ": None", ": Reset"},
+      {"gpu-ecc", {"query"}, "Uncorrectable            : 0", "Uncorrectable            : 3"},
+      {"gpu-remap", {"query"}, "Occurred        : No", "Occurred        : Yes"},
+      {"gpu-throttling", {"query"}, "Not Active", "Active"},
+      {"fabric-manager", {"query"}, "Completed", "In Progress"},
+      {"nvlink-down", {"nvlink"}, "25.01 GB/s", "<inactive>"},
+      {"copy-asymmetry", {"bandwidth-test"}, "26.1", "9.1"},
+      {"p2p-slow", {"p2p-test"}, "12.50", "0.50"},
+      {"curve-cliff", {"osu-collective"}, "16.00", "160.00"},
+      {"curve-decline",
+       {"osu"},
+       "20000.00\n131072              21000.00\n262144              22000.00\n524288              "
+       "23000.00",
+       "60000.00\n131072 48000.00\n262144 38000.00\n524288 30000.00"},
+      {"against-links", {"osu", "ibdev2netdev", "ethtool"}, "Speed: 100000", "Speed: 400000"},
+      {"side-by-side", {"perftest", "nccl-tests"}, "196.00", "796.00"},
+  };
+}
+
+TEST(Rules, EachFiresOnItsSickPasteAndNotOnItsHealthyOne) {
+  for (const auto& twin : pasted_twins()) {
+    std::string text;
+    for (const auto& name : twin.files)
+      text += read_text_file(FIXTURES "/pastes/" + name + ".txt", "paste", Bytes{1U << 20U});
+    for (const bool sick : {false, true}) {
+      if (sick) text.replace(text.find(twin.healthy), twin.healthy.size(), twin.sick);
+      readers::ImportedResults imported;
+      readers::read_paste("paste", text, imported);
+      const auto findings =
+          diagnose(analysis::summarize(readers::as_run(imported, std::nullopt)), imported.pasted)
+              .findings;
+      const auto fires = [&](const Finding& each) {
+        return each.rule == twin.rule && (each.severity != Severity::note || twin.rule == "mtu");
+      };
+      EXPECT_EQ(std::ranges::any_of(findings, fires), sick)
+          << twin.rule << " on " << twin.files.front();
+    }
+  }
+}
+
 TEST(Rules, EachHasTwinsAndAnEntryInTheManual) {
-  // doctor_cases_test.cpp has the twins of these.
-  std::set<std::string> tested{"incast", "incast-cleared", "polling"};
+  // doctor_cases_test.cpp and the threads among the fixtures have these.
+  std::set<std::string> tested{"incast", "incast-cleared", "polling", "cpu-cost", "unequal-ports"};
+  for (const auto& twin : pasted_twins()) tested.insert(twin.rule);
   for (const auto& twin : all_twins()) tested.insert(twin.rule);
   const auto manual = read_text_file(FIXTURES "/../../docs/doctor.md", "manual", Bytes{1U << 20U});
   for (const auto& rule : rule_names()) {

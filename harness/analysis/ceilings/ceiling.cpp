@@ -59,6 +59,10 @@ std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Band
     auto ceiling = collective_ceiling(cluster_, observed);
     if (!ceiling || !figure) return ceiling;
     const auto rating = judge(subject, *ceiling, figure->bytes_per_second);
+    // A paste may show only some of the NICs.
+    if (rating == Rating::suspect && is_imported(subject) &&
+        is_partial(cluster_.nodes[cluster_.ranks[subject.participants.front().rank].node]))
+      return std::nullopt;
     if (rating == Rating::normal || rating == Rating::suspect ||
         is_large_collective(subject, ceiling->rates.low))
       ceiling->verdict = rating;

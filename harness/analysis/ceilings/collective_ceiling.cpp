@@ -165,6 +165,8 @@ class CollectiveCeiling {
   }
 
   [[nodiscard]] Words devices_of(const Node& node, std::size_t role, bool as_observed) const {
+    // A paste does not show which NIC is next to which GPU.
+    if (is_partial(node) && rank_of(role).nic) return {port_name(node.nics[*rank_of(role).nic])};
     const bool rdma = carrier_on(node) == Path::rdma;
     auto devices = !as_observed
                        ? fabric::choose_devices(*subject_.transport(), node, rank_of(role)).names

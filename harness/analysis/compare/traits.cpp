@@ -147,7 +147,7 @@ std::vector<Traits> detailed_traits(const Summary& summary) {
   for (const auto& node : summary.info.cluster.nodes) {
     auto& traits = all.emplace_back();
     // Pasted text shows only some of a machine, so its counts say nothing.
-    for (const auto& [name, value] : node.numa.empty() ? node.system : traits_of(node))
+    for (const auto& [name, value] : is_partial(node) ? node.system : traits_of(node))
       traits.push_back(weigh(name, value));
     for (unsigned gpu = 0; gpu < node.gpus.size(); ++gpu)
       add_gpu(node, gpu, states[{node.name, gpu}], traits);

@@ -7,8 +7,9 @@ namespace {
 const std::vector<Rule>& all_rules() {
   static const auto rules = [] {
     std::vector<Rule> list;
-    for (const auto& more : {pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
-                             curve_rules(), collective_rules(), fleet_rules()})
+    for (const auto& more :
+         {health_rules(), pcie_rules(), nccl_rules(), gdr_rules(), peer_rules(), network_rules(),
+          host_rules(), curve_rules(), collective_rules(), import_rules(), fleet_rules()})
       list.insert(list.end(), more.begin(), more.end());
     return list;
   }();
@@ -51,6 +52,8 @@ void examine_hosts(const Rule& rule, const RuleInput& input, RuleOutput& all) {
       hosts_with[key].push_back(host.node.name);
       for (const auto& device : devices) sites[key].push_back({host.node.name, device});
     }
+    // A paste lacks most of a host, and its sections are listed instead.
+    if (is_partial(host.node) && host.node.pci.empty()) continue;
     for (const auto& each : out.unchecked) {
       if (std::ranges::count(all.unchecked, each) == 0) all.unchecked.push_back(each);
     }
@@ -109,13 +112,14 @@ Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
       finding.blame = rule.blame;
     }
   }
-  if (input.measured.empty() && summary.matrices.empty())
+  if (input.measured.empty() && summary.matrices.empty() && pasted.sections.empty())
     out.skip("paths, curves, contention and slow hosts",
              "they need measurements; give the doctor a results directory");
   sort_findings(out.findings);
   return {out.findings, out.unchecked,
           std::ranges::any_of(summary.cases, &CaseResult::simulated) ||
-              std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated)};
+              std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated),
+          out.judged};
 }
 
 Words rule_names() {

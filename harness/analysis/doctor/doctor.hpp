@@ -1,6 +1,8 @@
 // From snapshots and results to ranked causes.
 #pragma once
 
+#include <set>
+
 #include "analysis/figures/summary.hpp"
 #include "model/pasted.hpp"
 
@@ -58,6 +60,8 @@ struct Diagnosis {
   std::vector<Unchecked> unchecked;
   /// Whether any figure behind them came from a simulated GPU.
   bool simulated = false;
+  /// By `series_id`: the imported curves that a rule held against something other than a ceiling.
+  std::set<std::string> judged = {};
 };
 
 Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted = {});

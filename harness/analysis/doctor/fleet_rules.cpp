@@ -10,7 +10,7 @@ using enum Severity;
 void odd_node(const RuleInput& input, RuleOutput& out) {
   // Pasted text tells too little of a host to compare it.
   if (input.hosts.size() < 3 ||
-      std::ranges::any_of(input.hosts, [](const Host& host) { return host.node.numa.empty(); }))
+      std::ranges::any_of(input.hosts, [](const Host& host) { return is_partial(host.node); }))
     return;
   std::map<std::string, std::map<std::string, Words>> hosts_with;
   for (const auto& host : input.hosts) {

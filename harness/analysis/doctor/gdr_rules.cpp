@@ -38,7 +38,8 @@ void one_sided(const RuleInput& input, RuleOutput& out) {
   Words unable;
   const Node* example = nullptr;
   for (const auto& host : input.hosts) {
-    if (host.node.nics.empty()) continue;
+    // A paste may not show the GPUs of a host.
+    if (host.node.nics.empty() || (is_partial(host.node) && host.node.gpus.empty())) continue;
     (could_use_gdr(host.node) ? able : unable).push_back(host.node.name);
     if (could_use_gdr(host.node)) example = &host.node;
   }
@@ -57,7 +58,12 @@ void gpu_unable(const RuleInput& input, const Host& host, RuleOutput& out) {
            each->subject.messages() && is_between_hosts(each->subject);
   });
   for (unsigned gpu = 0; gpu < host.node.gpus.size(); ++gpu) {
-    if (!cannot_do_gdr(host.node.gpus[gpu])) continue;
+    // Copies inside a host say nothing of a wish for GPUDirect RDMA.
+    if (!cannot_do_gdr(host.node.gpus[gpu]) || (is_partial(host.node) && !host.cases.empty() &&
+                                                std::ranges::none_of(host.cases, [](auto* each) {
+                                                  return is_between_hosts(each->subject);
+                                                })))
+      continue;
     const bool any_can =
         std::ranges::any_of(input.hosts, [](const Host& each) { return could_use_gdr(each.node); });
     out.add(!any_can && !host.node.nics.empty() ? warning : note, fmt::format("GPU{}", gpu),
@@ -69,8 +75,15 @@ void gpu_unable(const RuleInput& input, const Host& host, RuleOutput& out) {
   }
 }
 
-void missing_module(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+void missing_module(const RuleInput& input, const Host& host, RuleOutput& out) {
   const auto& node = host.node;
+  const auto shows_gdr = [](const auto& entry) { return entry.second.uses_gdr; };
+  if (is_partial(node) && node.peer_memory == false &&
+      std::ranges::none_of(input.pasted.nccl_logs, shows_gdr))
+    return out.add(warning, "",
+                   "No peer-memory module is loaded. Unless the software uses dmabuf, no NIC can "
+                   "reach GPU memory.",
+                   module_fix);
   if (!could_use_gdr(node) || std::ranges::count(node.gpus, std::optional(true), &Gpu::dmabuf) > 0)
     return;
   if (!node.peer_memory || !node.cuda_driver)
@@ -81,7 +94,7 @@ void missing_module(const RuleInput& /*input*/, const Host& host, RuleOutput& ou
       problem, "",
       "No peer-memory module is loaded, and the GPU driver offers no dmabuf, so no NIC can reach "
       "GPU memory.",
-      "Run 'modprobe nvidia_peermem', or install the open kernel modules, which offer dmabuf.");
+      module_fix);
 }
 
 constexpr const char* distance_fix =
@@ -205,6 +218,24 @@ std::string iommu_fix(const Node& node) {
 void iommu(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   // Grace is built to translate, and pass-through breaks CUDA there before Linux 6.11.
   if (all_have_nvlink_to_host(host.node)) return;
+  bool has_faults = false;
+  for (const auto& event : host.node.health.events.value_or(std::vector<KernelEvent>{})) {
+    // A live machine's faults may be of any device.
+    const bool matters = is_partial(host.node) || !host.node.function(event.bus_id).bus_id.empty();
+    if (event.kind != KernelEvent::Kind::iommu_fault || event.old || !matters) continue;
+    has_faults = true;
+    out.add(warning, event.bus_id,
+            fmt::format("The IOMMU translates, and refused {} of this device. Peer traffic then "
+                        "hangs or corrupts data.",
+                        counted(event.count, "transfer")),
+            iommu_fix(host.node));
+  }
+  if (host.node.health.iommu_translates == true && !has_faults)
+    out.add(warning, "",
+            "The IOMMU translates addresses, which can slow peer traffic, or make it hang or "
+            "corrupt data.",
+            iommu_fix(host.node));
+  if (host.node.health.iommu_translates) return;
   for (const auto& device : devices_of(host.node)) {
     if (!device.function.iommu_translates)
       out.skip("the IOMMU's mode", "only a live machine with Linux 5.11 or later shows it");

@@ -85,6 +85,18 @@ constexpr const char* pinned_fix =
     "keep other work off the copying threads' cores and NUMA node.";
 
 void pageable(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  for (const auto* each : host.cases) {
+    if (!is_imported(each->subject) || !each->figures ||
+        analysis::host_memory_of(each->subject) != MemoryKind::host)
+      continue;
+    return out.add(warning, "",
+                   fmt::format("The {} GB/s are of pageable memory, which the CPU stages. They "
+                               "show its speed and its other work, and not the link's.",
+                               rounded(figure_of(each))),
+                   std::string("Measure the link with pinned memory, and the contention with "
+                               "'gpupath run memcpy-contention'. ") +
+                       pinned_fix);
+  }
   if (const auto worst = worst_under_load(host, MemoryKind::host); worst.share() < 0.7) {
     const auto pinned = worst_under_load(host, MemoryKind::pinned);
     const auto beside = std::ranges::any_of(host.cases,
@@ -150,6 +162,44 @@ void stalls(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
                        "avoid mapping and unmapping memory beside them.");
 }
 
+void asymmetry(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  const auto without_direction = [](const CaseResult& each) {
+    if (!analysis::is_gpu_set(each) || each.subject.participants.size() > 1 ||
+        each.subject.size.count < 16'000'000 || each.subject.local()->load ||
+        analysis::host_memory_of(each.subject) != MemoryKind::pinned ||
+        analysis::copies_both_ways(each.subject) ||
+        (each.subject.origin && !each.subject.origin->against.empty()))
+      return std::string();
+    auto bare = each.subject;
+    bare.parameters.erase("direction");
+    return case_id(bare);
+  };
+  Words gpus;
+  Results worst;
+  const auto share = [](const Results& both) { return figure_of(both[0]) / figure_of(both[1]); };
+  for (auto both : group(host.cases, without_direction)) {
+    std::ranges::sort(both, {}, figure_of);
+    // A figure below a known ceiling is reported as that.
+    if (both.size() != 2 || share(both) > 0.55 ||
+        (!is_imported(both[0]->subject) && both[0]->ceiling &&
+         both[0]->ceiling->verdict == analysis::Rating::low))
+      continue;
+    add_once(gpus, fmt::format("GPU{}", gpus_of(both[0]->subject).front()));
+    if (worst.empty() || share(both) < share(worst)) worst = both;
+  }
+  if (worst.empty()) return;
+  const auto slow = setting(*worst[0], "direction");
+  out.add(
+      warning, some_of(gpus),
+      fmt::format("Copies reach {} GB/s {}, but only {} {} ({:.0f}%), so the link can carry more.",
+                  rounded(figure_of(worst[1])), setting(*worst[1], "direction"),
+                  rounded(figure_of(worst[0])), slow, 100 * share(worst)),
+      fmt::format("Suspect {} host memory: bind the test to the GPU's NUMA node, and check the "
+                  "IOMMU and relaxed ordering.",
+                  slow == "h2d" ? "reads of" : "writes to"),
+      1 / share(worst));
+}
+
 void memory_channels(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto& controllers = host.node.memory_controllers;
   if (controllers.empty())
@@ -178,14 +228,28 @@ void governor(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
       "Run 'cpupower frequency-set -g performance'.");
 }
 
+constexpr const char* throttling_fix = "Check its cooling, its power cables and its power limit.";
+
 void throttling(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (unsigned gpu = 0; gpu < host.gpu_states.size(); ++gpu) {
     const auto reasons =
         host.gpu_states[gpu].value_or(GpuState{}).throttle_reasons.value_or(Words{});
+    const auto idle = host.node.health.of_gpu(gpu);
+    auto now = idle.throttle_reasons.value_or(Words{});
+    std::erase_if(now, [](const std::string& reason) {
+      return reason == "power-cap" || reason == "sync-boost";
+    });
+    if (now.empty() && idle.slowdown_temperature > 0U &&
+        idle.temperature >= idle.slowdown_temperature)
+      now = {"too hot"};
+    if (reasons.empty() && !now.empty())
+      out.add(warning, fmt::format("GPU{}", gpu),
+              fmt::format("It is throttled: {}{}.", join(now, ", "),
+                          idle.temperature ? fmt::format(", at {} C", *idle.temperature) : ""),
+              throttling_fix);
     if (reasons.empty()) continue;
     out.add(reasons == Words{"power-cap"} ? note : warning, fmt::format("GPU{}", gpu),
-            fmt::format("It was throttled under load: {}.", join(reasons, ", ")),
-            "Check its cooling, its power cables and its power limit.");
+            fmt::format("It was throttled under load: {}.", join(reasons, ", ")), throttling_fix);
   }
 }
 
@@ -196,6 +260,7 @@ std::vector<Rule> host_rules() {
           {"shared-core", shared_core},
           {"pageable-copies", pageable},
           {"copy-stalls", stalls},
+          {"copy-asymmetry", asymmetry, nullptr, Blame::symptom},
           {"memory-channels", memory_channels},
           {"cpu-governor", governor},
           {"gpu-throttling", throttling, nullptr, Blame::symptom}};

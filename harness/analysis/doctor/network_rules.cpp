@@ -36,7 +36,9 @@ void port_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto is_down = [](const Nic& nic) { return nic.state == PortState::down; };
   const auto nearest = gpu_nics(node);
   for (unsigned index = 0; index < node.nics.size(); ++index) {
-    if (!is_down(node.nics[index]) || node.nics[index].management) continue;
+    if (!is_down(node.nics[index]) || node.nics[index].management ||
+        node.nics[index].lacks_subnet_manager)
+      continue;
     const auto* const cost =
         std::ranges::all_of(node.nics, is_down)  ? ", and the host has none that is up"
         : std::ranges::count(nearest, index) > 0 ? ", so the GPU next to it must use a farther NIC"
@@ -44,6 +46,41 @@ void port_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     out.add(*cost != '\0' ? warning : note, node.nics[index].name,
             fmt::format("The port is down{}.", cost),
             "If it should be in use, check its cable, the switch port and the subnet manager.");
+  }
+}
+
+void no_subnet_manager(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  const auto& nics = host.node.nics;
+  // Beside working ports, it may be cabled to a fabric that is not in use.
+  const bool has_other = std::ranges::any_of(nics, [](const Nic& nic) {
+    return nic.state == PortState::active && nic.layer == LinkLayer::infiniband && !nic.management;
+  });
+  for (const auto& nic : nics) {
+    if (nic.lacks_subnet_manager && !nic.management)
+      out.add(has_other ? warning : problem, nic.name,
+              "The port has a link, but no subnet manager has set it up, so it carries no data.",
+              "Start opensm on one host of the fabric, or the subnet manager of a switch.");
+  }
+}
+
+void below_rated_speed(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  constexpr const char* fix = "Unless it is meant to, check the cable and the switch port's speed.";
+  for (const auto& nic : host.node.nics) {
+    // Two lanes are usual with a split cable.
+    if (nic.lanes == 1U && nic.line_rate && !nic.management)
+      out.add(warning, nic.name,
+              fmt::format("The port runs at {:g} Gb/s, on one lane of four.",
+                          nic.line_rate->gb_per_second() * 8),
+              "Reseat or replace the cable.", 4);
+  }
+  for (const auto& port : host.node.ports) {
+    if (!port.rated || !port.line_rate ||
+        port.line_rate->bytes_per_second >= port.rated->bytes_per_second)
+      continue;
+    out.add(warning, port.name,
+            fmt::format("The port runs at {:g} Gb/s, and offers {:g}.",
+                        port.line_rate->gb_per_second() * 8, port.rated->gb_per_second() * 8),
+            fix, port.rated->bytes_per_second / port.line_rate->bytes_per_second);
   }
 }
 
@@ -72,7 +109,7 @@ void port_down_unlike_peers(const RuleInput& input, RuleOutput& out) {
 
 void port_rate(const RuleInput& input, RuleOutput& out) {
   const auto gigabits = [](const Nic& nic) {
-    return nic.line_rate && !nic.model.empty() && !nic.management
+    return nic.line_rate && !nic.model.empty() && !nic.management && nic.lanes != 1U
                ? std::optional(nic.line_rate->gb_per_second() * 8)
                : std::nullopt;
   };
@@ -91,6 +128,12 @@ void port_rate(const RuleInput& input, RuleOutput& out) {
       },
       gigabits,
       [&](const std::string& host, const Nic& nic, double usual) {
+        // A paste does not show which ports serve storage, so only a lone slow one counts.
+        const auto& node = *std::ranges::find(input.summary.info.cluster.nodes, host, &Node::name);
+        const auto at = [&](double rate) { return std::ranges::count(node.nics, rate, gigabits); };
+        if (is_partial(node) &&
+            (at(*gigabits(nic)) > 1 || (at(usual) < 2 && input.hosts.size() < 3)))
+          return;
         out.add(warning, nic.name + " on " + host,
                 fmt::format("The port runs at {:g} Gb/s, and most of the same model at {:g}.",
                             *gigabits(nic), usual),
@@ -284,7 +327,8 @@ void polling(const RuleInput& input, RuleOutput& out) {
 std::vector<Rule> network_rules() {
   return {{"port-down", port_down, port_down_unlike_peers, Blame::hardware},
           {"bond-degraded", bond_degraded, nullptr, Blame::hardware},
-          {"port-rate", nullptr, port_rate, Blame::symptom},
+          {"no-subnet-manager", no_subnet_manager, nullptr, Blame::setting},
+          {"port-rate", below_rated_speed, port_rate, Blame::symptom},
           {"incast", nullptr, incast, Blame::fabric},
           {"incast-cleared", nullptr, incast_cleared},
           {"unstable-flow", nullptr, unstable, Blame::symptom},

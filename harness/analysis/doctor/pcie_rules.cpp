@@ -131,6 +131,51 @@ void speed(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::generation, out);
 }
 
+void report_loose_links(const RuleInput& input, unsigned PcieLink::*part, RuleOutput& out) {
+  std::map<std::string, Words> devices_with;
+  std::map<std::string, const LooseLink*> examples;
+  for (const auto& link : input.pasted.links) {
+    if (link.trained.*part >= link.capable.*part) continue;
+    if (link.among_many) {
+      const Unchecked unnamed{"the links of unnamed devices",
+                              "some are below their capability, as many are by design; paste "
+                              "'lspci -vv -s BUS_ID' of the GPU or NIC"};
+      if (std::ranges::count(out.unchecked, unnamed) == 0) out.unchecked.push_back(unnamed);
+      continue;
+    }
+    const auto key = name_of(link.trained) + name_of(link.capable);
+    add_once(devices_with[key], link.device);
+    examples[key] = &link;
+  }
+  for (const auto& [key, link] : examples) {
+    const bool may_idle = part == &PcieLink::generation && link->trained.generation <= 2 &&
+                          !contains(link->device, "NIC");
+    const double most =
+        analysis::pcie_rates(link->trained.rate(), link->trained.rate(), std::nullopt).high / 1e9;
+    auto better = link->trained;
+    better.*part = link->capable.*part;
+    out.add(
+        may_idle ? note : warning, some_of(devices_with[key]),
+        fmt::format(
+            "The link is {}, and the device can do {}. That carries at most {} GB/s ({} Gb/s).",
+            name_of(link->trained), name_of(link->capable), rounded(most), rounded(8 * most)),
+        may_idle
+            ? "An idle GPU lowers its speed, which is harmless. Read the link again under load."
+            : "If this is the slow GPU or NIC, check that its slot can do as much, and reseat it.",
+        may_idle ? std::nullopt
+                 : std::optional(better.rate().bytes_per_second /
+                                 link->trained.rate().bytes_per_second));
+  }
+}
+
+void loose_width(const RuleInput& input, RuleOutput& out) {
+  report_loose_links(input, &PcieLink::width, out);
+}
+
+void loose_speed(const RuleInput& input, RuleOutput& out) {
+  report_loose_links(input, &PcieLink::generation, out);
+}
+
 void nic_slot(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& link : links_of(host)) {
     // With Data Direct, the NIC's own link serves only host memory.
@@ -262,8 +307,8 @@ void ordering(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
 }  // namespace
 
 std::vector<Rule> pcie_rules() {
-  return {{"pcie-width", width, nullptr, Blame::hardware},
-          {"pcie-speed", speed, nullptr, Blame::hardware},
+  return {{"pcie-width", width, loose_width, Blame::hardware},
+          {"pcie-speed", speed, loose_speed, Blame::hardware},
           {"pcie-nic-slot", nic_slot},
           {"pcie-shared-uplink", shared_uplink},
           {"gpu-contention", contention, nullptr, Blame::symptom},

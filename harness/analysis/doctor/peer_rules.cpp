@@ -83,23 +83,35 @@ void slow(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     bare.parameters.erase("peer_access");
     return case_id(bare);
   };
+  Words pairs;
+  std::array<double, 2> worst{1, 1};
   for (auto both : group(host.cases, without_access)) {
     std::ranges::sort(both, {},
                       [](auto* each) { return analysis::uses_peer_access(each->subject); });
     if (both.size() != 2 || figure_of(both[1]) > 0.5 * figure_of(both[0])) continue;
-    out.add(problem, pair_name(*both[1]),
-            fmt::format("With peer access it copies at {} GB/s, and without at {}.",
-                        rounded(figure_of(both[1])), rounded(figure_of(both[0]))),
-            fabric::advice::broken_peer_access, figure_of(both[0]) / figure_of(both[1]));
+    add_once(pairs, pair_name(*both[1]));
+    if (figure_of(both[0]) / figure_of(both[1]) > worst[0] / worst[1])
+      worst = {figure_of(both[0]), figure_of(both[1])};
   }
+  if (pairs.empty()) return;
+  out.add(problem, some_of(pairs),
+          fmt::format("With peer access it copies at {} GB/s, and without at {}.",
+                      rounded(worst[1]), rounded(worst[0])),
+          fabric::advice::broken_peer_access, worst[0] / worst[1]);
 }
 
 void nvlink_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  std::vector<GpuState> states;
   unsigned most_up = 0;
-  for (const auto& state : host.gpu_states)
-    most_up = std::max(most_up, state.value_or(GpuState{}).nvlinks_up.value_or(0));
   for (unsigned gpu = 0; gpu < host.gpu_states.size(); ++gpu) {
-    const auto state = host.gpu_states[gpu].value_or(GpuState{});
+    const auto idle = host.node.health.of_gpu(gpu);
+    auto& state = states.emplace_back(host.gpu_states[gpu].value_or(GpuState{}));
+    if (!state.nvlinks && !host.node.gpus[gpu].mig)
+      std::tie(state.nvlinks, state.nvlinks_up) = std::tie(idle.nvlinks, idle.nvlinks_up);
+    most_up = std::max(most_up, state.nvlinks_up.value_or(0));
+  }
+  for (unsigned gpu = 0; gpu < states.size(); ++gpu) {
+    const auto& state = states[gpu];
     // MIG turns the links off.
     if (state.mig == true || !state.nvlinks || !state.nvlinks_up ||
         state.nvlinks_up >= state.nvlinks)

@@ -34,6 +34,8 @@ struct RuleInput {
 struct RuleOutput {
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;
+  /// As in Diagnosis.
+  std::set<std::string> judged;
 
   void add(Severity severity, std::string subject, std::string evidence, std::string fix,
            std::optional<double> gain = {}) {
@@ -58,7 +60,10 @@ struct Rule {
 
 // Each is defined in the file of its name.
 std::vector<Rule> pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
-    curve_rules(), collective_rules(), fleet_rules();
+    curve_rules(), collective_rules(), fleet_rules(), nccl_rules(), health_rules(), import_rules();
+
+constexpr const char* module_fix =
+    "Run 'modprobe nvidia_peermem', or install the open kernel modules, which offer dmabuf.";
 
 /// A GPU or an RDMA NIC.
 struct Device {
@@ -88,6 +93,11 @@ std::vector<Results> group(const Results& results, Key key) {
   all.reserve(groups.size());
   for (auto& entry : groups) all.push_back(std::move(entry.second));
   return all;
+}
+
+/// The subject of a finding that stands for `count` like ones.
+inline std::string and_more(const std::string& first, std::size_t count) {
+  return count > 1 ? fmt::format("{}, and {} more", first, count - 1) : first;
 }
 
 inline double figure_of(const CaseResult* result) {

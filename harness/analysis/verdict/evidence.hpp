@@ -69,6 +69,7 @@ void judge_pairs(Evidence& evidence);
 void judge_shared_cases(Evidence& evidence);
 void judge_errors(Evidence& evidence);
 void judge_silent_hosts(Evidence& evidence);
+void judge_imports(Evidence& evidence, const doctor::Diagnosis& diagnosis);
 void judge_coverage(Evidence& evidence);
 
 /// How many cases have a figure.

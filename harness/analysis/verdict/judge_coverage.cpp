@@ -36,7 +36,7 @@ void add_missing_cases(Evidence& evidence) {
   };
   std::map<std::pair<Status, Cause>, Missing> by_cause;
   for (const auto& each : summary.cases) {
-    if (each.figures || went_wrong(each)) continue;
+    if (each.figures || went_wrong(each) || is_imported(each.subject)) continue;
     const auto cause = each.reason.cause;
     if (is_not_needed(summary.info, each) ||
         (each.status == Status::skipped && expect && !each.subject.expect)) {

@@ -90,8 +90,7 @@ void PairTest::add(const Evidence& evidence, const CaseResult& result) {
 std::optional<double> PairTest::least_share() const {
   if (const auto given = fleet_share_of(*example_)) return given;
   // Latency differs with the number of switches, and gpu-nic with the distance, by design.
-  if (example_->metric != Metric::bandwidth || pattern_of(*example_) == Pattern::gpu_nic ||
-      is_imported(*example_))
+  if (example_->metric != Metric::bandwidth || pattern_of(*example_) == Pattern::gpu_nic)
     return std::nullopt;
   if (matrix_ != nullptr) return slow_pair_threshold;
   if (example_->size.count < 1U << 20U) return std::nullopt;
@@ -226,7 +225,9 @@ bool is_judged_in_pairs(const Summary& summary, const CaseResult& result) {
   const auto is_placed = [&](const Participant& who) {
     return who.rank < summary.info.cluster.ranks.size();
   };
-  if (!subject.messages() || hosts_of(subject).size() < 2 || !std::ranges::all_of(ends, is_placed))
+  // An import does not name its partner host.
+  if (!subject.messages() || is_imported(subject) || hosts_of(subject).size() < 2 ||
+      !std::ranges::all_of(ends, is_placed))
     return false;
   return has_independent_flows(subject) ? result.figures.has_value()
                                         : ends.size() == 2 && !is_concurrent(pattern_of(subject));

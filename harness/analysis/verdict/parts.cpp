@@ -8,7 +8,7 @@ std::string describe_part(const Node& node, const std::string& device) {
   const auto name = [&](std::string text, const std::string& model, const PciLocation& pci,
                         const std::string& key) {
     if (!model.empty()) text += " (" + model + ")";
-    if (!pci.bus_id.empty()) text += " at " + pci.bus_id;
+    if (!pci.bus_id.empty() && pci.bus_id != device) text += " at " + pci.bus_id;
     if (const auto serial = lookup(node.serials, key)) text += ", " + *serial;
     return text;
   };

@@ -50,7 +50,9 @@ std::vector<Fault> condense(std::vector<Fault> faults) {
   std::vector<Fault> kept;
   for (auto& fault : faults) {
     // Each of these has a cause of its own.
-    const bool distinct = fault.rule == "inventory" || fault.rule == "not-measured";
+    const bool distinct = fault.rule == "inventory" || fault.rule == "xid" ||
+                          (fault.rule == "not-judged" && fault.place == Place::unknown) ||
+                          fault.rule == "not-measured";
     if (positions
             .try_emplace({fault.rule, fault.place, fault.hosts,
                           fault.device + (distinct ? fault.evidence : "")},
@@ -129,6 +131,7 @@ Verdict judge(const Summary& summary, const Pasted& pasted) {
   move_shared_faults_to_setup(evidence);
   judge_pairs(evidence);
   judge_shared_cases(evidence);
+  judge_imports(evidence, verdict.diagnosis);
   judge_coverage(evidence);
 
   auto faults = evidence.take_faults();

@@ -5,6 +5,7 @@
 #include "cli/inputs.hpp"
 #include "cli/terminal.hpp"
 #include "report/sections/findings.hpp"
+#include "report/sections/paste.hpp"
 #include "report/sections/verdict.hpp"
 #include "store/results_directory.hpp"
 
@@ -20,14 +21,18 @@ ExitStatus execute(const DoctorOptions& options) {
   auto imported = read_files(stored ? Words{} : options.inputs, options.topology);
   if (options.inputs.empty() && !options.topology)
     imported.nodes.push_back(load_node(std::nullopt));
-  const auto summary = analysis::summarize(stored ? store::read_run(options.inputs.front())
-                                                  : readers::as_run(imported, std::nullopt));
+  const auto pasted = imported.pasted;
+  const auto summary =
+      analysis::summarize(stored ? store::read_run(options.inputs.front())
+                                 : readers::as_run(std::move(imported), std::nullopt));
   for (const auto& warning : summary.warnings)
     std::cerr << "gpupath: warning: " << printable(warning) << '\n';
 
-  const auto verdict = analysis::judge(summary, imported.pasted);
+  const auto verdict = analysis::judge(summary, pasted);
   if (options.json) {
-    report::print_diagnosis_json(std::cout, verdict);
+    report::print_diagnosis_json(std::cout, verdict, pasted);
+  } else if (!pasted.sections.empty()) {
+    report::write_text(std::cout, report::describe_paste(verdict, pasted), output_style());
   } else {
     report::Document document;
     report::add_verdict(document, verdict);

@@ -10,9 +10,9 @@ namespace gpupath::cli {
 
 ExitStatus execute(const ImportOptions& options) {
   auto imported = read_files(options.files, options.topology);
-  if (imported.measurements.empty())
-    throw InputError(
-        "these files hold no figures; 'gpupath doctor' reads lspci and nvidia-smi on their own");
+  if (!imported.has_figures())
+    throw InputError(join(imported.notes, "\n") + (imported.notes.empty() ? "" : "\n") +
+                     "these files hold no figures; 'gpupath doctor' reads the others on their own");
   auto run = readers::as_run(std::move(imported), options.memory);
   run.info.label = options.label;
   run.info.command = options.command;

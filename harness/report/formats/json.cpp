@@ -75,7 +75,8 @@ Words print_json(std::ostream& out, const Run& run, Style /*style*/) {
   return summary.warnings;
 }
 
-void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict) {
+void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict,
+                          const Pasted& pasted) {
   auto json = verdict_json(verdict);
   json["findings"] = Json::array();
   for (const auto& each : verdict.diagnosis.findings) {
@@ -85,6 +86,16 @@ void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict) {
                                 {"evidence", each.evidence},
                                 {"fix", each.fix},
                                 {"gain", or_null(each.gain)}});
+  }
+  json["sections"] = Json::array();
+  for (const auto& each : pasted.sections) {
+    json["sections"].push_back({{"file", each.file},
+                                {"first_line", each.first_line},
+                                {"last_line", each.last_line},
+                                {"tool", each.tool},
+                                {"host", each.host},
+                                {"understood", each.understood},
+                                {"summary", each.summary}});
   }
 
   print(out, json);

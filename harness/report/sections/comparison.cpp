@@ -26,7 +26,7 @@ std::string describe_stretch(const compare::Stretch& stretch) {
                      is_change(stretch.outcome) ? ratios : "");
 }
 
-Paragraph headline_of(const Comparison& comparison) {
+Paragraph summary_line(const Comparison& comparison) {
   Words counts;
   for (const auto outcome :
        {Outcome::slower, Outcome::faster, Outcome::same, Outcome::cannot_tell}) {
@@ -84,7 +84,7 @@ void add_lone_cases(Document& out, const std::string& side,
 
 std::vector<Paragraph> conclusions_of(const Comparison& comparison) {
   constexpr std::size_t most_conclusions = 6;
-  std::vector<Paragraph> lines{headline_of(comparison)};
+  std::vector<Paragraph> lines{summary_line(comparison)};
   for (const auto& note :
        std::span(comparison.pooled).first(std::min(most_conclusions, comparison.pooled.size())))
     lines.push_back({note});

@@ -14,6 +14,7 @@ void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t
 void add_unchecked(Document& out, const doctor::Diagnosis& diagnosis);
 
 /// In json.cpp.
-void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict);
+void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict,
+                          const Pasted& pasted);
 
 }  // namespace gpupath::report

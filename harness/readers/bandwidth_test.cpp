@@ -1,0 +1,72 @@
+#include <set>
+
+#include "readers/tools.hpp"
+
+namespace gpupath::readers {
+namespace {
+
+bool is_copy_heading(const Line& line) {
+  return line.word(1) == "to" && line.has("Bandwidth, ") && line.has("Device(s)");
+}
+
+Contents read_bandwidth_test(const Section& section) {
+  Contents contents;
+  Case subject;
+  subject.benchmark = "memcpy";
+  subject.kind = LocalSettings{Layout::gpu_set};
+  subject.origin = {Tool::bandwidth_test, {}};
+  subject.participants = {{"", 0, 0}};
+  double unit = 0;
+  bool wanted = false;
+  std::set<std::string> seen;
+  for (const auto& line : section.lines) {
+    if (const auto gpu = count_after(line.text, "Device ");
+        line.word(0) == "Device" && line.word(1).ends_with(':') && gpu && gpu < 64U) {
+      contents.host().gpus.resize(*gpu + 1);
+      contents.host().gpus[*gpu].name = line.value();
+      subject.participants[0].gpu = gpu;
+    } else if (is_copy_heading(line)) {
+      wanted = line.has("Host") && count_after(line.text, "Bandwidth, ") == 1U;
+      if (!wanted)
+        add_once(
+            contents.notes,
+            "bandwidthTest's copies within a GPU, and its sums over several GPUs, are left out");
+      subject.parameters = {{"direction", line.word(0) == "Host" ? "h2d" : "d2h"},
+                            {"engine", "ce"},
+                            {"host_memory", "pinned"}};
+      unit = 0;
+    } else if (line.has("PAGEABLE Memory") || line.text.starts_with("Write-Combined")) {
+      subject.parameters["host_memory"] = line.has("PAGEABLE") ? "pageable" : "write-combined";
+    } else if (line.text.starts_with("Transfer Size")) {
+      // The versions that print MB mean 2^20 bytes.
+      unit = line.has("GB/s") ? 1e9 : 1U << 20U;
+      if (!seen.insert(case_id(subject)).second)
+        subject.origin->source = std::to_string(line.number);
+    } else if (unit > 0 && line.words.size() == 2 && line.starts_with_numbers()) {
+      line.taken = true;
+      auto row = subject;
+      row.size = {*as_count(line.words[0])};
+      if (wanted && contains(line.words[1], "."))
+        add_figure(contents, row, *as_number(line.words[1]) * unit);
+    } else {
+      unit = 0;
+    }
+  }
+  if (contents.measurements.empty())
+    section.refuse(section.lines.front(),
+                   "this run of bandwidthTest has no copy between one GPU and its host");
+  return contents;
+}
+
+Cue bandwidth_test_cue(const Line& line) {
+  if (line.text.starts_with("[CUDA Bandwidth Test]")) return Cue::title;
+  return is_copy_heading(line) ? Cue::part : Cue::none;
+}
+
+}  // namespace
+
+ToolReader bandwidth_test() {
+  return {"bandwidthTest", bandwidth_test_cue, read_bandwidth_test};
+}
+
+}  // namespace gpupath::readers

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <ctime>
 #include <optional>
 #include <span>
 
@@ -158,6 +159,14 @@ std::string format_significant(double value, int digits) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value,
                                      std::chars_format::fixed, std::max(0, digits - whole_digits))
                            .ptr};
+}
+
+std::string utc_now() {
+  const auto now = std::time(nullptr);
+  std::tm parts{};
+  ::gmtime_r(&now, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
 }  // namespace gpupath

@@ -69,4 +69,7 @@ std::string format_duration(Seconds time);
 /// At least `digits` significant digits, with no exponent; "unknown" for what is no finite number.
 std::string format_significant(double value, int digits);
 
+/// As 2026-01-31T12:00:00Z.
+std::string utc_now();
+
 }  // namespace gpupath

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <ctime>
-
 #include "benchmarks/registry.hpp"
 #include "build_settings.hpp"
 #include "cli/installation.hpp"
@@ -58,14 +56,6 @@ readers::ImportedResults read_files(const Words& files,
   }
   if (!files.empty()) readers::require_usable(imported);
   return imported;
-}
-
-std::string utc_now() {
-  const auto now = std::time(nullptr);
-  std::tm parts{};
-  ::gmtime_r(&now, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
 Cluster imagine_cluster(const Node& node, std::size_t count, const config::Config& config) {

@@ -26,9 +26,6 @@ Node load_node(const std::optional<std::string>& topology_file);
 readers::ImportedResults read_files(const Words& files,
                                     const std::optional<std::string>& topology_file);
 
-/// In UTC, as RunInfo::started.
-std::string utc_now();
-
 /// Copies of `node`, which take the names that the config gives to hosts, then numbers.
 Cluster imagine_cluster(const Node& node, std::size_t count, const config::Config& config);
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "benchmarks/registry.hpp"
 #include "cli/flags.hpp"
 #include "cli/osu_arguments.hpp"
+#include "health/check.hpp"
 #include "launch/host_probe.hpp"
 #include "run/supervisor.hpp"
 
@@ -59,6 +61,32 @@ void add_run(CLI::App& app, RunOptions& run) {
                "Requeue the Slurm job when SIGUSR1 warns of its time limit")
       ->needs("--resume");
   app.add_flag("--dry-run", run.dry_run, "Probe the hosts and print the plan, but measure nothing");
+}
+
+void add_locate(CLI::App& app, RunOptions& run) {
+  add_run(app, run);
+  app.remove_option(app.get_option("config"));
+  app.remove_option(app.get_option("--dry-run"));
+  auto& search = run.search.emplace();
+  add_option(app, "--collective", "NAME",
+             "Search with this collective, such as allreduce, in place of messages",
+             [&](const std::string& text) {
+               Words known;
+               for (const auto& spec : benchmarks::specs()) {
+                 if (spec.collective && spec.collective->input != Collective::Part::nothing)
+                   known.push_back(spec.name);
+               }
+               search.collective = known.at(find_word("collective", text, known));
+             });
+  add_option(app, "--memory", "H|D", "Default: D where every host can do GPUDirect RDMA",
+             [&](const std::string& text) {
+               search.memory = parse_memory(text);
+               if (search.memory->sender != search.memory->receiver)
+                 throw InputError("both ends must have the same");
+             });
+  add_option(app, "--switches", "FILE",
+             "Lines of 'SWITCH HOSTS', or Slurm's topology.conf (default: the job's topology)",
+             store_in(search.switches));
 }
 
 CLI::Option* add_nodes(CLI::App& app, const std::string& help, unsigned& nodes) {
@@ -139,14 +167,33 @@ void add_report(CLI::App& app, ReportOptions& options) {
       ->required();
 }
 
-void add_check(CLI::App& app, CheckOptions& options) {
-  add_option(app, "directory", "DIR", "A results directory", store_in(options.directory))
-      ->required();
+void add_verdict_options(CLI::App& app, CheckOptions& options) {
   add_option(app, "--expect", "FILE",
-             "From 'gpupath expect', or a config; in place of the run's own",
+             "From 'gpupath expect', or a config; in place of any of the run's own",
              store_in(options.expect));
   add_choice<CheckFormat>(app, "--format", "Default: table; drain lists the faulty hosts",
                           options.format);
+  add_option(app, "-o,--output", "FILE", "Replace this file in one step, and print nothing",
+             store_in(options.output));
+}
+
+void add_check(CLI::App& app, CheckOptions& options) {
+  add_option(app, "directory", "DIR", "A results directory", store_in(options.directory))
+      ->required();
+  add_verdict_options(app, options);
+}
+
+void add_health(CLI::App& app, HealthOptions& options) {
+  add_option(app, "--deadline", "TIME", "When to answer at the latest (default: 20s)",
+             [&](const std::string& text) {
+               options.deadline = parse_duration(text);
+               if (options.deadline < Seconds{1}) throw InputError("it must be at least 1s");
+             });
+  add_option(app, "--since", "TIME",
+             "Errors in the kernel's log from before this are old (default: 1h)",
+             [&](const std::string& text) { options.since = parse_duration(text); });
+  app.add_flag("--passive", options.passive, "Read the signals, and measure nothing");
+  add_verdict_options(app, options.check);
 }
 
 /// CLI11 would only say that the word was not expected.
@@ -211,6 +258,18 @@ Options parse_command_line(const Words& command) {
   add_check(
       add_command("check", "Say which hosts of a run are healthy, faulty or inconclusive", check),
       check);
+  HealthOptions checked;
+  checked.command = command;
+  add_health(add_command("health", "Say whether this node is fit for the next job", checked),
+             checked);
+  HealthOptions examiner;
+  examiner.is_examiner = true;
+  add_health(*add_command(health::examine_subcommand, "", examiner).group(""), examiner);
+  RunOptions locate;
+  locate.command = command;
+  add_locate(
+      add_command("locate", "Find the slow host, NIC, link or switch, in a few rounds", locate),
+      locate);
   add_option(add_command("expect", "Print expectations learnt from a good run or node", expect),
              "directory", "DIR", "A results directory (default: this machine)",
              store_in(expect.directory));

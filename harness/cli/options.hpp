@@ -13,6 +13,7 @@
 #include "report/formats/formats.hpp"
 #include "report/formats/nccl_tests.hpp"
 #include "report/formats/osu.hpp"
+#include "topology/kernel_events.hpp"
 
 namespace gpupath::cli {
 
@@ -21,6 +22,13 @@ struct ConfigOptions {
   std::optional<std::string> file;
   Words assignments;
   std::optional<std::string> transport;
+};
+
+struct SearchOptions {
+  std::optional<std::string> collective;
+  std::optional<MemoryPair> memory;
+  /// A file of hosts and their leaf switches.
+  std::optional<std::string> switches;
 };
 
 struct RunOptions {
@@ -36,6 +44,8 @@ struct RunOptions {
   bool retry_failed = false;
   bool requeue = false;
   bool full = false;
+  /// For `locate`, which has no config of its own.
+  std::optional<SearchOptions> search;
   /// The whole command line, to be stored.
   Words command;
 };
@@ -107,6 +117,18 @@ struct CheckOptions {
   std::string directory;
   std::optional<std::string> expect;
   CheckFormat format = CheckFormat::table;
+  std::optional<std::filesystem::path> output;
+};
+
+struct HealthOptions {
+  Seconds deadline{20};
+  Seconds since = topology::usual_recency;
+  bool passive = false;
+  /// Without a directory.
+  CheckOptions check;
+  /// For the process that does the work.
+  bool is_examiner = false;
+  Words command;
 };
 
 struct ExpectOptions {
@@ -167,8 +189,8 @@ struct PrintOptions {
 using Options =
     std::variant<PrintOptions, VersionOptions, ListOptions, RunOptions, SubmitOptions, PlanOptions,
                  TopoOptions, DoctorOptions, ImportOptions, ShowOptions, CompareOptions,
-                 ReportOptions, CheckOptions, ExpectOptions, DropInOptions, NcclTestsOptions,
-                 ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+                 ReportOptions, CheckOptions, HealthOptions, ExpectOptions, DropInOptions,
+                 NcclTestsOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
 
 /// Started through a link named as an OSU or nccl-tests program, gpupath has that command.
 Words with_linked_command(Words command);

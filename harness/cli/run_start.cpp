@@ -6,13 +6,16 @@
 #include <iostream>
 
 #include "analysis/verdict/verdict.hpp"
+#include "benchmarks/registry.hpp"
 #include "cli/installation.hpp"
 #include "cli/terminal.hpp"
+#include "config/hosts.hpp"
 #include "config/secrets.hpp"
 #include "fabric/nccl/settings.hpp"
 #include "fabric/variables.hpp"
 #include "plan/changes.hpp"
 #include "plan/planner.hpp"
+#include "plan/search_plan.hpp"
 #include "report/formats/formats.hpp"
 #include "run/allow_list.hpp"
 
@@ -85,7 +88,8 @@ RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, cons
   info.cluster = plan.cluster;
   info.expect = loaded.config.expect;
   info.repeats = plan.repeats;
-  info.planned = case_count(plan) * plan.repeats + plan.skipped.size();
+  info.planned =
+      info.purpose == Purpose::locate ? 0 : case_count(plan) * plan.repeats + plan.skipped.size();
   return info;
 }
 
@@ -95,13 +99,51 @@ RunStart::RunStart(const RunOptions& options) {
   if (options.resume) writer = store::ResultsWriter::reopen(options.output.value());
   if (writer) stored = store::read_run(writer->directory());
   const auto& given = options.config;
-  loaded = stored && !given.file && given.assignments.empty() && !given.transport
+  if (stored && options.search && stored->info.purpose != Purpose::locate)
+    throw InputError(quote(writer->directory().string()) +
+                     " holds a run, and no search; go on with 'gpupath run --resume'");
+  purpose = stored ? stored->info.purpose : options.search ? Purpose::locate : Purpose::benchmarks;
+  // A search's config follows from its hosts.
+  loaded = purpose == Purpose::locate ? (stored ? load_config(stored->info) : LoadedConfig{})
+           : stored && !given.file && given.assignments.empty() && !given.transport
                ? config_to_resume(stored->info)
                : load_config(given);
   if (stored && !options.label.empty() && options.label != stored->info.label)
     std::cerr << "gpupath: warning: a resumed run keeps its label, " << quote(stored->info.label)
               << '\n';
   if (!stored && options.output) store::require_unused(*options.output);
+}
+
+void RunStart::prepare_search(const RunOptions& options, Cluster& cluster) {
+  if (cluster.nodes.size() < 2)
+    throw InputError(
+        "a search needs two hosts, and best four; name them with --hosts, or check this one with "
+        "'gpupath health'");
+  const auto search = options.search.value_or(SearchOptions{});
+  const auto switches =
+      search.switches ? config::parse_switches(
+                            read_text_file(*search.switches, "file of switches", Bytes{16U << 20U}),
+                            *search.switches)
+                      : Environment{};
+  for (auto& node : cluster.nodes)
+    node.leaf_switch = lookup(switches, node.name).value_or(node.leaf_switch);
+  if (search.switches && std::ranges::none_of(cluster.nodes, [&](const Node& node) {
+        return switches.contains(node.name);
+      }))
+    throw InputError(fmt::format("{} names none of the hosts, such as {}", quote(*search.switches),
+                                 quote(cluster.nodes.front().name)));
+  if (stored) return;
+  const auto& given = options.config;
+  loaded.source = {
+      "locate",
+      plan::search_config(cluster, search.collective, search.memory, given.transport.has_value()),
+      given.assignments, given.transport};
+  loaded.config = config::load(loaded.source, benchmarks::specs());
+  const auto is_one_figure = [](const config::Test& test) {
+    return test.sizes.size() == 1 && test.parameters.size() == 1;
+  };
+  if (loaded.config.repeats > 1 || !std::ranges::all_of(loaded.config.tests, is_one_figure))
+    throw InputError("--set: a search takes one value of each key, and no repeats");
 }
 
 Plan RunStart::make_plan(const Words& hosts, Cluster cluster) const {
@@ -124,6 +166,7 @@ Plan RunStart::make_plan(const Words& hosts, Cluster cluster) const {
 }
 
 run::Recorder RunStart::record(const RunOptions& options, const Plan& plan, RunInfo known) {
+  known.purpose = purpose;
   return {writer ? std::move(*writer)
                  : store::ResultsWriter(options.output,
                                         describe_run(options, loaded, plan, std::move(known))),

@@ -13,6 +13,9 @@ class RunStart {
   /// Claims a stored run's directory. If the user names no config, the stored one is used.
   explicit RunStart(const RunOptions& options);
 
+  /// Gives a new search its config, and the hosts their switches. Throws InputError.
+  void prepare_search(const RunOptions& options, Cluster& cluster);
+
   /// For `cluster`; when resuming, for the stored one. Throws InputError, naming the change, if
   /// that would not be the same run.
   [[nodiscard]] Plan make_plan(const Words& hosts, Cluster cluster) const;
@@ -24,6 +27,7 @@ class RunStart {
   std::optional<store::ResultsWriter> writer;
   std::optional<Run> stored;
   LoadedConfig loaded;
+  Purpose purpose = Purpose::benchmarks;
 };
 
 /// Prints the summary, from what was stored.

@@ -74,6 +74,9 @@ class Device {
   virtual std::unique_ptr<Buffer> allocate(MemoryKind kind, Bytes size) = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
 
+  /// A descriptor through which a NIC can reach that device memory; -1 if the driver offers none.
+  virtual int export_dmabuf(View memory) = 0;
+
   /// Lets this GPU reach `peer`'s memory directly. False if the driver says that it cannot.
   virtual bool enable_peer_access(Device& peer) = 0;
   virtual void disable_peer_access(Device& peer) noexcept = 0;

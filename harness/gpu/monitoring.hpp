@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "gpu/device.hpp"
 #include "model/gpu_state.hpp"
 #include "model/node.hpp"
 
@@ -19,5 +20,10 @@ std::string read_serials(const std::string& bus_id);
 /// Adds its name, its NVLinks and its modes. Without NVML, it changes nothing. `sysfs` tells what
 /// an NVLink leads to, where the driver is too old to say.
 void add_monitor_view(Gpu& gpu, const std::filesystem::path& sysfs);
+
+GpuHealth read_gpu_health(const std::string& bus_id);
+
+/// Every GPU of the host, without starting CUDA, which can take seconds. It has no driver version.
+Inventory monitored_gpus();
 
 }  // namespace gpupath::gpu

@@ -46,7 +46,7 @@ Answer<Record> listen(Process& process, const Command& command, std::string_view
 template <typename Record>
 std::vector<Answer<Record>> ask(const std::vector<Command>& commands, std::string_view marker,
                                 Seconds timeout) {
-  constexpr std::size_t at_once = 32;
+  constexpr std::size_t at_once = 64;
   std::vector<Answer<Record>> answers;
   std::deque<Process> running;
   std::deque<Clock::time_point> deadlines;

@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <thread>
 #include <vector>
 
 #include "base/errors.hpp"
@@ -102,6 +103,13 @@ Process::~Process() {
     send_stop_signal(pid_, signal);
     for (const auto deadline = after(patience); !reap() && Clock::now() < deadline;) pump(20);
   }
+}
+
+void Process::kill() {
+  if (!reap()) send_stop_signal(pid_, SIGKILL);
+  for (const auto deadline = after(Seconds{0.2}); !reap() && Clock::now() < deadline;)
+    std::this_thread::sleep_for(std::chrono::milliseconds{2});
+  wait_status_ = wait_status_.value_or(SIGKILL);
 }
 
 bool Process::reap() {

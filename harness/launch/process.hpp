@@ -62,6 +62,9 @@ class Process {
   void send(const std::string& text) { input_ += text; }
 
   Event next(Clock::time_point deadline);
+  /// At once. One that is stuck in a driver is left behind, and not waited for again.
+  void kill();
+
   /// Whether a signal holds it still.
   [[nodiscard]] bool is_stopped() const;
 

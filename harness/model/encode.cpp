@@ -16,10 +16,22 @@ concept Plain = std::is_arithmetic_v<Type> || std::is_same_v<Type, std::string> 
 struct Writer {
   Json object = Json::object();
 
-  void operator()(const char* name, auto& member) { object[name] = write(member); }
+  Writer() { object.get_ref<Json::object_t&>().reserve(12); }
+
+  /// A name comes once, so none is looked up.
+  void add(const char* name, Json json) {
+    object.get_ref<Json::object_t&>().emplace_back(name, std::move(json));
+  }
+  void operator()(const char* name, auto& member) { add(name, write(member)); }
   void sparse(const char* name, auto& member) {
-    std::remove_reference_t<decltype(member)> nothing{};
-    if (auto json = write(member); json != write(nothing)) object[name] = std::move(json);
+    if constexpr (requires { member.empty(); }) {
+      if (!member.empty()) add(name, write(member));
+    } else if constexpr (requires { member.has_value(); }) {
+      if (member) add(name, write(member));
+    } else {
+      std::remove_reference_t<decltype(member)> nothing{};
+      if (auto json = write(member); json != write(nothing)) add(name, std::move(json));
+    }
   }
   void converted(const char* name, auto& member, auto store, auto /*load*/) {
     auto stored = store(member);

@@ -37,8 +37,9 @@ struct GpuHealth {
 
 /// Like lines of the kernel's log.
 struct KernelEvent {
-  enum class Kind { xid, iommu_fault };
+  enum class Kind { xid, iommu_fault, link_down };
   Kind kind = Kind::xid;
+  /// For a link that went down, it may be the NIC's name.
   std::string bus_id = {};
   unsigned xid = 0;
   unsigned count = 1;
@@ -46,7 +47,7 @@ struct KernelEvent {
   bool old = false;
 };
 constexpr auto names(KernelEvent::Kind /*tag*/) {
-  return in_order("xid", "iommu-fault");
+  return in_order("xid", "iommu-fault", "link-down");
 }
 
 struct HostHealth {
@@ -56,6 +57,8 @@ struct HostHealth {
   std::optional<std::vector<KernelEvent>> events;
   /// The kernel's default, where that of each device is not known.
   std::optional<bool> iommu_translates;
+  /// The call in which the GPU driver hung, and for how long it was waited for.
+  std::string driver_hang;
 
   [[nodiscard]] GpuHealth of_gpu(std::size_t gpu) const {
     return gpu < gpus.size() ? gpus[gpu] : GpuHealth{};

@@ -114,6 +114,7 @@ void fields(auto& field, KernelEvent& it) {
 void fields(auto& field, HostHealth& it) {
   field.sparse("gpus", it.gpus);
   field.sparse("events", it.events);
+  field.sparse("driver_hang", it.driver_hang);
   field.sparse("iommu_translates", it.iommu_translates);
 }
 

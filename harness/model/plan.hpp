@@ -55,6 +55,8 @@ struct Launch {
   std::vector<AllPairs> all_pairs_tests = {};
   /// What the user set for it, as the end of a message on its failure.
   std::string own_settings = {};
+  /// Whether its tests are searched, in place of being run whole.
+  bool is_searched = false;
 };
 
 /// Of one repeat of a Plan or a Launch, without retests.

@@ -209,6 +209,7 @@ void fields(auto& field, Measurement& it) {
   field.sparse("load", it.load);
   field.sparse("paths", it.paths);
   field.sparse("lost_in", it.lost_in);
+  field.sparse("time", it.time);
 }
 void fields(auto& field, PackedCluster::Host& it) {
   field("name", it.name);
@@ -243,6 +244,7 @@ void fields(auto& field, RunInfo& it) {
   field("repeats", it.repeats);
   field("planned_measurements", it.planned);
   field.sparse("expect", it.expect);
+  field.sparse("purpose", it.purpose);
   field.converted("cluster", it.cluster, pack,
                   [](Cluster& cluster, const PackedCluster& packed) { cluster = unpack(packed); });
 }

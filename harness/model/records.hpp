@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -121,6 +122,8 @@ struct Measurement {
   std::vector<ObservedPath> paths = {};
   /// For a case that hung or crashed.
   std::optional<Phase> lost_in = {};
+  /// When it ended, as RunInfo::started; empty for an import, and in the first runs of format 1.
+  std::string time = {};
   /// Whether it replaces a measurement that met wrong data. It is not stored.
   bool follows_corruption = false;
 };
@@ -136,6 +139,12 @@ inline bool is_simulated(const Measurement& measurement) {
 struct FormatStamp {
   unsigned format_version = 1;
 };
+
+/// What a run is for, which decides how it is scheduled and judged.
+enum class Purpose { benchmarks, locate, health };
+constexpr auto names(Purpose /*tag*/) {
+  return in_order("benchmarks", "locate", "health");
+}
 
 struct RunInfo : FormatStamp {
   std::string name;
@@ -163,6 +172,7 @@ struct RunInfo : FormatStamp {
   std::size_t planned = 0;
   /// Present, if perhaps empty, whenever the config expects anything of a host or of a case.
   std::optional<Inventory> expect;
+  Purpose purpose = Purpose::benchmarks;
 };
 
 /// A stored run, which may be too large to hold.
@@ -187,5 +197,15 @@ struct Run {
     return damage;
   }
 };
+
+/// A run that is not stored, with one repeat of each case.
+inline Run held_run(RunInfo info, std::vector<Measurement> measurements) {
+  const Run::Part whole = [all = std::make_shared<const std::vector<Measurement>>(
+                               std::move(measurements))](const Run::Visitor& visit) {
+    for (const auto& each : *all) visit({&each, 1});
+    return Words{};
+  };
+  return {std::move(info), [whole] { return std::vector{whole}; }};
+}
 
 }  // namespace gpupath

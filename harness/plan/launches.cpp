@@ -208,6 +208,39 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
   return launches;
 }
 
+std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient) {
+  if (plan.all_pairs_tests.empty()) return group_launches(plan, ambient);
+  struct Rails {
+    Case all;
+    std::set<std::size_t> ranks;
+    std::vector<AllPairs> tests;
+  };
+  std::vector<Rails> joined;
+  for (const auto& test : plan.all_pairs_tests) {
+    const auto& ends = test.all.participants;
+    auto rails = std::ranges::find_if(joined, [&](const Rails& each) {
+      return each.all.transport()->name == test.all.transport()->name &&
+             memory_name(each.all) == memory_name(test.all) &&
+             std::ranges::none_of(
+                 ends, [&](const Participant& who) { return each.ranks.contains(who.rank); });
+    });
+    if (rails == joined.end()) {
+      rails = joined.insert(rails, {test.all, {}, {}});
+    } else {
+      append(rails->all.participants, ends);
+    }
+    for (const auto& who : ends) rails->ranks.insert(who.rank);
+    rails->tests.push_back(test);
+  }
+  std::vector<Launch> launches;
+  for (auto& rails : joined) {
+    auto& launch = launches.emplace_back(launch_for(rails.all, plan, {}, ambient));
+    launch.all_pairs_tests = std::move(rails.tests);
+    close_unused_gpus(launch, plan.cluster);
+  }
+  return launches;
+}
+
 Words hosts_of(const Launch& launch, const Cluster& cluster) {
   Words hosts;
   for (const auto rank : launch.ranks)

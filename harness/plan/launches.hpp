@@ -20,6 +20,9 @@ RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoin
 /// The launches of one repeat, in the order in which the config first needs them.
 std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient);
 
+/// Likewise, but all-pairs tests of one transport and memory share a launch if they share no rank.
+std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient);
+
 /// What a run takes if no case reaches its precision early, and all links are fast.
 Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches);
 

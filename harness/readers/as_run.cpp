@@ -102,12 +102,7 @@ Run as_run(ImportedResults imported, std::optional<MemoryPair> memory) {
   if (pictures.nodes.empty()) pictures.place({}, {});
   if (placer.ranks.empty()) placer.ranks.emplace_back();
   info.cluster = {std::move(pictures.nodes), std::move(placer.ranks)};
-  const auto all = std::make_shared<const std::vector<Measurement>>(std::move(placer.measurements));
-  const Run::Part whole = [all](const Run::Visitor& visit) {
-    for (const auto& each : *all) visit({&each, 1});
-    return Words{};
-  };
-  return {info, [whole] { return std::vector{whole}; }};
+  return held_run(std::move(info), std::move(placer.measurements));
 }
 
 }  // namespace gpupath::readers

@@ -42,11 +42,13 @@ Contents read_kernel_log(const Section& section) {
                                                  : "an IOMMU would translate, but none is shown");
   if (health.iommu_translates == true && !has_iommu) health.iommu_translates.reset();
   for (const auto& each : events)
-    parts.push_back(fmt::format("{} from {}",
-                                each.kind == KernelEvent::Kind::xid
-                                    ? fmt::format("Xid {}", each.xid)
-                                    : counted(each.count, "IOMMU fault"),
-                                each.bus_id));
+    parts.push_back(fmt::format(
+        "{} from {}",
+        each.kind == KernelEvent::Kind::xid
+            ? fmt::format("Xid {}", each.xid)
+            : counted(each.count,
+                      each.kind == KernelEvent::Kind::link_down ? "lost link" : "IOMMU fault"),
+        each.bus_id));
   for (const auto& link : contents.pasted.links)
     parts.push_back(
         fmt::format("{} at {} of {}", link.device, name_of(link.trained), name_of(link.capable)));

@@ -224,7 +224,7 @@ Cue nvbandwidth_cue(const Line& line) {
   const bool is_own = !nvbandwidth_test_in(line).empty() ||
                       (line.has("(row)") && line.has("(column)")) ||
                       (line.word(0) == "Device" && line.has(" (0000"));
-  return is_own ? Cue::part : Cue::none;
+  return is_own && !line.has("\"") ? Cue::part : Cue::none;
 }
 
 }  // namespace

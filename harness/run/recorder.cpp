@@ -41,6 +41,7 @@ void Recorder::starting(const schedule::Batch& batch) {
 void Recorder::finished(Measurement measurement) {
   fabric::enforce_path(cluster_, measurement);
   if (auto* transport = measurement.subject.transport()) fabric::hide_values(*transport);
+  measurement.time = utc_now();
   writer_.append(measurement);
   note(measurement);
   made_progress_ = true;

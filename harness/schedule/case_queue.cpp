@@ -8,8 +8,13 @@
 
 namespace gpupath::schedule {
 
-CaseQueue::CaseQueue(const Launch& launch, const CompletedCases& completed, unsigned repeat)
+CaseQueue::CaseQueue(const Launch& launch, const Cluster& cluster, const CompletedCases& completed,
+                     unsigned repeat)
     : launch_(launch), completed_(completed), repeat_(repeat) {
+  if (launch.is_searched) {
+    search_.emplace(launch, cluster, completed);
+    return;
+  }
   struct OpenBatch {
     Batch* batch = nullptr;
     std::set<std::size_t> ranks;
@@ -49,6 +54,10 @@ void CaseQueue::put_back(Batch batch) {
 }
 
 bool CaseQueue::refill() {
+  if (search_) {
+    queue_ = search_->next();
+    return !queue_.empty();
+  }
   if (next_case_ < launch_.cases.size()) {
     if (const auto& subject = launch_.cases[next_case_++]; !subject.collective())
       queue_.push_back({subject});

@@ -51,7 +51,7 @@ class Scheduler {
             Exclusions& exclusions, unsigned repeat, std::string log_name = {})
       : launch_(launch),
         cluster_(cluster),
-        queue_(launch, completed, repeat),
+        queue_(launch, cluster, completed, repeat),
         exclusions_(exclusions),
         repeat_(repeat),
         log_name_(std::move(log_name)) {}
@@ -68,6 +68,7 @@ class Scheduler {
   /// The launch's ranks, without the hosts and GPUs that are left out.
   [[nodiscard]] Launch ranks() const;
   [[nodiscard]] const Reachability& reachability() const { return reachability_; }
+  [[nodiscard]] const CaseQueue& queue() const { return queue_; }
   /// Whether the ranks would not start, so that the remaining cases fail.
   [[nodiscard]] bool cannot_start() const { return !start_failure_.empty(); }
 

@@ -1,9 +1,15 @@
 #include "topology/kernel_events.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
+#include "topology/sysfs.hpp"
 
 namespace gpupath::topology {
 namespace {
@@ -30,7 +36,7 @@ std::string first_bus_id(std::string_view text) {
 
 bool add_kernel_line(std::string_view line, std::vector<KernelEvent>& events, bool old) {
   if (contains(line, "NVRM: loading NVIDIA")) {
-    for (auto& each : events) each.old = true;
+    for (auto& each : events) each.old = each.old || each.kind != KernelEvent::Kind::link_down;
     return true;
   }
   KernelEvent event{.old = old};
@@ -46,10 +52,15 @@ bool add_kernel_line(std::string_view line, std::vector<KernelEvent>& events, bo
              (contains(line, "DMAR: [DMA") && contains(line, "fault"))) {
     event.kind = KernelEvent::Kind::iommu_fault;
     line.remove_prefix(contains(line, "device") ? line.find("device") : 0);
+  } else if (contains(line, "Link down") || contains(line, "Link DOWN")) {
+    event.kind = KernelEvent::Kind::link_down;
   } else {
     return false;
   }
   event.bus_id = first_bus_id(line);
+  // As in "infiniband mlx5_0: Port: 1 Link DOWN".
+  if (event.bus_id.empty() && line.starts_with("infiniband "))
+    event.bus_id = line.substr(11, line.find(':') - 11);
   const auto key = [](const KernelEvent& it) {
     return std::tie(it.kind, it.bus_id, it.xid, it.old);
   };
@@ -60,6 +71,29 @@ bool add_kernel_line(std::string_view line, std::vector<KernelEvent>& events, bo
     ++known->count;
   }
   return true;
+}
+
+std::optional<std::vector<KernelEvent>> read_kernel_events(const std::filesystem::path& root,
+                                                           Seconds since) {
+  const FileDescriptor log(::open((root / "dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!log.is_open()) return std::nullopt;
+  std::string text;
+  std::array<char, 8192> record{};
+  // EPIPE says that records were overwritten, and the next read goes on.
+  for (ssize_t count = 1; count > 0 || (count < 0 && errno == EPIPE);) {
+    count = ::read(log.number(), record.data(), record.size());
+    text.append(record.data(), static_cast<std::size_t>(std::max<ssize_t>(0, count)));
+  }
+  const Seconds uptime{static_cast<double>(read_number(root / "proc/uptime").value_or(0))};
+  std::vector<KernelEvent> events;
+  // Each is "priority,number,microseconds,flags;text".
+  for (const auto& line : split(text, '\n')) {
+    const auto fields = split(line.substr(0, line.find(';')), ',');
+    if (fields.size() < 4 || !contains(line, ";")) continue;
+    const Seconds time{std::strtod(fields[2].c_str(), nullptr) / 1e6};
+    add_kernel_line(line.substr(line.find(';') + 1), events, uptime - time > since);
+  }
+  return events;
 }
 
 }  // namespace gpupath::topology

@@ -113,25 +113,30 @@ std::string this_hostname() {
   return name.data();
 }
 
-void add_live_details(Node& node, const std::filesystem::path& root,
-                      const gpu::Inventory& inventory, const Environment& environment) {
+void add_kernel_view(Node& node, const std::filesystem::path& root, Seconds since) {
   node.available_memory = available_memory(root);
   add_software_nics(node, root / "sys");
   node.peer_memory = has_peer_memory(root / "sys");
   add_system_details(node, root);
+  node.health.events = read_kernel_events(root, since);
+}
+
+void add_driver_view(Node& node, const std::filesystem::path& root, const gpu::Inventory& inventory,
+                     const Environment& environment) {
   add_cuda_view(node, inventory, environment);
   const bool mps = std::ranges::count(inventory.devices, true, &gpu::DeviceInfo::mps) > 0;
   for (auto& gpu : node.gpus) {
     gpu::add_monitor_view(gpu, root / "sys");
     add_monitored_link(node, gpu.pci.bus_id);
     gpu.exclusive = gpu.exclusive && !mps;
+    node.health.gpus.push_back(gpu::read_gpu_health(gpu.pci.bus_id));
     if (auto serials = gpu::read_serials(gpu.pci.bus_id); !serials.empty())
       node.serials[gpu.pci.bus_id] = std::move(serials);
   }
   pair_data_direct(node);
 }
 
-Node probe_this_machine(CpuLimit limit) {
+Node probe_without_drivers(CpuLimit limit, Seconds since) {
   const auto topology = load_this_machine(Detail::devices);
   const auto allowed = make_bitmap();
   if (limit == CpuLimit::cgroup ||
@@ -154,11 +159,17 @@ Node probe_this_machine(CpuLimit limit) {
                        locked.rlim_cur != RLIM_INFINITY && ::geteuid() != 0)
     node.memlock = Bytes{locked.rlim_cur};
   const auto environment = process_environment();
-  add_live_details(node, "/", gpu::take_inventory(), environment);
+  add_kernel_view(node, "/", since);
   // Slurm gives a task its address as "spine.leaf.host".
   const auto address = split(lookup(environment, "SLURM_TOPOLOGY_ADDR").value_or(""), '.');
   if (address.size() > 1 && address.back() == lookup(environment, "SLURMD_NODENAME"))
     node.leaf_switch = address[address.size() - 2];
+  return node;
+}
+
+Node probe_this_machine(CpuLimit limit) {
+  auto node = probe_without_drivers(limit, usual_recency);
+  add_driver_view(node, "/", gpu::take_inventory(), process_environment());
   return node;
 }
 

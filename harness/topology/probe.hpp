@@ -8,6 +8,7 @@
 #include "base/environment.hpp"
 #include "gpu/device.hpp"
 #include "model/node.hpp"
+#include "topology/kernel_events.hpp"
 
 namespace gpupath::topology {
 
@@ -22,9 +23,13 @@ enum class CpuLimit {
 /// Calls the GPU driver, which can hang on a broken node.
 Node probe_this_machine(CpuLimit limit);
 
-/// What hwloc does not know: from `root`, which holds sys/ and proc/, and from the drivers.
-void add_live_details(Node& node, const std::filesystem::path& root,
-                      const gpu::Inventory& inventory, const Environment& environment);
+/// The part of that which cannot hang. Kernel events from before `since` are old.
+Node probe_without_drivers(CpuLimit limit, Seconds since);
+
+/// What hwloc does not know: from `root`, which holds sys/, proc/ and dev/, and from the drivers.
+void add_kernel_view(Node& node, const std::filesystem::path& root, Seconds since = usual_recency);
+void add_driver_view(Node& node, const std::filesystem::path& root, const gpu::Inventory& inventory,
+                     const Environment& environment);
 
 /// Marks which GPUs CUDA offers, and adds any that are missing from the PCI tree, as under WSL.
 void add_cuda_view(Node& node, const gpu::Inventory& inventory, const Environment& environment);

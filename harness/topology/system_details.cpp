@@ -80,6 +80,12 @@ void add_port(const fs::path& root, Node& node, Nic& nic) {
   nic.subnet = nic.layer == LinkLayer::infiniband && nic.state == PortState::active
                    ? subnet_prefix(read_line(port / "gids/0").value_or(nic.subnet))
                    : "";
+  nic.lacks_subnet_manager = nic.layer == LinkLayer::infiniband &&
+                             contains(read_line(port / "state").value_or(""), "INIT");
+  // As "50 Gb/sec (1X HDR)".
+  if (const auto rate = read_line(port / "rate").value_or("");
+      nic.layer == LinkLayer::infiniband && nic.state == PortState::active && contains(rate, "("))
+    nic.lanes = static_cast<unsigned>(std::strtoul(rate.c_str() + rate.find('(') + 1, nullptr, 10));
   // A port that is down shows a default rate, and a software device an invented one.
   if (nic.state == PortState::active && !nic.pci.bus_id.empty())
     nic.line_rate =

@@ -1,8 +1,10 @@
 // As much of NVML as UCX and gpupath need. Being built on the real header, it also checks the
 // declarations that gpupath makes for itself.
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
+#include <dlfcn.h>
 #include <nvml.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +18,7 @@ struct nvmlDevice_st {
 };
 
 nvmlReturn_t nvmlInit_v2() {
+  while (simulated::setting("DRIVER_HANGS") == "1") ::pause();
   return NVML_SUCCESS;
 }
 
@@ -127,7 +130,8 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t /*device*/, nvmlGpuFabricI
 }
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t /*device*/, nvmlGpuFabricInfo_t* info) {
-  info->state = NVML_GPU_FABRIC_STATE_NOT_SUPPORTED;
+  info->state = static_cast<nvmlGpuFabricState_t>(number("FABRIC_STATE"));
+  info->status = NVML_SUCCESS;
   return NVML_SUCCESS;
 }
 
@@ -141,9 +145,13 @@ nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, nvmlDevice_t* 
 
 namespace {
 
-/// The GPU that SICK_GPU names has every ailment.
+bool is_named(const std::string& name, nvmlDevice_t device) {
+  return simulated::setting(name) == std::to_string(device->gpu);
+}
+
+/// The GPU that SICK_GPU names has most ailments.
 bool is_faulty(nvmlDevice_t device) {
-  return simulated::setting("SICK_GPU") == std::to_string(device->gpu);
+  return is_named("SICK_GPU", device);
 }
 
 unsigned best_generation() {
@@ -210,6 +218,44 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t /*device*/, unsigned* now, unsign
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
                                                      nvmlProcessInfo_t* /*processes*/) {
-  *count = is_faulty(device) ? 2 : 1;
-  return NVML_ERROR_INSUFFICIENT_SIZE;
+  // This process counts once it has opened the GPU. Others that share the driver's state do not.
+  unsigned flags = 0;
+  int is_open = 0;
+  void* const cuda = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  const auto& visible = simulated::visible_gpus();
+  if (cuda != nullptr)
+    reinterpret_cast<int (*)(int, unsigned*, int*)>(::dlsym(cuda, "cuDevicePrimaryCtxGetState"))(
+        static_cast<int>(std::ranges::find(visible, device->gpu) - visible.begin()), &flags,
+        &is_open);
+  *count =
+      static_cast<unsigned>(is_open) + (is_faulty(device) || is_named("BUSY_GPU", device) ? 1 : 0);
+  return *count > 0 ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t /*sensor*/,
+                                      unsigned* degrees) {
+  return is_named("LOST_GPU", device) ? NVML_ERROR_GPU_IS_LOST
+                                      : answer(degrees, is_faulty(device) ? 96 : 40);
+}
+
+nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t /*device*/,
+                                               nvmlTemperatureThresholds_t kind,
+                                               unsigned* degrees) {
+  return answer(degrees, kind == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN ? 92 : 0);
+}
+
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t type,
+                                         nvmlEccCounterType_t counter, unsigned long long* count) {
+  if (type != NVML_MEMORY_ERROR_TYPE_UNCORRECTED) return answer(count, 17);
+  return answer(count, is_faulty(device) ||
+                               (counter == NVML_AGGREGATE_ECC && is_named("ONCE_SICK_GPU", device))
+                           ? 2
+                           : 0);
+}
+
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
+                                       unsigned* uncorrected, unsigned* pending, unsigned* failed) {
+  *corrected = *uncorrected = 1;
+  *pending = 0;
+  return answer(failed, is_named("WORN_GPU", device) ? 1 : 0);
 }

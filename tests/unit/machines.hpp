@@ -110,7 +110,8 @@ class MachineFiles {
       inventory.devices.push_back({id, machine_.gpu_name, {std::uint64_t{80} << 30U}, true, true});
     auto node =
         topology::read_topology_file(root_.write("node.xml", "<?xml version=\"1.0\"?>\n" + xml_));
-    topology::add_live_details(node, root_ / "", inventory, {});
+    topology::add_kernel_view(node, root_ / "");
+    topology::add_driver_view(node, root_ / "", inventory, {});
     for (const auto& setting : settings) ::unsetenv(("GPUPATH_SIM_" + setting.first).c_str());
     return node;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/compare/traits.hpp"
+#include "analysis/verdict/searched_tests.hpp"
 #include "model/exchange.hpp"
 
 namespace gpupath::compare {
@@ -25,12 +26,17 @@ class RunReader {
         const auto is_known = [&](const Participant& who) {
           return who.rank < cluster_.ranks.size();
         };
-        if (is_retest(subject) || !std::ranges::all_of(subject.participants, is_known)) continue;
+        // Of a search, only the screening is of every host.
+        if (is_retest(subject) || analysis::round_of(subject) > 1 ||
+            !std::ranges::all_of(subject.participants, is_known))
+          continue;
         if (!alone || hosts_of(subject).size() == 1) add_case(result);
       }
     }
     if (alone || !analysis::keeps_pairs(summary_.info)) {
-      for (const auto& matrix : summary_.matrices) add_hosts_of(matrix);
+      for (const auto& matrix : summary_.matrices) {
+        if (analysis::round_of(matrix.example) <= 1) add_hosts_of(matrix);
+      }
     }
     return std::move(seen_);
   }
@@ -142,12 +148,16 @@ std::string Naming::slot(const Cluster& cluster, std::size_t node) const {
                                        : "";
 }
 
+std::vector<Observation> observe(const analysis::Summary& run, Naming naming) {
+  return RunReader(run, naming).read();
+}
+
 std::vector<Observation> observe(const Side& side, Naming naming) {
   std::vector<Observation> all;
   std::vector<Moments> of_runs;
   std::map<std::pair<CaseKey, std::string>, std::size_t> positions;
   for (const auto& run : side.runs) {
-    for (auto& seen : RunReader(run, naming).read()) {
+    for (auto& seen : observe(run, naming)) {
       const auto host = naming.hosts == Naming::Hosts::alone ? seen.host : "";
       const auto [position, is_new] = positions.try_emplace({seen.key, host}, all.size());
       if (is_new) of_runs.emplace_back();

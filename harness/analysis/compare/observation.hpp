@@ -63,6 +63,9 @@ struct Observation {
   [[nodiscard]] std::string describe() const { return series + ", " + format_bytes(key.size); }
 };
 
+/// Of one run, as it stands.
+std::vector<Observation> observe(const analysis::Summary& run, Naming naming);
+
 /// In the order of the runs. Cases of one meaning are pooled, for `Hosts::alone` within each host.
 std::vector<Observation> observe(const Side& side, Naming naming);
 

@@ -112,7 +112,8 @@ Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
       finding.blame = rule.blame;
     }
   }
-  if (input.measured.empty() && summary.matrices.empty() && pasted.sections.empty())
+  if (input.measured.empty() && summary.matrices.empty() && pasted.sections.empty() &&
+      summary.info.purpose != Purpose::health)
     out.skip("paths, curves, contention and slow hosts",
              "they need measurements; give the doctor a results directory");
   sort_findings(out.findings);

@@ -261,14 +261,15 @@ void bar1(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   }
 }
 
-void cuda_aware(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+void cuda_aware(const RuleInput& input, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
     if (each->reason.cause == Cause::no_gpu_support) {
       return out.add(problem, "", "GPU memory could not be sent: " + each->reason.text + ".",
                      fabric::advice::gpu_support);
     }
   }
-  if (host.cases.empty() && !host.node.gpus.empty())
+  if (host.cases.empty() && !host.node.gpus.empty() &&
+      input.summary.info.purpose != Purpose::health)
     out.skip("whether MPI and UCX take GPU memory", "only a run can tell; run the survey");
 }
 

@@ -33,8 +33,17 @@ void lost(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   });
 }
 
+void hang(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  if (!host.node.health.driver_hang.empty())
+    out.add(problem, "", "The GPU driver hung: " + host.node.health.driver_hang + ".",
+            "Drain it, read its kernel log, and reboot it.");
+}
+
 void ecc(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for_each_gpu(host, [&](const std::string& name, const GpuHealth& health) {
+    if (!health.uncorrectable_errors && !health.lost && !is_partial(host.node) &&
+        !host.node.health.gpus.empty())
+      out.skip("uncorrectable memory errors", "the GPU has no ECC, or its driver does not tell");
     if (health.uncorrectable_errors > 0U) {
       out.add(problem, name,
               fmt::format("Its memory had {} since the driver was loaded.",
@@ -98,6 +107,9 @@ XidMeaning meaning_of(unsigned xid) {
 void xids(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   using enum XidMeaning::Source;
   const auto& gpus = host.node.gpus;
+  if (!host.node.health.events && !is_partial(host.node) && !gpus.empty() &&
+      !host.node.health.gpus.empty())
+    out.skip("Xid errors and flapping ports", "only root may read the kernel's log here");
   for (const auto& event : host.node.health.events.value_or(std::vector<KernelEvent>{})) {
     if (event.kind != KernelEvent::Kind::xid) continue;
     const auto gpu =
@@ -120,6 +132,26 @@ void xids(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   }
 }
 
+void flapping(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
+  for (const auto& event : host.node.health.events.value_or(std::vector<KernelEvent>{})) {
+    const auto nic = std::ranges::find_if(host.node.nics, [&](const Nic& each) {
+      return !event.bus_id.empty() &&
+             (each.pci.bus_id == event.bus_id || each.name == event.bus_id);
+    });
+    // A port goes down once or twice as it is set up.
+    if (event.kind != KernelEvent::Kind::link_down || event.count < 3 ||
+        nic == host.node.nics.end() || nic->management)
+      continue;
+    out.add(event.old         ? note
+            : event.count < 6 ? warning
+                              : problem,
+            nic->name,
+            fmt::format("Its link went down {} times{}.", event.count,
+                        event.old ? ", but not lately" : " lately"),
+            "Reseat or replace the cable and its transceivers.");
+  }
+}
+
 void fabric_manager(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for_each_gpu(host, [&](const std::string& name, const GpuHealth& health) {
     if (health.fabric_ready == false)
@@ -133,6 +165,8 @@ void fabric_manager(const RuleInput& /*input*/, const Host& host, RuleOutput& ou
 
 std::vector<Rule> health_rules() {
   return {{"gpu-lost", lost, nullptr, Blame::hardware},
+          {"driver-hang", hang, nullptr, Blame::hardware},
+          {"port-flapping", flapping, nullptr, Blame::hardware},
           {"gpu-ecc", ecc, nullptr, Blame::hardware},
           {"gpu-remap", remapping, nullptr, Blame::hardware},
           {"xid", xids, nullptr, Blame::hardware},

@@ -113,6 +113,8 @@ void port_rate(const RuleInput& input, RuleOutput& out) {
                ? std::optional(nic.line_rate->gb_per_second() * 8)
                : std::nullopt;
   };
+  const auto with_nics =
+      std::ranges::count_if(input.hosts, [](const Host& host) { return !host.node.nics.empty(); });
   // A storage fabric may have the same cards at another rate.
   std::map<const Nic*, std::size_t> fabric_of;
   for (const auto& host : input.hosts) {
@@ -131,8 +133,7 @@ void port_rate(const RuleInput& input, RuleOutput& out) {
         // A paste does not show which ports serve storage, so only a lone slow one counts.
         const auto& node = *std::ranges::find(input.summary.info.cluster.nodes, host, &Node::name);
         const auto at = [&](double rate) { return std::ranges::count(node.nics, rate, gigabits); };
-        if (is_partial(node) &&
-            (at(*gigabits(nic)) > 1 || (at(usual) < 2 && input.hosts.size() < 3)))
+        if (is_partial(node) && (at(*gigabits(nic)) > 1 || (at(usual) < 2 && with_nics < 3)))
           return;
         out.add(warning, nic.name + " on " + host,
                 fmt::format("The port runs at {:g} Gb/s, and most of the same model at {:g}.",

@@ -84,6 +84,7 @@ const ObservedPath* CaseResult::path() const {
 
 CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
   CaseResult result{repeats.front().subject};
+  result.time = repeats.front().time;
   std::vector<const Timing*> timings;
   const auto loads = static_cast<double>(
       std::ranges::count_if(repeats, [](auto& each) { return each.load.has_value(); }));
@@ -129,12 +130,11 @@ std::string describe(const ObservedPath& path) {
 
 std::string describe_trouble(const Counts& counts) {
   Words words;
-  for (auto name : all_names<Counter>()) {
-    if (counts_traffic(parse_name<Counter>("counter", name))) continue;
-    const auto found = counts.find(name);
-    std::ranges::replace(name, '_', ' ');
-    if (found != counts.end() && found->second > 0)
-      words.push_back(fmt::format("{} {}", found->second, name));
+  constexpr auto all = names(Counter{});
+  for (std::size_t kind = 0; kind < all.size() && !counts.empty(); ++kind) {
+    const auto found = counts.find(std::string(all.at(kind)));
+    if (!counts_traffic(static_cast<Counter>(kind)) && found != counts.end() && found->second > 0)
+      words.push_back(fmt::format("{} {}", found->second, join(split(found->first, '_'), " ")));
   }
   return join(words, ", ");
 }

@@ -37,6 +37,8 @@ struct CaseResult {
   /// Over all repeats, hosts and devices. Bytes and packets are those of the senders' hosts.
   Counts counts = {};
   std::optional<Ceiling> ceiling = {};
+  /// Of its first repeat.
+  std::string time = {};
 
   /// The one that stands for all links; null if none was observed.
   [[nodiscard]] const ObservedPath* path() const;

@@ -113,7 +113,7 @@ void Warnings::add(std::span<const Measurement> repeats) {
 
 Words Warnings::all() const {
   auto warnings = info_.preflight;
-  if (!complete()) {
+  if (!complete() && info_.purpose == Purpose::benchmarks) {
     warnings.push_back(fmt::format(
         "this run is incomplete: it holds {} of {} measurements; --resume goes on with it", stored_,
         info_.planned));

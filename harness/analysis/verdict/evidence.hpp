@@ -71,6 +71,9 @@ void judge_errors(Evidence& evidence);
 void judge_silent_hosts(Evidence& evidence);
 void judge_imports(Evidence& evidence, const doctor::Diagnosis& diagnosis);
 void judge_coverage(Evidence& evidence);
+void judge_health(Evidence& evidence, doctor::Diagnosis& diagnosis);
+/// Returns the number of rounds.
+unsigned judge_search(Evidence& evidence);
 
 /// How many cases have a figure.
 std::size_t count_measured(const Summary& summary);

@@ -38,11 +38,18 @@ void add_missing_cases(Evidence& evidence) {
   for (const auto& each : summary.cases) {
     if (each.figures || went_wrong(each) || is_imported(each.subject)) continue;
     const auto cause = each.reason.cause;
+    // A search goes on with other partners.
+    if (summary.info.purpose == Purpose::locate && each.status == Status::failed &&
+        cause != Cause::not_started)
+      continue;
     if (is_not_needed(summary.info, each) ||
         (each.status == Status::skipped && expect && !each.subject.expect)) {
       const doctor::Unchecked skipped{"skipped cases of " + each.subject.benchmark,
                                       each.reason.text};
-      if (std::ranges::count(evidence.unchecked, skipped.what, &doctor::Unchecked::what) == 0)
+      const bool names_each = summary.info.purpose == Purpose::health;
+      if (std::ranges::none_of(evidence.unchecked, [&](auto& known) {
+            return names_each ? known == skipped : known.what == skipped.what;
+          }))
         evidence.unchecked.push_back(skipped);
       continue;
     }
@@ -126,6 +133,8 @@ void add_unjudged_hosts(Evidence& evidence) {
 void judge_coverage(Evidence& evidence) {
   const auto& summary = evidence.summary;
   add_missing_cases(evidence);
+  // These have no set list of cases.
+  if (summary.info.purpose != Purpose::benchmarks) return;
   for (const auto& origin : summary.unmatched) {
     evidence.checks.push_back({"run", origin, {"the run has no such case"}});
     evidence.add({.rule = "not-measured",

@@ -130,8 +130,11 @@ class LocalCases {
                             [&](auto& key) { return passing(key) >= 2; });
     const bool lost = result.reason.cause == Cause::hung || result.reason.cause == Cause::crashed;
     const bool uses_gpu = !gpus_of(result.subject).empty();
+    // A health check shares no cause with other hosts, and stops at a copy that hangs.
+    const bool is_own = evidence_.summary.info.purpose == Purpose::health &&
+                        result.subject.local() && result.reason.cause == Cause::hung;
     const bool sure =
-        result.reason.cause == Cause::corrupt_data || (others_pass && (uses_gpu || lost));
+        result.reason.cause == Cause::corrupt_data || is_own || (others_pass && (uses_gpu || lost));
     auto fault = fault_of(result, sure ? State::faulty : State::inconclusive, failure_rule(result),
                           result.reason.text);
     fault.fix =

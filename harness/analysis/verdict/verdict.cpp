@@ -120,6 +120,7 @@ Verdict judge(const Summary& summary, const Pasted& pasted) {
   Verdict verdict;
   verdict.diagnosis = doctor::diagnose(summary, pasted);
   verdict.measured = count_measured(summary);
+  verdict.purpose = summary.info.purpose;
 
   // What a host shows on its own comes first, since a faulty host explains its bad pairs.
   Evidence evidence(summary);
@@ -129,10 +130,15 @@ Verdict judge(const Summary& summary, const Pasted& pasted) {
   judge_errors(evidence);
   judge_local_cases(evidence);
   move_shared_faults_to_setup(evidence);
-  judge_pairs(evidence);
-  judge_shared_cases(evidence);
+  if (summary.info.purpose == Purpose::locate) {
+    verdict.rounds = judge_search(evidence);
+  } else {
+    judge_pairs(evidence);
+    judge_shared_cases(evidence);
+  }
   judge_imports(evidence, verdict.diagnosis);
   judge_coverage(evidence);
+  if (summary.info.purpose == Purpose::health) judge_health(evidence, verdict.diagnosis);
 
   auto faults = evidence.take_faults();
   for (auto& fault : faults) {
@@ -153,7 +159,8 @@ Verdict judge(const Summary& summary, const Pasted& pasted) {
   append(verdict.diagnosis.unchecked, evidence.unchecked);
   add_findings(verdict);
 
-  const bool met = verdict.measured > 0 && verdict.count_checks(false) == 0;
+  const bool met = (verdict.measured > 0 || verdict.purpose == Purpose::health) &&
+                   verdict.count_checks(false) == 0;
   verdict.state = !verdict.faults.empty() ? verdict.faults.front().state
                   : met                   ? State::healthy
                                           : State::inconclusive;
@@ -161,6 +168,7 @@ Verdict judge(const Summary& summary, const Pasted& pasted) {
 }
 
 bool fails_run(const Summary& summary, const Verdict& verdict) {
+  if (verdict.purpose == Purpose::locate) return verdict.state != State::healthy;
   return verdict.count_checks(false) > 0 ||
          std::ranges::count(summary.cases, Status::failed, &CaseResult::status) > 0 ||
          (summary.info.expect &&

@@ -80,6 +80,9 @@ struct Verdict {
   doctor::Diagnosis diagnosis;
   /// How many cases have a figure.
   std::size_t measured = 0;
+  Purpose purpose = Purpose::benchmarks;
+  /// Of a search.
+  unsigned rounds = 0;
 
   [[nodiscard]] Words hosts_in(State wanted) const;
   [[nodiscard]] std::size_t count_checks(bool met) const;

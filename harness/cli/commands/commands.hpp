@@ -16,6 +16,7 @@ ExitStatus execute(const ShowOptions& options);
 ExitStatus execute(const CompareOptions& options);
 ExitStatus execute(const ReportOptions& options);
 ExitStatus execute(const CheckOptions& options);
+ExitStatus execute(const HealthOptions& options);
 ExitStatus execute(const ExpectOptions& options);
 ExitStatus execute(const ListOptions& options);
 ExitStatus execute(const VersionOptions& options);

@@ -53,7 +53,8 @@ ExitStatus execute(const CompareOptions& options) {
   if (only_fleet || sides.size() >= compare::smallest_fleet)
     fleet = compare::rank_fleet(sides, options.threshold);
   if (fleet && fleet->members.empty()) fleet.reset();
-  if (only_fleet && !fleet) {
+  const auto histories = compare::histories_of(sides, options.threshold);
+  if (only_fleet && !fleet && (histories.empty() || options.fleet)) {
     throw InputError(
         fmt::format("no case ran on {} or more like hosts, so there is no fleet to rank; to "
                     "compare two runs, name both",
@@ -67,16 +68,20 @@ ExitStatus execute(const CompareOptions& options) {
   const auto verdict = sides.size() == 1 && sides[0].runs.size() == 1
                            ? std::optional(analysis::judge(sides[0].runs[0]))
                            : std::nullopt;
+  auto document = describe_all(comparisons, fleet, verdict);
+  report::add_histories(document, histories);
   switch (options.format) {
-    case CompareFormat::table:
-      report::write_text(std::cout, describe_all(comparisons, fleet, verdict), output_style(true));
+    case CompareFormat::table: report::write_text(std::cout, document, output_style(true)); break;
+    case CompareFormat::markdown: report::write_markdown(std::cout, document); break;
+    case CompareFormat::json:
+      report::print_comparison_json(std::cout, comparisons, fleet, histories);
       break;
-    case CompareFormat::markdown:
-      report::write_markdown(std::cout, describe_all(comparisons, fleet, verdict));
-      break;
-    case CompareFormat::json: report::print_comparison_json(std::cout, comparisons, fleet); break;
   }
-  const bool worse = only_fleet
+  const auto has_fallen = [](const compare::PartHistory& each) {
+    return !each.steps.empty() && each.steps.back().ratio < 1;
+  };
+  const bool worse = only_fleet && !fleet ? std::ranges::any_of(histories, has_fallen)
+                     : only_fleet
                          ? fleet->outliers() > 0 || !fleet->unanswered.empty() ||
                                (verdict && verdict->state == analysis::State::faulty)
                          : std::ranges::any_of(comparisons, &compare::Comparison::regressions);

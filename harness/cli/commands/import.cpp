@@ -20,7 +20,14 @@ ExitStatus execute(const ImportOptions& options) {
   run.info.versions = {{"gpupath", build_versions().at("gpupath")}};
   store::ResultsWriter writer(options.output, run.info);
   run.read([&](auto repeats) { writer.append(repeats.front()); });
-  report::print_table(std::cout, store::read_run(writer.directory()), output_style());
+  constexpr std::size_t most_printed = 5000;
+  if (run.info.planned > most_printed) {
+    for (const auto& note : run.info.preflight)
+      std::cerr << "gpupath: warning: " << printable(note) << '\n';
+    std::cout << fmt::format("Stored {} figures; 'gpupath show' prints them.\n", run.info.planned);
+  } else {
+    report::print_table(std::cout, store::read_run(writer.directory()), output_style());
+  }
   return ExitStatus::fine;
 }
 

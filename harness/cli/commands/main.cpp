@@ -31,6 +31,8 @@ struct Dispatch {
     return !identity || identity->rank == 0 ? execute(version) : ExitStatus::fine;
   }
   ExitStatus operator()(const RunOptions& run) const {
+    if (identity && run.search && launch::is_in_place(environment))
+      throw InputError("a search starts its own ranks; run it without mpirun or srun");
     if (identity && launch::is_in_place(environment)) become_rank(options, command, *identity);
     return execute(run);
   }

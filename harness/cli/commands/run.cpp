@@ -8,6 +8,7 @@
 #include "config/hosts.hpp"
 #include "launch/preflight.hpp"
 #include "launch/slurm.hpp"
+#include "plan/search_plan.hpp"
 #include "report/formats/plan_view.hpp"
 #include "run/driver.hpp"
 #include "run/recorder.hpp"
@@ -95,8 +96,11 @@ ExitStatus execute(const RunOptions& options) {
   auto cluster = topology::place_cluster(std::move(checked.nodes));
   if (options.bind == plan::BindPolicy::inherit)
     std::ranges::for_each(cluster.ranks, &Rank::unbind);
+  if (start.purpose == Purpose::locate) start.prepare_search(options, cluster);
   const auto plan = start.make_plan(known.hosts, std::move(cluster));
-  const auto launches = plan::group_launches(plan, launcher.environment);
+  const auto launches =
+      (start.purpose == Purpose::locate ? plan::screening_launches : plan::group_launches)(
+          plan, launcher.environment);
   if (options.dry_run) {
     print_dry_run(launcher, launches, plan);
     return ExitStatus::fine;

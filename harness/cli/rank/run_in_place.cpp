@@ -124,7 +124,7 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
     }
     known.versions = mpi::library_versions();
     recorder.reset(new run::Recorder(start.record(options, plan, known)));
-    queue.emplace(whole, recorder->completed(), 0);
+    queue.emplace(whole, plan.cluster, recorder->completed(), 0);
   });
   if (options.dry_run) return ExitStatus::fine;
 

@@ -78,6 +78,19 @@ class DriverDevice final : public Device {
 
   std::unique_ptr<Stream> make_stream() override { return gpu::make_stream(context_); }
 
+  int export_dmabuf(View memory) override {
+    // From CUDA 11.7, whose header may be newer than this build's.
+    static const Function<CUresult (*)(void*, CUdeviceptr, std::size_t, int, unsigned long long)>
+        get_handle("cuMemGetHandleForAddressRange");
+    constexpr int dmabuf = 1;
+    const Context::Scope scope(context_);
+    int descriptor = -1;
+    return get_handle.attempt(&descriptor, reinterpret_cast<CUdeviceptr>(memory.address),
+                              memory.size.count, dmabuf, 0ULL) == CUDA_SUCCESS
+               ? descriptor
+               : -1;
+  }
+
   bool enable_peer_access(Device& peer) override {
     int can = 0;
     driver_.can_access_peer(&can, context_.device(), context_of(peer).device());

@@ -70,11 +70,15 @@ std::optional<unsigned> count_processes(const std::string& kind, Handle gpu) {
   return std::nullopt;
 }
 
+bool is_ready() {
+  static const bool ready = call("nvmlInit_v2") == success;
+  return ready;
+}
+
 /// Null without NVML.
 Handle find_gpu(const std::string& bus_id) {
-  static const bool ready = call("nvmlInit_v2") == success;
   Handle gpu = nullptr;
-  return ready && call("nvmlDeviceGetHandleByPciBusId_v2", bus_id.c_str(), &gpu) == success
+  return is_ready() && call("nvmlDeviceGetHandleByPciBusId_v2", bus_id.c_str(), &gpu) == success
              ? gpu
              : nullptr;
 }
@@ -112,6 +116,16 @@ std::optional<Bandwidth> link_rate(Handle gpu, unsigned link) {
   return found != by_capability.end() ? std::optional(Bandwidth{found->second}) : std::nullopt;
 }
 
+struct PciInfo {
+  std::array<char, 16> short_id;
+  unsigned domain, bus, device, ids, subsystem;
+  std::array<char, 32> long_id;
+
+  [[nodiscard]] std::string bus_id() const {
+    return fmt::format("{:04x}:{:02x}:{:02x}.0", domain, bus, device);
+  }
+};
+
 /// It may be a GPU that this process cannot open.
 std::string far_end(Handle gpu, unsigned link, const std::filesystem::path& sysfs) {
   constexpr unsigned to_gpu = 0;
@@ -119,14 +133,11 @@ std::string far_end(Handle gpu, unsigned link, const std::filesystem::path& sysf
   constexpr unsigned to_switch = 2;
   const auto type = query("NvLinkRemoteDeviceType", gpu, link);
   if (type == to_power_cpu) return "host";
-  struct {
-    std::array<char, 16> short_id;
-    unsigned domain, bus, device, ids, subsystem;
-    std::array<char, 32> long_id;
-  } pci{};
+
+  PciInfo pci{};
   if (type == to_switch || call("nvmlDeviceGetNvLinkRemotePciInfo_v2", gpu, link, &pci) != success)
     return type == to_gpu ? "a hidden GPU" : "switch";
-  auto id = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
+  auto id = pci.bus_id();
   std::string pci_class;
   std::ifstream(sysfs / "bus/pci/devices" / id / "class") >> pci_class;
   if (type == to_gpu || pci_class.starts_with("0x03") || find_gpu(id) != nullptr) return id;
@@ -170,7 +181,91 @@ std::optional<bool> uses_mig(Handle gpu) {
   return result == success && now != 0;
 }
 
+void add_memory_health(Handle gpu, GpuHealth& health) {
+  constexpr int uncorrected = 1;
+  health.uncorrectable_errors = query<unsigned long long>("TotalEccErrors", gpu, uncorrected, 0);
+  health.lifetime_errors = query<unsigned long long>("TotalEccErrors", gpu, uncorrected, 1);
+  unsigned rows = 0;
+  unsigned pending = 0;
+  unsigned failed = 0;
+  if (call("nvmlDeviceGetRemappedRows", gpu, &rows, &rows, &pending, &failed) == success) {
+    health.remap_pending = pending != 0;
+    health.remap_failed = failed != 0;
+  } else if (const auto pages_pending = query("RetiredPagesPendingStatus", gpu)) {
+    constexpr unsigned retired_for_single_bits = 29;
+    constexpr unsigned retired_for_double_bits = 30;
+    constexpr unsigned most_pages = 63;
+    health.remap_pending = pages_pending != 0U;
+    health.remap_failed = field_value(gpu, retired_for_single_bits).value_or(0) +
+                              field_value(gpu, retired_for_double_bits).value_or(0) >=
+                          most_pages;
+  }
+}
+
+std::optional<bool> is_fabric_ready(Handle gpu) {
+  struct {
+    std::array<unsigned char, 16> cluster;
+    int status;
+    unsigned clique;
+    unsigned char state;
+  } fabric{};
+  constexpr unsigned char completed = 3;
+  if (call("nvmlDeviceGetGpuFabricInfo", gpu, &fabric) != success || fabric.state == 0)
+    return std::nullopt;
+  return fabric.state == completed && fabric.status == success;
+}
+
 }  // namespace
+
+GpuHealth read_gpu_health(const std::string& bus_id) {
+  constexpr int is_lost = 15;
+  constexpr int needs_reset = 16;
+  GpuHealth health;
+  Handle gpu = nullptr;
+  int result = is_ready() ? call("nvmlDeviceGetHandleByPciBusId_v2", bus_id.c_str(), &gpu)
+                          : function_not_found;
+  const bool is_found = result == success;
+  unsigned degrees = 0;
+  if (is_found) result = call("nvmlDeviceGetTemperature", gpu, 0, &degrees);
+  if (result == success) health.temperature = degrees;
+  health.lost = result == is_lost;
+  if (result == needs_reset) health.recovery = "reset";
+  if (!is_found || health.lost) return health;
+  add_memory_health(gpu, health);
+  constexpr unsigned recovery_action = 230;
+  constexpr std::array actions{
+      "", "reset", "reboot", "stop its peer traffic", "drain and reset", "recover the IMEX domain"};
+  if (const auto action = field_value(gpu, recovery_action);
+      action && action < actions.size() && !health.recovery)
+    health.recovery = actions.at(*action);
+  constexpr int slowdown = 1;
+  health.slowdown_temperature = query("TemperatureThreshold", gpu, slowdown);
+  health.throttle_reasons = throttle_reasons(gpu);
+  GpuState links;
+  add_nvlinks(gpu, links);
+  std::tie(health.nvlinks, health.nvlinks_up) = std::tie(links.nvlinks, links.nvlinks_up);
+  health.fabric_ready = is_fabric_ready(gpu);
+  health.processes = count_processes("Compute", gpu);
+  return health;
+}
+
+Inventory monitored_gpus() {
+  Inventory inventory;
+  unsigned count = 0;
+  if (!is_ready() || call("nvmlDeviceGetCount_v2", &count) != success)
+    inventory.problem = "no NVIDIA driver (NVML does not start)";
+  for (unsigned index = 0; index < count; ++index) {
+    Handle gpu = nullptr;
+    PciInfo pci{};
+    std::array<char, 96> name{};
+    if (call("nvmlDeviceGetHandleByIndex_v2", index, &gpu) != success ||
+        call("nvmlDeviceGetPciInfo_v3", gpu, &pci) != success)
+      continue;
+    call("nvmlDeviceGetName", gpu, name.data(), unsigned{name.size() - 1});
+    inventory.devices.push_back({pci.bus_id(), name.data(), {}});
+  }
+  return inventory;
+}
 
 void add_monitor_view(Gpu& gpu, const std::filesystem::path& sysfs) {
   auto* const handle = find_gpu(gpu.pci.bus_id);

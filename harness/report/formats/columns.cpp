@@ -270,6 +270,7 @@ void for_each_field(const RunInfo& info, const CaseResult& result, const FieldSi
   sink("label", text(info.label));
   sink("case_id", case_id(result.subject));
   collective_fields(result, sink);
+  sink("measured_at", text(result.time));
 }
 
 }  // namespace gpupath::report

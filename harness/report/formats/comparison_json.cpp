@@ -64,6 +64,25 @@ Json comparison_json(const compare::Comparison& comparison) {
           {"only_other", array_of(comparison.only_other, lone_json)}};
 }
 
+Json history_json(const compare::PartHistory& history) {
+  const auto point_json = [](const compare::PartHistory::Point& point) {
+    return Json{{"time", point.time}, {"figure", point.figure}};
+  };
+  const auto step_json = [&](const compare::PartHistory::Step& step) {
+    return Json{{"last_before", history.points[step.point - 1].time},
+                {"first_after", history.points[step.point].time},
+                {"before", step.before},
+                {"after", step.after},
+                {"ratio", step.ratio}};
+  };
+  return {{"series", history.part.series},
+          {"size_bytes", history.part.key.size.count},
+          {"unit", unit_of(history.part.subject->metric)},
+          {"simulated", history.part.simulated},
+          {"points", array_of(history.points, point_json)},
+          {"changes", array_of(history.steps, step_json)}};
+}
+
 Json member_json(const compare::Member& member) {
   return {{"host", member.host},
           {"outlier", member.outlying_cases > 0},
@@ -77,13 +96,15 @@ Json member_json(const compare::Member& member) {
 }  // namespace
 
 void print_comparison_json(std::ostream& out, std::span<const compare::Comparison> comparisons,
-                           const std::optional<compare::Fleet>& fleet) {
+                           const std::optional<compare::Fleet>& fleet,
+                           const std::vector<compare::PartHistory>& histories) {
   Json json{{"comparisons", array_of(comparisons, comparison_json)}, {"fleet", nullptr}};
   if (fleet)
     json["fleet"] = {{"threshold", fleet->threshold},
                      {"hosts", array_of(fleet->members, member_json)},
                      {"unranked", fleet->unranked},
                      {"unanswered", fleet->unanswered}};
+  json["history"] = array_of(histories, history_json);
   out << json_text(json, 2) << '\n';
 }
 

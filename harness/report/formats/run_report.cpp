@@ -98,6 +98,8 @@ Document report_on(std::span<const compare::Side> sides, ReportSettings settings
   }
   if (!several && !fleet.members.empty())
     add_chapter(out, "The fleet", [&] { add_ranking(out, fleet); });
+  add_chapter(out, "Over time",
+              [&] { add_histories(out, compare::histories_of(sides, settings.threshold)); });
   if (settings.pictures) add_chapter(out, "Charts", [&] { add_charts(out, sides); });
   for (const auto& run : runs) {
     add_chapter(out, of("Figures", run), [&] {

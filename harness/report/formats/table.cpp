@@ -129,6 +129,7 @@ void print_summary(std::ostream& out, const analysis::Summary& summary,
   const auto frame = [&](const Document& figures, std::size_t most) {
     Document document;
     add_verdict(document, verdict, most);
+    if (verdict.purpose == Purpose::locate) add_host_lists(document, verdict);
     document.add(Heading{title_of(summary.info)});
     append(document.blocks, figures.blocks);
     add_findings(document, advice, std::min<std::size_t>(3, most - 1));
@@ -140,7 +141,12 @@ void print_summary(std::ostream& out, const analysis::Summary& summary,
     return as_text(document, style);
   };
   Document figures;
-  add_measurements(figures, summary);
+  // The few pairs of each round would make a matrix of gaps.
+  if (verdict.purpose == Purpose::locate && style.width) {
+    add_folded_rows(figures, summary);
+  } else {
+    add_measurements(figures, summary);
+  }
   auto text = frame(figures, style.width ? 10 : SIZE_MAX);
   if (style.width && count_lines(text) > screenful)
     text = frame(fold(summary, style).value_or(figures), 3);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ctime>
 #include <set>
 
 #include "report/sections/verdict.hpp"
@@ -128,13 +129,16 @@ void print_drain_list(std::ostream& out, const analysis::Verdict& verdict) {
   }
 }
 
-void print_prometheus(std::ostream& out, const analysis::Verdict& verdict) {
+void print_prometheus(std::ostream& out, const analysis::Summary& summary,
+                      const analysis::Verdict& verdict) {
+  // A series may be in only one of a host's files.
+  const std::string prefix = verdict.purpose == Purpose::health ? "gpupath_health_" : "gpupath_";
   const auto declare = [&](std::string_view name, std::string_view help) {
-    out << fmt::format("# HELP gpupath_{0} {1}\n# TYPE gpupath_{0} gauge\n", name, help);
+    out << fmt::format("# HELP {0}{1} {2}\n# TYPE {0}{1} gauge\n", prefix, name, help);
   };
   const auto print_states = [&](const std::string& start, analysis::State own) {
     for (const auto& state : all_names<analysis::State>())
-      out << fmt::format("gpupath_{}state=\"{}\"}} {:d}\n", start, state, state == name_of(own));
+      out << fmt::format("{}{}state=\"{}\"}} {:d}\n", prefix, start, state, state == name_of(own));
   };
   declare("verdict", "1 for the state of the whole run.");
   print_states("verdict{", verdict.state);
@@ -147,13 +151,26 @@ void print_prometheus(std::ostream& out, const analysis::Verdict& verdict) {
   for (const auto& fault : verdict.faults) {
     for (const auto& host : fault.belongs_to_no_host() ? Words{""} : fault.hosts)
       lines.insert(fmt::format(
-          "gpupath_fault{{host=\"{}\",place=\"{}\",rule=\"{}\",part=\"{}\",state=\"{}\"}} 1\n",
+          "{}fault{{host=\"{}\",place=\"{}\",rule=\"{}\",part=\"{}\",state=\"{}\"}} 1\n", prefix,
           as_label(host), name_of(fault.place), fault.rule, as_label(fault.part),
           name_of(fault.state)));
   }
   for (const auto& line : lines) out << line;
   declare("simulated", "1 if a figure came from a simulated GPU, and is no hardware result.");
-  out << fmt::format("gpupath_simulated {:d}\n", verdict.diagnosis.simulated);
+  out << fmt::format("{}simulated {:d}\n", prefix, verdict.diagnosis.simulated);
+  if (std::tm time{};
+      ::strptime(summary.info.started.c_str(), "%Y-%m-%dT%H:%M:%SZ", &time) != nullptr) {
+    declare("start_timestamp_seconds", "When the run began.");
+    out << fmt::format("{}start_timestamp_seconds {}\n", prefix, ::timegm(&time));
+  }
+  // Those of a whole fabric would be too many series.
+  if (verdict.purpose != Purpose::health || verdict.measured == 0) return;
+  declare("bandwidth_bytes_per_second", "The median of each case.");
+  for (const auto& each : summary.cases) {
+    if (each.figures)
+      out << fmt::format("{}bandwidth_bytes_per_second{{case=\"{}\"}} {:.0f}\n", prefix,
+                         as_label(series_id(each.subject)), each.figures->median * 1e9);
+  }
 }
 
 }  // namespace gpupath::report

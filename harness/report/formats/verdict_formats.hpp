@@ -19,6 +19,7 @@ void print_junit(std::ostream& out, const std::string& name, const analysis::Ver
 void print_drain_list(std::ostream& out, const analysis::Verdict& verdict);
 
 /// For node_exporter's textfile collector.
-void print_prometheus(std::ostream& out, const analysis::Verdict& verdict);
+void print_prometheus(std::ostream& out, const analysis::Summary& summary,
+                      const analysis::Verdict& verdict);
 
 }  // namespace gpupath::report

@@ -3,6 +3,7 @@
 
 #include "analysis/compare/comparison.hpp"
 #include "analysis/compare/fleet.hpp"
+#include "analysis/compare/history.hpp"
 #include "report/document/document.hpp"
 
 namespace gpupath::report {
@@ -23,8 +24,12 @@ void add_comparison(Document& out, const compare::Comparison& comparison);
 void add_fleet(Document& out, const compare::Fleet& fleet);
 void add_ranking(Document& out, const compare::Fleet& fleet);
 
+/// In history.cpp. Nothing if there are none.
+void add_histories(Document& out, const std::vector<compare::PartHistory>& histories);
+
 /// In comparison_json.cpp.
 void print_comparison_json(std::ostream& out, std::span<const compare::Comparison> comparisons,
-                           const std::optional<compare::Fleet>& fleet);
+                           const std::optional<compare::Fleet>& fleet,
+                           const std::vector<compare::PartHistory>& histories);
 
 }  // namespace gpupath::report

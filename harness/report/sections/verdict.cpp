@@ -55,6 +55,9 @@ std::string answer_of(const analysis::Verdict& verdict) {
                                             : first.part) +
            "; drain no host";
   }
+  if (verdict.state == State::healthy && verdict.purpose == Purpose::health)
+    return fmt::format("{} shows no fault, and passed {}", verdict.hosts.front().host,
+                       counted(verdict.measured, "measurement"));
   if (verdict.state == State::healthy)
     return fmt::format("{} passed {}", counted(verdict.hosts.size(), "host"),
                        counted(verdict.measured, "case"));
@@ -70,8 +73,10 @@ std::string label_of(const analysis::Verdict& verdict) {
 
 Headline headline_of(const analysis::Verdict& verdict) {
   return {fmt::format("{}: {}{}.{}", in_capitals(verdict.state),
-                      verdict.measured == 0 ? "nothing was measured; " : "", answer_of(verdict),
-                      label_of(verdict)),
+                      verdict.measured == 0 && verdict.purpose != Purpose::health
+                          ? "nothing was measured; "
+                          : "",
+                      answer_of(verdict), label_of(verdict)),
           tone_of(verdict.state)};
 }
 
@@ -127,6 +132,17 @@ void add_expectations(Document& out, const analysis::Verdict& verdict, std::size
   }
   if (unmet > most) item.text += " 'gpupath check DIR' lists them.";
   out.add(std::move(item));
+}
+
+void add_host_lists(Document& out, const analysis::Verdict& verdict) {
+  out.add(Heading{fmt::format("After {}, for Slurm's --nodelist and --exclude",
+                              counted(verdict.rounds, "round"))});
+  Code lists;
+  for (const auto state : {State::healthy, State::faulty, State::inconclusive}) {
+    if (const auto hosts = verdict.hosts_in(state); !hosts.empty())
+      lists.lines.push_back(fmt::format("{}: {}", name_of(state), format_host_list(hosts)));
+  }
+  out.add(std::move(lists));
 }
 
 }  // namespace gpupath::report

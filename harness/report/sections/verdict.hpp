@@ -20,6 +20,9 @@ void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t mo
 /// With up to `most` of the unmet ones. Nothing if nothing was expected.
 void add_expectations(Document& out, const analysis::Verdict& verdict, std::size_t most = SIZE_MAX);
 
+/// The hosts in each state, as Slurm's --nodelist and --exclude take them.
+void add_host_lists(Document& out, const analysis::Verdict& verdict);
+
 /// Nothing, or a blank and the label of a simulated GPU.
 std::string label_of(const analysis::Verdict& verdict);
 

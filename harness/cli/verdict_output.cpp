@@ -1,0 +1,67 @@
+#include "cli/verdict_output.hpp"
+
+#include <iostream>
+#include <sstream>
+
+#include "base/files.hpp"
+#include "cli/expected_run.hpp"
+#include "cli/terminal.hpp"
+#include "report/formats/verdict_formats.hpp"
+#include "report/sections/findings.hpp"
+#include "report/sections/sections.hpp"
+#include "report/sections/verdict.hpp"
+
+namespace gpupath::cli {
+namespace {
+
+report::Document describe_verdict(const analysis::Summary& summary,
+                                  const analysis::Verdict& verdict) {
+  report::Document document;
+  report::add_verdict(document, verdict);
+  report::add_expectations(document, verdict);
+  if (verdict.purpose == Purpose::health) {
+    report::add_findings(document, verdict.diagnosis);
+    report::add_folded_rows(document, summary);
+  }
+  if (verdict.purpose == Purpose::locate) report::add_host_lists(document, verdict);
+  report::add_unchecked(document, verdict.diagnosis);
+  if (!verdict.faults.empty())
+    document.blocks.insert(document.blocks.end(),
+                           {report::Heading{}, report::headline_of(verdict)});
+  return document;
+}
+
+}  // namespace
+
+std::optional<config::ExpectationFile> load_expectations(const CheckOptions& options) {
+  if (!options.expect) return std::nullopt;
+  return read_expectations(
+      read_text_file(*options.expect, "file of expectations", Bytes{16U << 20U}), *options.expect);
+}
+
+void write_verdict(const CheckOptions& options, const analysis::Summary& summary,
+                   const analysis::Verdict& verdict) {
+  std::ostringstream out;
+  switch (options.format) {
+    case CheckFormat::table:
+      report::write_text(out, describe_verdict(summary, verdict),
+                         options.output ? report::Style{} : output_style());
+      break;
+    case CheckFormat::json:
+      out << report::json_text(report::verdict_json(verdict), 2) << '\n';
+      break;
+    case CheckFormat::junit: report::print_junit(out, summary.info.name, verdict); break;
+    case CheckFormat::prometheus: report::print_prometheus(out, summary, verdict); break;
+    case CheckFormat::drain:
+      report::print_drain_list(out, verdict);
+      // An empty list is no pass.
+      std::cerr << printable(report::headline_of(verdict).text) << '\n';
+      if (verdict.state == analysis::State::inconclusive && !verdict.faults.empty())
+        std::cerr << printable(verdict.faults.front().evidence) << '\n';
+      break;
+  }
+  if (options.output) return replace_file(*options.output, out.str());
+  std::cout << out.str();
+}
+
+}  // namespace gpupath::cli

@@ -1,0 +1,17 @@
+// What `check` and `health` share.
+#pragma once
+
+#include "analysis/verdict/verdict.hpp"
+#include "cli/options.hpp"
+#include "config/expectation_file.hpp"
+
+namespace gpupath::cli {
+
+/// The file that --expect names. Throws InputError.
+std::optional<config::ExpectationFile> load_expectations(const CheckOptions& options);
+
+/// To standard output, or into the file that the options name.
+void write_verdict(const CheckOptions& options, const analysis::Summary& summary,
+                   const analysis::Verdict& verdict);
+
+}  // namespace gpupath::cli

@@ -1,0 +1,126 @@
+#include "health/cases.hpp"
+
+#include "fabric/nics.hpp"
+#include "fabric/settings.hpp"
+
+namespace gpupath::health {
+namespace {
+
+class HealthPlanner {
+ public:
+  HealthPlanner(Plan& plan, const Words& visible)
+      : plan_(plan), node_(plan.cluster.nodes.front()), visible_(visible) {}
+
+  void add_gpus() {
+    std::vector<Participant> free;
+    for (std::size_t rank = 0; rank < plan_.cluster.ranks.size(); ++rank) {
+      const Participant who{node_.name, rank, plan_.cluster.ranks[rank].gpu};
+      if (!who.gpu || (rank > 0 && plan_.cluster.ranks[0].gpu == who.gpu)) continue;
+      if (const auto why = why_left_alone(*who.gpu); !why.empty()) {
+        plan_.skipped.push_back({host_copy(who, "h2d"), {why, Cause::does_not_apply, node_.name}});
+        continue;
+      }
+      for (const auto* direction : {"h2d", "d2h"}) plan_.cases.push_back(host_copy(who, direction));
+      free.push_back(who);
+    }
+    for (std::size_t i = 0; i < free.size() && free.size() > 1; ++i)
+      add_peer_copy(free[i], free[(i + 1) % free.size()]);
+    for (const auto& who : free) {
+      const auto nic = plan_.cluster.ranks[who.rank].nic;
+      if (nic && node_.nics[*nic].verbs && node_.nics[*nic].state == PortState::active)
+        add_loopback(who, node_.nics[*nic]);
+    }
+  }
+
+  void add_nics() {
+    for (const auto nic : fabric::working_nics(node_)) {
+      const auto& ranks = plan_.cluster.ranks;
+      const auto near = std::ranges::find(ranks, node_.nics[nic].pci.numa, &Rank::numa);
+      add_loopback(
+          {node_.name, near != ranks.end() ? static_cast<std::size_t>(near - ranks.begin()) : 0,
+           std::nullopt},
+          node_.nics[nic]);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string why_left_alone(unsigned gpu) const {
+    const auto health = node_.health.of_gpu(gpu);
+    if (health.lost) return fmt::format("GPU{} is off the bus", gpu);
+    if (health.processes > 0U)
+      return fmt::format("GPU{} is in use by a job, and was left alone", gpu);
+    return std::ranges::count(visible_, node_.gpus[gpu].pci.bus_id) == 0
+               ? fmt::format("CUDA does not offer GPU{} to this process, so it was left alone", gpu)
+               : "";
+  }
+
+  /// A copy must be long against the cost of starting it.
+  [[nodiscard]] Bytes size_for(unsigned gpu, bool to_host) const {
+    const auto& own = node_.gpus[gpu];
+    const bool over_nvlink =
+        to_host ? has_nvlink_to_host(node_, own) : own.nvlinks && !own.nvlinks->empty();
+    return {over_nvlink ? 256U << 20U : 32U << 20U};
+  }
+
+  [[nodiscard]] Case host_copy(const Participant& who, const std::string& direction) const {
+    return {"memcpy",
+            Metric::bandwidth,
+            size_for(*who.gpu, true),
+            {{"direction", direction}, {"engine", "ce"}, {"host_memory", "pinned"}},
+            LocalSettings{Layout::gpu_set},
+            {who},
+            {}};
+  }
+
+  void add_peer_copy(const Participant& from, const Participant& to) {
+    if (node_.gpus[*from.gpu].mig || node_.gpus[*to.gpu].mig) return;
+    plan_.cases.push_back(
+        {"peer",
+         Metric::bandwidth,
+         size_for(*from.gpu, false),
+         {{"access", "write"}, {"direction", "one-way"}, {"engine", "ce"}, {"peer_access", "on"}},
+         LocalSettings{
+             .layout = Layout::gpu_peers, .one_process = true, .pattern = PeerPattern::matrix},
+         {from, to},
+         {}});
+  }
+
+  /// The bytes take the route of a message between two such hosts.
+  void add_loopback(Participant who, const Nic& nic) {
+    who.ports = {port_name(nic)};
+    auto receiver = who;
+    receiver.gpu.reset();
+    const Transport transport{"loopback", who.gpu ? RequestedPath::gdr : RequestedPath::rdma};
+    Case subject{
+        "bw",
+        Metric::bandwidth,
+        {1U << 20U},
+        {},
+        MessageSettings{{who.gpu ? MemoryKind::device : MemoryKind::host, MemoryKind::host},
+                        transport,
+                        Scope::inter_node},
+        {who, receiver},
+        {}};
+    auto why = who.gpu ? fabric::gdr_obstacle(node_, node_.gpus[*who.gpu]) : "";
+    if (why.empty() && who.gpu && node_.gpus[*who.gpu].data_direct)
+      why = "a loopback does not take Data Direct's way";
+    if (why.empty()) return plan_.cases.push_back(std::move(subject));
+    plan_.skipped.push_back({std::move(subject), {why, Cause::does_not_apply, node_.name}});
+  }
+
+  Plan& plan_;
+  const Node& node_;
+  const Words& visible_;
+};
+
+}  // namespace
+
+Plan plan_cases(Cluster cluster, const Words& visible) {
+  Plan plan;
+  plan.cluster = std::move(cluster);
+  HealthPlanner planner(plan, visible);
+  plan.cluster.nodes.front().gpus.empty() ? planner.add_nics() : planner.add_gpus();
+  return plan;
+}
+
+}  // namespace gpupath::health

@@ -1,0 +1,12 @@
+// What a health check measures.
+#pragma once
+
+#include "model/plan.hpp"
+
+namespace gpupath::health {
+
+/// For each GPU of the cluster's one host: its copies, a copy to the next GPU, and RDMA through its
+/// own NIC. Without GPUs, RDMA through each NIC. `visible` holds the bus ids that CUDA lists.
+Plan plan_cases(Cluster cluster, const Words& visible);
+
+}  // namespace gpupath::health

@@ -156,3 +156,13 @@ install_slurm_rigs() {
   echo "127.0.0.1 localhost" >"$system.new/etc/hosts"
   mv "$system.new" "$system"
 }
+
+# To check the Prometheus output. Installing the package would start a server.
+install_promtool() {
+  local tool=$root/.deps/promtool
+  [[ ! -x $tool ]] || return 0
+  rm -rf "$tool.new" && mkdir -p "$tool.new"
+  (cd "$tool.new" && apt-get download -qq prometheus && dpkg-deb -x ./*.deb .)
+  mv "$tool.new/usr/bin/promtool" "$tool"
+  rm -rf "$tool.new"
+}

@@ -1,5 +1,7 @@
 #include "health/measurer.hpp"
 
+#include <future>
+
 #include "benchmarks/registry.hpp"
 #include "engine/test_pattern.hpp"
 #include "fabric/nics.hpp"
@@ -29,7 +31,10 @@ Timing time_briefly(Buffer& from, Buffer& to, Bytes bytes, const std::function<v
     timing.single_operations.add(timing.samples.back());
     ++timing.operations;
   }
-  while_busy();
+  // An idle GPU lowers its link's rate, and NVML's locks could disturb the timing.
+  auto reading = std::async(std::launch::async, while_busy);
+  while (reading.wait_for(Seconds{}) != std::future_status::ready) operate();
+  reading.get();
   pattern.verify(to);
   return timing;
 }

@@ -33,11 +33,14 @@ enum class Cause {
   host_left_out,
   gpu_left_out,
   curve_left_out,
+  /// The GPU reported an error of its memory or its NVLinks that it could not correct.
+  gpu_error,
 };
 constexpr auto names(Cause /*tag*/) {
   return in_order("unknown", "other", "no-gpu", "no-rdma", "no-peer-access", "does-not-apply",
                   "no-gpu-support", "no-library", "corrupt-data", "wrong-path", "hung", "crashed",
-                  "not-started", "unreachable", "host-left-out", "gpu-left-out", "curve-left-out");
+                  "not-started", "unreachable", "host-left-out", "gpu-left-out", "curve-left-out",
+                  "gpu-error");
 }
 
 /// One without a text stands for no obstacle.

@@ -16,7 +16,9 @@ void Progress::starting(const std::string& what, Seconds elapsed) {
                          1;
     left = fmt::format(", {}:{:02} left", seconds / 60, seconds % 60);
   }
-  const auto status = fmt::format("{}/{}{}", done_, total_, left);
+  // Retests and the later rounds of a search are not planned.
+  const auto status =
+      done_ < total_ ? fmt::format("{}/{}{}", done_, total_, left) : fmt::format("{} done", done_);
   if (!width_) {
     constexpr Seconds between_lines{5};
     if (last_line_ && elapsed - *last_line_ < between_lines) return;

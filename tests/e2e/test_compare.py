@@ -4,10 +4,11 @@ import json
 import os
 import pty
 import subprocess
+import time
 from xml.etree import ElementTree
 
 import jsonschema
-from conftest import GPUPATH, QUICK, ROOT, rig_hosts, schema
+from conftest import GPUPATH, QUICK, ROOT, needs_driver, rig_hosts, schema
 
 OSU = "# OSU MPI Bandwidth Test v7.4\n# Size      Bandwidth (MB/s)\n1048576  {:.2f}\n"
 
@@ -33,6 +34,24 @@ def test_a_side_is_a_directory_of_runs_or_a_list_and_a_regression_exits_1(user):
     jsonschema.validate(result, schema("comparison"))
     (case,) = result["comparisons"][0]["cases"]
     assert case["ci_low"] < 0.9 < case["ci_high"] < 0.95 and case["base"]["launches"] == 4
+
+
+@needs_driver
+def test_many_runs_show_which_part_changed_and_when(user):
+    user.simulate(link_mb_s=40)
+    user.write(QUICK + "tests: {benchmark: memcpy, direction: h2d, gpus: each, size: 1MiB}")
+    for day in range(5):
+        user.simulate(slow_gpu=1 if day >= 3 else "")
+        user.gpupath("run", "c.yaml", "-o", f"days/{day}")
+        time.sleep(1)  # Times are stored to the second.
+    result = json.loads(user.gpupath("compare", "days", "--format=json", status=1).stdout)
+    jsonschema.validate(result, schema("comparison"))
+    part, _ = result["history"]
+    (change,) = [each for each in part["changes"] if each["ratio"] < 0.5]
+    assert "GPU1" in part["series"]
+    assert change["first_after"] == user.rows("days/3")[1]["measured_at"]
+    user.gpupath("report", "days", "-o", "days.html")
+    assert change["first_after"] in (user.directory / "days.html").read_text()
 
 
 def test_what_cannot_be_compared_is_refused_by_cause(user):

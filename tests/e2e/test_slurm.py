@@ -1,11 +1,21 @@
 """Under a real two-node Slurm: the system's, and Debian 13's."""
 
 import json
-
 import shutil
 
 import pytest
-from conftest import GPUPATH, MPIRUN, QUICK, ROOT, column, needs_cuda_mpi, require, rig_hosts
+from conftest import (
+    DRIVER,
+    GPUPATH,
+    MPIRUN,
+    QUICK,
+    ROOT,
+    column,
+    needs_cuda_mpi,
+    needs_driver,
+    require,
+    rig_hosts,
+)
 
 CONFIG = QUICK + "tests: [{benchmark: bw, transport: [tcp, shm], size: 8}]"
 SCRIPTS = ROOT / "job-scripts"
@@ -94,7 +104,7 @@ def test_a_jobs_own_options_do_not_shape_the_steps(user, slurm, launcher):
     assert found == [[("ok", "0 1")] * 2] * len(requests)
 
 
-@pytest.mark.parametrize("script", sorted(SCRIPTS.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", sorted(SCRIPTS.glob("*.sbatch")), ids=lambda path: path.name)
 def test_a_script_that_cannot_find_gpupath_says_so(user, script):
     user.env["PATH"] = str(user.directory)
     assert "cannot find gpupath" in user.shell("/bin/bash", script, status=3).stderr
@@ -108,6 +118,39 @@ def test_node(user, slurm):
 def test_all_pairs(user, slurm):
     submit(user, slurm, "all-pairs.sbatch", "--set", "size=4kB")
     assert [statuses(user, run) for run in runs(user)] == [["ok"] * 2]
+
+
+def test_locate(user, slurm):
+    submit(user, slurm, "locate.sbatch")
+    assert [statuses(user, run) for run in runs(user)] == [["ok"] * 2]
+
+
+@needs_driver
+@pytest.mark.parametrize("slurm", ["debian13"], indirect=True)
+def test_the_prolog_lets_jobs_run_on_healthy_nodes_and_drains_sick_and_hung_ones(user, slurm):
+    hook = shutil.copy(SCRIPTS / "health-hook", user.directory)
+    user.env["RIG_SLURM_CONF"] = f"Prolog={hook}\nEpilog={hook}\nPrologFlags=Alloc"
+    script = f"""
+        simulate() {{
+          echo "GPUPATH=$GPUPATH; export SLURM_CONF=$SLURM_CONF LD_LIBRARY_PATH={DRIVER}" \\
+            GPUPATH_SIM_PCIE_GENERATION=1 GPUPATH_SIM_PCIE_WIDTH=2 GPUPATH_SIM_LINK_MB_S=390 \\
+            "$@" >health-hook.conf
+        }}
+        simulate
+        srun --nodes=2 --gpus-per-node=2 hostname | sort
+        drain
+        sinfo --noheader --list-reasons
+        simulate GPUPATH_SIM_SICK_GPU_node1=1 GPUPATH_SIM_DRIVER_HANGS_node2=1
+        for node in node1 node2; do sbatch -Q -w $node --gpus=2 --wrap 'touch ran'; done
+        for second in $(seq 60); do
+          [ "$(sinfo --noheader --list-reasons --Node | wc -l)" = 2 ] || sleep 1
+        done
+        sinfo --noheader --list-reasons --Node --format='%N %E'
+    """
+    *ran, sick, hung = user.shell(*slurm, "sh", "-c", DRAIN + script).stdout.splitlines()
+    assert ran == ["node1", "node2"] and not (user.directory / "ran").exists()
+    assert sick.startswith("node1 gpupath: ") and "GPU1" in sick and "gpu-ecc" in sick
+    assert hung.startswith("node2 gpupath: ") and "driver-hang" in hung
 
 
 def test_survey_array(user, slurm):

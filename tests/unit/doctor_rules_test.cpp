@@ -110,6 +110,14 @@ std::vector<Twin> state_twins() {
        [](TestCluster& it, bool sick) {
          state_of(it, 0).throttle_reasons = sick ? Words{"thermal"} : Words{};
        }},
+      {"driver-hang",
+       [](TestCluster& it, bool sick) {
+         it.node().health.driver_hang = sick ? "no answer in 19 s" : "";
+       }},
+      {"port-flapping",
+       [](TestCluster& it, bool sick) {
+         it.node().health.events = {{KernelEvent::Kind::link_down, nic0, 0, sick ? 8U : 2U}};
+       }},
       {"odd-node",
        [](TestCluster& it, bool sick) { it.node(2).cuda_driver = sick ? "11.2" : "12.9"; }, 3},
   };

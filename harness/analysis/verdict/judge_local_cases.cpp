@@ -133,8 +133,9 @@ class LocalCases {
     // A health check shares no cause with other hosts, and stops at a copy that hangs.
     const bool is_own = evidence_.summary.info.purpose == Purpose::health &&
                         result.subject.local() && result.reason.cause == Cause::hung;
-    const bool sure =
-        result.reason.cause == Cause::corrupt_data || is_own || (others_pass && (uses_gpu || lost));
+    const bool sure = result.reason.cause == Cause::corrupt_data ||
+                      result.reason.cause == Cause::gpu_error || is_own ||
+                      (others_pass && (uses_gpu || lost));
     auto fault = fault_of(result, sure ? State::faulty : State::inconclusive, failure_rule(result),
                           result.reason.text);
     fault.fix =

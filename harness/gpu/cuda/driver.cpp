@@ -32,6 +32,8 @@ void throw_failure(const char* symbol, CUresult result) {
       result == CUDA_ERROR_TOO_MANY_PEERS || result == CUDA_ERROR_PEER_ACCESS_UNSUPPORTED) {
     throw Unsupported(message);
   }
+  if (result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_NVLINK_UNCORRECTABLE)
+    throw CaseError(message, Cause::gpu_error);
   throw DriverError(message);
 }
 

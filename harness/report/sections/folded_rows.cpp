@@ -144,7 +144,8 @@ std::string describe_ratings(const FoldedTest& test) {
 
 bool add_folded_rows(Document& out, const analysis::Summary& summary) {
   constexpr std::size_t most_of_a_test = 3;
-  std::size_t outliers_left = 12;
+  // A search pairs healthy hosts with slow ones on purpose.
+  std::size_t outliers_left = summary.info.purpose == Purpose::locate ? 0 : 12;
   FoldedTests folded(summary);
   TextTable table;
   table.set_details({"path", "ceiling"});
@@ -201,7 +202,10 @@ bool add_folded_rows(Document& out, const analysis::Summary& summary) {
       .simulated = std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated)};
   all.push_back(&of_matrices);
   if (table.rows() == 0) return false;
-  add_title(out, "Like cases together; --full shows each", all);
+  add_title(out,
+            summary.info.purpose == Purpose::health ? "Measured"
+                                                    : "Like cases together; --full shows each",
+            all);
   out.add(std::move(table));
   return saves;
 }

@@ -56,8 +56,9 @@ std::string answer_of(const analysis::Verdict& verdict) {
            "; drain no host";
   }
   if (verdict.state == State::healthy && verdict.purpose == Purpose::health)
-    return fmt::format("{} shows no fault, and passed {}", verdict.hosts.front().host,
-                       counted(verdict.measured, "measurement"));
+    return verdict.hosts.front().host + " shows no fault" +
+           (verdict.measured == 0 ? "; nothing was measured"
+                                  : ", and passed " + counted(verdict.measured, "measurement"));
   if (verdict.state == State::healthy)
     return fmt::format("{} passed {}", counted(verdict.hosts.size(), "host"),
                        counted(verdict.measured, "case"));

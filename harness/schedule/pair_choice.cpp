@@ -42,8 +42,10 @@ class PairSearch::Chooser {
       by_leaf_[search.leaves_[end]].push_back(end);
       if (wants_trial(end)) waiting_.push_back(end);
     }
-    std::ranges::stable_sort(waiting_, {},
-                             [&](std::uint32_t end) { return ends_[end].trials.size(); });
+    // Suspects choose first, since they need partners that they have not met.
+    std::ranges::stable_sort(waiting_, {}, [&](std::uint32_t end) {
+      return std::pair(ends_[end].trials.empty(), ends_[end].trials.size());
+    });
   }
 
   std::vector<Link> choose() {

@@ -41,7 +41,7 @@ def test_many_runs_show_which_part_changed_and_when(user):
     user.simulate(link_mb_s=40)
     user.write(QUICK + "tests: {benchmark: memcpy, direction: h2d, gpus: each, size: 1MiB}")
     for day in range(5):
-        user.simulate(slow_gpu=1 if day >= 3 else "")
+        user.simulate(slow_gpu=1 if day >= 3 else 9)
         user.gpupath("run", "c.yaml", "-o", f"days/{day}")
         time.sleep(1)  # Times are stored to the second.
     result = json.loads(user.gpupath("compare", "days", "--format=json", status=1).stdout)

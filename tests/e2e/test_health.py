@@ -22,7 +22,7 @@ def reasons(user, state, *arguments, **options):
     verdict = json.loads(out.stdout)
     jsonschema.validate(verdict, schema("verdict"))
     assert verdict["verdict"] == state and not user.processes()
-    return [each for each in verdict["hosts"][0]["reasons"] if each["state"] == state]
+    return verdict["hosts"][0]["reasons"]
 
 
 def test_it_needs_no_environment_and_leaves_nothing(user):
@@ -49,7 +49,7 @@ def test_each_gpu_is_measured_but_not_one_that_is_in_use(user):
         ({"sick_gpu": 1}, "gpu-ecc", ["--passive"]),
         ({"lost_gpu": 1}, "gpu-lost", ["--passive"]),
         ({"worn_gpu": 1}, "gpu-remap", ["--passive"]),
-        ({"slow_gpu": 1}, "slow-gpu", []),
+        ({"slow_gpu": 1, "gpus": 3}, "slow-gpu", []),
         ({"fault": "corrupt", "fault_gpu": 1}, "wrong-data", []),
         ({"fault": "fail", "fault_gpu": 1}, "failed-case", []),
         ({"fault": "hang", "fault_gpu": 0}, "failed-case", ["--deadline=6s"]),
@@ -58,9 +58,15 @@ def test_each_gpu_is_measured_but_not_one_that_is_in_use(user):
 def test_a_sick_gpu_is_named(user, settings, rule, arguments):
     simulate(user, **settings)
     gpu = next(value for value in settings.values() if isinstance(value, int))
-    found = reasons(user, "faulty", *arguments)
+    found = [each for each in reasons(user, "faulty", *arguments) if each["state"] == "faulty"]
     assert {each["part"][:4] for each in found if each["part"]} == {f"GPU{gpu}"}
     assert rule in [each["rule"] for each in found]
+
+
+@needs_driver
+def test_a_gpu_that_is_slow_beside_a_running_job_is_not_drained(user):
+    simulate(user, gpus=4, slow_gpu=1, busy_gpu=0)
+    assert "Another process" in reasons(user, "inconclusive")[0]["fix"]
 
 
 @needs_driver
@@ -87,7 +93,8 @@ def test_rdma_loops_through_a_real_verbs_device_and_the_kernels_log_is_read(user
         sleep 2; "$0" health --passive --since 1s --format drain; echo "old: $?"
     """
     out = user.shell(*rig_vm(), "sh", "-c", script, GPUPATH, xid.format(13), xid.format(79)).stdout
-    assert "bw H-H loopback" in out and "passed 1 measurement" in out
+    # An emulated machine does not fill even Soft-RoCE's nominal rate, so only the path is certain.
+    assert "bw H-H loopback" in out and " rdma" in out and "FAULTY" not in out.split("applic")[0]
     assert "application: 0\nguest\t" in out and "hardware: 1\nold: 0" in out
 
 

@@ -39,12 +39,12 @@ def test_two_slow_hosts_a_slow_direction_and_a_dead_host_are_named(user):
 def test_of_two_nics_the_slow_one_is_named_also_after_an_interruption(user):
     user.env |= {"RIG_NICS": "2", "RIG_RATE_5_1": "40mbit"}
     script = """
-        "$0" "$@" & until [ -s out/measurements.jsonl ]; do sleep 0.1; done
+        "$0" "$@" & until [ -s out/measurements.jsonl ]; do kill -0 $! || exit 9; sleep 0.1; done
         kill $!; wait; "$0" locate --resume -o out
     """
     user.shell(*rig_hosts(8), "sh", "-c", script, GPUPATH, *EIGHT, status=1)
     ((host, (reason,)),) = faults(user).items()
-    assert (host, reason["part"], reason["state"]) == ("node5", "eth1", "faulty")
+    assert (host, reason["part"], reason["rule"]) == ("node5", "eth1", "slow-host")
     assert reason["evidence"].startswith("It receives")
     lines = (user.directory / "out/measurements.jsonl").read_text().splitlines()
     assert len(lines) == len({row["case_id"] for row in user.rows()})

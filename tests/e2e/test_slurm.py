@@ -121,7 +121,7 @@ def test_all_pairs(user, slurm):
 
 
 def test_locate(user, slurm):
-    submit(user, slurm, "locate.sbatch")
+    submit(user, slurm, "locate.sbatch", options=["--nodes=2"])
     assert [statuses(user, run) for run in runs(user)] == [["ok"] * 2]
 
 

@@ -227,12 +227,12 @@ TEST(Search, TheVerdictTellsAGpuFromItsNic) {
   EXPECT_EQ(gpu.faults.front().device, "GPU1");
   EXPECT_THAT(gpu.faults.front().evidence, HasSubstr("slow over another NIC too"));
 
-  const auto nic = locate(8, slow_where([](auto& who) {
-                            // A case that names no port takes its rank's nearest.
-                            return who.host == "f" && (who.ports.empty()
-                                                           ? who.rank % 2 == 1
-                                                           : who.ports == Words{"mlx5_3:1"});
-                          }));
+  const auto nic =
+      locate(8, slow_where([](auto& who) {
+               // A case that names no port takes its rank's nearest.
+               return who.host == "f" &&
+                      (who.ports.empty() ? who.rank % 2 == 1 : who.ports == Words{"mlx5_3:1"});
+             }));
   EXPECT_THAT(nic.hosts_in(faulty), ElementsAre("f"));
   EXPECT_EQ(nic.faults.front().device, "mlx5_3:1");
 }

@@ -167,7 +167,7 @@ void acs(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     const auto& bridges = device.pci.bridges;
     if (bridges.size() < 2)
       out.skip("ACS",
-               "the ports above the devices are not known; paste all of 'lspci -vvv', as root");
+               "the ports above the devices are not known; 'lspci -vvv', as root, shows them");
     for (std::size_t level = 1; level < bridges.size(); level += 2) {
       const auto redirects = host.node.function(bridges[level]).acs_redirect;
       if (!redirects) out.skip("ACS", "it is in PCI configuration space, which only root can read");

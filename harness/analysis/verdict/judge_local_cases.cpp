@@ -27,6 +27,14 @@ double speed_of(const CaseResult* result) {
   return advantage(result->subject.metric, result->figures->median, 1);
 }
 
+const char* what_to_check(const Case& subject) {
+  if (!gpus_of(subject).empty())
+    return "Check the GPU's links and clocks under load, and its NUMA node.";
+  if (!subject.participants.empty() && !subject.participants.front().ports.empty())
+    return "Check the NIC's PCIe link and firmware, and whether other work was running.";
+  return "Check its memory modules, its BIOS settings, and whether other work was running.";
+}
+
 class LocalCases {
  public:
   explicit LocalCases(Evidence& evidence)
@@ -96,29 +104,34 @@ class LocalCases {
                        result.ceiling ? rounded(result.ceiling->rates.high) : "");
   }
 
+  /// A health check runs beside jobs, whose GPUs may share an uplink or a NIC with the free ones.
+  [[nodiscard]] bool was_beside_a_job(const CaseResult& result) const {
+    const auto& gpus = cluster_.nodes[host_of(result.subject)].health.gpus;
+    return std::ranges::any_of(result.placements,
+                               [](const Placement& each) {
+                                 return each.gpu_state && each.gpu_state->other_processes > 0U;
+                               }) ||
+           (evidence_.summary.info.purpose == Purpose::health &&
+            std::ranges::any_of(gpus, [](const GpuHealth& each) { return each.processes > 0U; }));
+  }
+
   [[nodiscard]] Fault fault_of(const CaseResult& result, State state, std::string rule,
                                const std::string& text) const {
     const auto& subject = result.subject;
     const auto gpus = gpus_of(subject);
-    const bool in_use = std::ranges::any_of(result.placements, [](const Placement& each) {
-      return each.gpu_state && each.gpu_state->other_processes > 0U;
-    });
+    const bool in_use = was_beside_a_job(result);
     // An import does not say which hosts took part.
     const bool sure =
         state == State::faulty && !is_imported(subject) && !(in_use && result.figures);
-    Fault fault{
-        .state = sure ? State::faulty : State::inconclusive,
-        .place = Place::host,
-        .rule = std::move(rule),
-        .hosts = hosts_of(subject),
-        .device = gpus.size() == 1 ? fmt::format("GPU{}", gpus.front()) : "",
-        .evidence = fmt::format("{}: {}.", describe(subject), text),
-        .fix =
-            in_use ? "Another process was using the GPU. Measure again without it."
-            : gpus.empty()
-                ? "Check its memory modules, its BIOS settings, and whether other work was running."
-                : "Check the GPU's links and clocks under load, and its NUMA node.",
-        .kind = key_of(subject)};
+    Fault fault{.state = sure ? State::faulty : State::inconclusive,
+                .place = Place::host,
+                .rule = std::move(rule),
+                .hosts = hosts_of(subject),
+                .device = gpus.size() == 1 ? fmt::format("GPU{}", gpus.front()) : "",
+                .evidence = fmt::format("{}: {}.", describe(subject), text),
+                .fix = in_use ? "Another process was using a GPU. Measure again without it."
+                              : what_to_check(subject),
+                .kind = key_of(subject)};
     if (!sure) fault.command = command_to_confirm(evidence_.summary.info);
     return fault;
   }

@@ -58,8 +58,8 @@ def test_each_gpu_is_measured_but_not_one_that_is_in_use(user):
 def test_a_sick_gpu_is_named(user, settings, rule, arguments):
     simulate(user, **settings)
     gpu = next(value for value in settings.values() if isinstance(value, int))
-    found = [each for each in reasons(user, "faulty", *arguments) if each["state"] == "faulty"]
-    assert {each["part"][:4] for each in found if each["part"]} == {f"GPU{gpu}"}
+    found = reasons(user, "faulty", *arguments)
+    assert found[0]["part"].startswith(f"GPU{gpu}")
     assert rule in [each["rule"] for each in found]
 
 

@@ -9,7 +9,17 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from side_by_side import output_of
+from side_by_side import ROOT, output_of
+
+
+def eight_gpu_node(path: Path) -> None:
+    """The fixture, with each of its four GPUs doubled."""
+    lines = []
+    for line in (ROOT / "tests/fixtures/two-socket.xml").read_text().splitlines():
+        lines.append(line)
+        if "[10de:" in line:
+            lines.append(line.replace(':00.0"', ':00.1"').replace('gp_index="', 'gp_index="9'))
+    path.write_text("\n".join(lines))
 
 
 def measure_once(gpupath: str) -> tuple[Any, Any]:

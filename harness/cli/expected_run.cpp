@@ -8,6 +8,26 @@
 #include "report/formats/columns.hpp"
 
 namespace gpupath::cli {
+namespace {
+
+Run::Part with_expectations(
+    Run::Part part, const std::function<std::optional<Expectation>(const Case&)>& expectation_of) {
+  return [expectation_of, stored = std::move(part)](const Run::Visitor& visit) {
+    // The pairs of one test are many, and all have the same.
+    std::map<std::string, std::optional<Expectation>> known;
+    return stored([&](std::span<const Measurement> repeats) {
+      auto subject = repeats.front().subject;
+      if (pattern_of(subject) == Pattern::all_pairs) subject.participants.clear();
+      const auto id = case_id(subject);
+      if (!known.contains(id)) known[id] = expectation_of(repeats.front().subject);
+      std::vector<Measurement> own(repeats.begin(), repeats.end());
+      for (auto& each : own) each.subject.expect = known[id];
+      visit(own);
+    });
+  };
+}
+
+}  // namespace
 
 config::ExpectationFile read_expectations(const std::string& text, const std::string& file) {
   return config::read_expectation_file(text, file, benchmarks::specs());
@@ -48,21 +68,7 @@ analysis::Summary summarize_against(const Run& run, const config::ExpectationFil
   changed.info.expect = expected.inventory;
   changed.parts = [&] {
     auto parts = run.parts();
-    for (auto& part : parts) {
-      part = [&, stored = std::move(part)](const Run::Visitor& visit) {
-        // The pairs of one test are many, and all have the same.
-        std::map<std::string, std::optional<Expectation>> known;
-        return stored([&](std::span<const Measurement> repeats) {
-          auto subject = repeats.front().subject;
-          if (pattern_of(subject) == Pattern::all_pairs) subject.participants.clear();
-          const auto id = case_id(subject);
-          if (!known.contains(id)) known[id] = expectation_of(repeats.front().subject);
-          std::vector<Measurement> own(repeats.begin(), repeats.end());
-          for (auto& each : own) each.subject.expect = known[id];
-          visit(own);
-        });
-      };
-    }
+    for (auto& part : parts) part = with_expectations(std::move(part), expectation_of);
     return parts;
   };
   auto summary = analysis::summarize(changed);

@@ -9,6 +9,12 @@ bool is_copy_heading(const Line& line) {
   return line.word(1) == "to" && line.has("Bandwidth, ") && line.has("Device(s)");
 }
 
+Parameters copy_under(const Line& heading) {
+  return {{"direction", heading.word(0) == "Host" ? "h2d" : "d2h"},
+          {"engine", "ce"},
+          {"host_memory", "pinned"}};
+}
+
 Contents read_bandwidth_test(const Section& section) {
   Contents contents;
   Case subject;
@@ -31,9 +37,7 @@ Contents read_bandwidth_test(const Section& section) {
         add_once(
             contents.notes,
             "bandwidthTest's copies within a GPU, and its sums over several GPUs, are left out");
-      subject.parameters = {{"direction", line.word(0) == "Host" ? "h2d" : "d2h"},
-                            {"engine", "ce"},
-                            {"host_memory", "pinned"}};
+      subject.parameters = copy_under(line);
       unit = 0;
     } else if (line.has("PAGEABLE Memory") || line.text.starts_with("Write-Combined")) {
       subject.parameters["host_memory"] = line.has("PAGEABLE") ? "pageable" : "write-combined";

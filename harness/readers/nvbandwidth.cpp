@@ -234,9 +234,10 @@ ToolReader nvbandwidth() {
 }
 
 ToolReader nvbandwidth_json() {
-  return {"nvbandwidth",
-          [](const Line& line) { return line.has("\"nvbandwidth\":") ? Cue::title : Cue::none; },
-          read_nvbandwidth<tables_in_json>};
+  const auto cue = [](const Line& line) {
+    return line.has("\"nvbandwidth\" :") || line.has("\"nvbandwidth\":") ? Cue::title : Cue::none;
+  };
+  return {"nvbandwidth", cue, read_nvbandwidth<tables_in_json>};
 }
 
 }  // namespace gpupath::readers

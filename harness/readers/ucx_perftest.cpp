@@ -29,6 +29,16 @@ Bytes ucx_size(double product, std::optional<std::uint64_t> stated) {
   return {static_cast<std::uint64_t>(std::min(1e12, std::round(product)))};
 }
 
+std::string test_named_in(const Line& line) {
+  if (line.word(1) != "Test:") return {};
+  return line.has("latency") ? "lat" : "bw";
+}
+
+MemoryKind ucx_memory(const std::string& name) {
+  if (name == "host") return MemoryKind::host;
+  return name.ends_with("managed") ? MemoryKind::managed : MemoryKind::device;
+}
+
 Contents read_ucx_perftest(const Section& section) {
   auto test = section.option({"-t"}).value_or("");
   auto memory =
@@ -39,7 +49,7 @@ Contents read_ucx_perftest(const Section& section) {
   bool is_recent = false;
   std::map<Bytes, std::pair<double, double>> last_rows;
   for (const auto& line : section.lines) {
-    if (line.word(1) == "Test:" && test.empty()) test = line.has("latency") ? "lat" : "bw";
+    if (test.empty()) test = test_named_in(line);
     if (line.has("Send memory:")) memory = line.word(3);
     if (line.has("Recv memory:")) memory += "," + std::string(line.word(3));
     if (line.has("Message size:")) stated = as_count(line.word(3));
@@ -59,14 +69,9 @@ Contents read_ucx_perftest(const Section& section) {
   auto subject =
       message_case(benchmark, latency ? Metric::latency : Metric::bandwidth, Tool::ucx_perftest);
   if (contains(test, "_")) subject.origin->verb = test;
-  const auto kind = [](const std::string& name) {
-    return name == "host"              ? MemoryKind::host
-           : name.ends_with("managed") ? MemoryKind::managed
-                                       : MemoryKind::device;
-  };
   subject.origin->names_memory = !memory.empty();
   if (const auto ends = split(memory, ','); !memory.empty())
-    subject.messages()->memory = {kind(ends.front()), kind(ends.back())};
+    subject.messages()->memory = {ucx_memory(ends.front()), ucx_memory(ends.back())};
   Contents contents;
   for (const auto& [size, row] : last_rows) {
     subject.size = size;

@@ -27,7 +27,7 @@ std::vector<Link> PairSearch::first_round() const {
     order.insert(leaf == 0 ? order.end() : order.begin(), hosts.begin(), split);
     outward.insert(outward.end(), split, hosts.end());
   }
-  if (!outward.empty()) std::ranges::rotate(outward, outward.begin() + 1);
+  if (!outward.empty()) std::rotate(outward.begin(), outward.begin() + 1, outward.end());
   order.insert(order.end(), outward.begin(), outward.end());
   std::vector<Link> pairs;
   for (std::size_t i = 0; i + 1 < order.size(); i += 2) pairs.push_back({order[i], order[i + 1]});

@@ -8,7 +8,7 @@ namespace gpupath::schedule {
 
 std::string search_kind(const Node& node, const Case& subject) {
   const auto fabric = find_fabric(node);
-  const auto kind = fabric.empty() ? "" : node.nics[fabric.front()].model;
+  auto kind = fabric.empty() ? "" : node.nics[fabric.front()].model;
   const auto gpus = std::ranges::count(node.gpus, "", &Gpu::unusable);
   if (gpus_of(subject).empty() || gpus == 0) return kind;
   return kind + std::ranges::find(node.gpus, "", &Gpu::unusable)->name;

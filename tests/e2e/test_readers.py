@@ -71,7 +71,9 @@ def test_nvbandwidths_json(user):
         "bandwidth_description": "memcpy SM CPU(row) <- GPU(column) bandwidth (GB/s)",
         "bandwidth_matrix": [["25.5", "12.75"]],
     }
-    rows = imported(user, json.dumps({"nvbandwidth": {"testcases": [test]}}))
+    # As nvbandwidth lays it out.
+    text = json.dumps({"nvbandwidth": {"testcases": [test]}}, indent="\t", separators=(",", " : "))
+    rows = imported(user, text)
     assert [(row["direction"], row["engine"], float(row["bandwidth_gb_s"])) for row in rows] == [
         ("d2h", "sm", 25.5),
         ("d2h", "sm", 12.75),

@@ -168,7 +168,7 @@ std::vector<Twin> result_twins() {
   };
 }
 
-std::vector<Twin> figure_twins() {
+std::vector<Twin> copy_twins() {
   return {
       {"numa-remote",
        [](TestCluster& it, bool sick) {
@@ -193,6 +193,11 @@ std::vector<Twin> figure_twins() {
          auto& copies = it.measure(copy + "gpus: {ids: [0]}", 26).front().timing->single_operations;
          for (const double time : {0.0025, 0.0025, sick ? 0.4 : 0.004}) copies.add(Seconds{time});
        }},
+  };
+}
+
+std::vector<Twin> figure_twins() {
+  return {
       {"curve-cliff",
        [](TestCluster& it, bool sick) {
          it.measure("benchmark: bw, size: 8KiB", 10);
@@ -280,7 +285,8 @@ std::vector<Twin> fleet_twins() {
 
 std::vector<Twin> all_twins() {
   auto all = hardware_twins();
-  for (const auto& more : {state_twins(), result_twins(), figure_twins(), fleet_twins()})
+  for (const auto& more :
+       {state_twins(), result_twins(), copy_twins(), figure_twins(), fleet_twins()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }

@@ -44,6 +44,22 @@ Rating judge(const Case& subject, const Ceiling& ceiling, double figure) {
   return ceiling.unknown_hop ? Rating::unknown : Rating::low;
 }
 
+std::optional<Ceiling> rated_collective_ceiling(const Cluster& cluster, const Observed& observed,
+                                                std::optional<Bandwidth> figure) {
+  const auto& subject = observed.subject;
+  auto ceiling = collective_ceiling(cluster, observed);
+  if (!ceiling || !figure) return ceiling;
+  const auto rating = judge(subject, *ceiling, figure->bytes_per_second);
+  // A paste may show only some of the NICs.
+  if (rating == Rating::suspect && is_imported(subject) &&
+      is_partial(cluster.nodes[cluster.ranks[subject.participants.front().rank].node]))
+    return std::nullopt;
+  if (rating == Rating::normal || rating == Rating::suspect ||
+      is_large_collective(subject, ceiling->rates.low))
+    ceiling->verdict = rating;
+  return ceiling;
+}
+
 }  // namespace
 
 const Route& Ceilings::route_to(const LinkEnd& end) {
@@ -55,19 +71,7 @@ const Route& Ceilings::route_to(const LinkEnd& end) {
 std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Bandwidth> figure) {
   const auto& subject = observed.subject;
   if (subject.metric != Metric::bandwidth || !is_in_cluster(cluster_, subject)) return std::nullopt;
-  if (subject.collective()) {
-    auto ceiling = collective_ceiling(cluster_, observed);
-    if (!ceiling || !figure) return ceiling;
-    const auto rating = judge(subject, *ceiling, figure->bytes_per_second);
-    // A paste may show only some of the NICs.
-    if (rating == Rating::suspect && is_imported(subject) &&
-        is_partial(cluster_.nodes[cluster_.ranks[subject.participants.front().rank].node]))
-      return std::nullopt;
-    if (rating == Rating::normal || rating == Rating::suspect ||
-        is_large_collective(subject, ceiling->rates.low))
-      ceiling->verdict = rating;
-    return ceiling;
-  }
+  if (subject.collective()) return rated_collective_ceiling(cluster_, observed, figure);
   Ceiling ceiling;
   std::vector<KnownHops> flows;
   const auto follow = [&](const Route& route) {

@@ -75,9 +75,40 @@ std::array<std::string, 2> ends_of(const Observation& seen) {
   return {seen.subject->participants.front().host, seen.subject->participants.back().host};
 }
 
+using Routes = std::map<std::array<std::string, 2>, Route>;
+
 /// The pairs without a host show how much a pair changes by chance, even from single launches.
+/// Returns how its own fell, if they did and that is news.
+std::string pool_host(const Routes& routes, const std::string& host, std::size_t role, double tail,
+                      Criteria criteria) {
+  Moments own;
+  Moments rest;
+  Group group;
+  std::vector<double> ratios;
+  for (const auto& [ends, route] : routes) {
+    if (ends.at(role) == host) {
+      own.add(route.gain);
+      append(group, route.cases);
+    } else if (ends.at(1 - role) != host) {
+      rest.add(route.gain);
+      ratios.push_back(std::exp(route.gain));
+    }
+  }
+  if (host.empty() || own.count == 0 || rest.count < 4) return {};
+  // Among many, another host that fell must not pass for noise.
+  const bool many = rest.count >= 20;
+  const double spread = std::max({many ? robust_spread(ratios) : std::sqrt(rest.variance()),
+                                  std::sqrt(own.variance()), 0.005});
+  const double reach = student_reach(tail, many ? 0.4 * rest.count : rest.count - 1) * spread *
+                       std::sqrt(1 / own.count + 1 / rest.count);
+  if (std::min(0.0, rest.mean) - own.mean <= reach || !mark_regressions(group, criteria)) return {};
+  return fmt::format("the pairs {} {} fell to {}x, and the others are at {}x",
+                     role == 0 ? "from" : "into", host, rounded(std::exp(own.mean)),
+                     rounded(median(ratios)));
+}
+
 void pool_hosts(std::vector<ComparedCase>& cases, Criteria criteria, Words& notes) {
-  std::map<std::string, std::map<std::array<std::string, 2>, Route>> tests;
+  std::map<std::string, Routes> tests;
   std::set<std::pair<std::string, std::size_t>> trials;
   for (auto& each : cases) {
     const auto& seen = each.other;
@@ -94,31 +125,9 @@ void pool_hosts(std::vector<ComparedCase>& cases, Criteria criteria, Words& note
   for (auto& [test, routes] : tests) {
     for (auto& entry : routes) entry.second.gain = mean_gain(entry.second.cases);
     for (const auto& [host, role] : trials) {
-      Moments own;
-      Moments rest;
-      Group group;
-      std::vector<double> ratios;
-      for (const auto& [ends, route] : routes) {
-        if (ends.at(role) == host) {
-          own.add(route.gain);
-          append(group, route.cases);
-        } else if (ends.at(1 - role) != host) {
-          rest.add(route.gain);
-          ratios.push_back(std::exp(route.gain));
-        }
-      }
-      if (host.empty() || own.count == 0 || rest.count < 4) continue;
-      // Among many, another host that fell must not pass for noise.
-      const bool many = rest.count >= 20;
-      const double spread = std::max({many ? robust_spread(ratios) : std::sqrt(rest.variance()),
-                                      std::sqrt(own.variance()), 0.005});
-      const double reach = student_reach(tail, many ? 0.4 * rest.count : rest.count - 1) * spread *
-                           std::sqrt(1 / own.count + 1 / rest.count);
-      if (std::min(0.0, rest.mean) - own.mean > reach && mark_regressions(group, criteria))
-        notes.push_back(fmt::format(
-            "Taken together, the pairs {} {} fell to {}x, and the others are at {}x: {}.",
-            role == 0 ? "from" : "into", host, rounded(std::exp(own.mean)), rounded(median(ratios)),
-            test.substr(0, test.find(" ("))));
+      if (const auto fall = pool_host(routes, host, role, tail, criteria); !fall.empty())
+        notes.push_back(
+            fmt::format("Taken together, {}: {}.", fall, test.substr(0, test.find(" ("))));
     }
   }
 }

@@ -65,11 +65,11 @@ std::optional<std::size_t> find_cliff(const Results& curve) {
 /// Curves of one test with a fault at one size are one finding.
 class LikeCurves {
  public:
-  void add(const Case& subject, Finding finding) {
+  void add(const Case& subject, const Finding& finding) {
     const auto [known, is_new] =
         found_.try_emplace({subject.benchmark, memory_name(subject), subject.transport()->name,
                             subject.size, finding.fix},
-                           std::move(finding), 0);
+                           finding, 0);
     ++known->second.second;
   }
   void report(RuleOutput& out) {

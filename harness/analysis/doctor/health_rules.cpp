@@ -104,6 +104,16 @@ XidMeaning meaning_of(unsigned xid) {
                               : XidMeaning{unclear, "its meaning depends on its details"};
 }
 
+const char* xid_fix(XidMeaning::Source source) {
+  using enum XidMeaning::Source;
+  if (source == hardware) return reset_fix;
+  if (source == application)
+    return "This is most often a fault of the program, and not of the GPU. Run the program under "
+           "compute-sanitizer.";
+  return source == harmless ? "The GPU dealt with it. Watch whether it comes back."
+                            : "Look it up in NVIDIA's catalog of Xids.";
+}
+
 void xids(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   using enum XidMeaning::Source;
   const auto& gpus = host.node.gpus;
@@ -115,20 +125,13 @@ void xids(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     const auto gpu =
         std::ranges::find(gpus, event.bus_id, [](const Gpu& each) { return each.pci.bus_id; });
     const auto [source, text] = meaning_of(event.xid);
-    const auto* const fix =
-        event.old               ? "Nothing, unless it comes back."
-        : source == hardware    ? reset_fix
-        : source == application ? "This is most often a fault of the program, and not of the GPU. "
-                                  "Run the program under compute-sanitizer."
-        : source == harmless    ? "The GPU dealt with it. Watch whether it comes back."
-                                : "Look it up in NVIDIA's catalog of Xids.";
     out.add(event.old || source == application || source == harmless ? note
             : source == hardware                                     ? problem
                                                                      : warning,
             gpu != gpus.end() ? fmt::format("GPU{}", gpu - gpus.begin()) : "GPU " + event.bus_id,
             fmt::format("The kernel logged {}Xid {} ({}){}.", event.old ? "an old " : "", event.xid,
                         text, event.count > 1 ? fmt::format(", {} times", event.count) : ""),
-            fix);
+            event.old ? "Nothing, unless it comes back." : xid_fix(source));
   }
 }
 

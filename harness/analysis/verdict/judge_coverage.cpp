@@ -26,6 +26,25 @@ Words hosts_left_open(const Evidence& evidence, const CaseResult& result) {
   return hosts;
 }
 
+void list_as_unchecked(Evidence& evidence, const CaseResult& result) {
+  const doctor::Unchecked skipped{"skipped cases of " + result.subject.benchmark,
+                                  result.reason.text};
+  const bool names_each = evidence.summary.info.purpose == Purpose::health;
+  if (std::ranges::none_of(evidence.unchecked, [&](auto& known) {
+        return names_each ? known == skipped : known.what == skipped.what;
+      }))
+    evidence.unchecked.push_back(skipped);
+}
+
+const char* fix_for_missing(Status status, Cause cause) {
+  if (cause == Cause::no_gpu)
+    return "Make the GPUs usable. For hosts that have none, set expect.gpus to 0.";
+  if (status == Status::skipped) return "Provide what is missing, or leave those cases out.";
+  return cause == Cause::not_started
+             ? "Check the launcher and the settings of MPI and UCX; this blames no host."
+             : "Remove the cause, and measure again.";
+}
+
 void add_missing_cases(Evidence& evidence) {
   const auto& summary = evidence.summary;
   const auto& expect = summary.info.expect;
@@ -44,13 +63,7 @@ void add_missing_cases(Evidence& evidence) {
       continue;
     if (is_not_needed(summary.info, each) ||
         (each.status == Status::skipped && expect && !each.subject.expect)) {
-      const doctor::Unchecked skipped{"skipped cases of " + each.subject.benchmark,
-                                      each.reason.text};
-      const bool names_each = summary.info.purpose == Purpose::health;
-      if (std::ranges::none_of(evidence.unchecked, [&](auto& known) {
-            return names_each ? known == skipped : known.what == skipped.what;
-          }))
-        evidence.unchecked.push_back(skipped);
+      list_as_unchecked(evidence, each);
       continue;
     }
     const auto hosts = hosts_left_open(evidence, each);
@@ -69,12 +82,7 @@ void add_missing_cases(Evidence& evidence) {
          .evidence = fmt::format("{} {} {}: {}.", counted(missing.count, "case"),
                                  missing.count == 1 ? "was" : "were",
                                  skipped ? "skipped" : "not run", missing.first->reason.text),
-         .fix = key.second == Cause::no_gpu
-                    ? "Make the GPUs usable. For hosts that have none, set expect.gpus to 0."
-                : skipped ? "Provide what is missing, or leave those cases out."
-                : of_launch
-                    ? "Check the launcher and the settings of MPI and UCX; this blames no host."
-                    : "Remove the cause, and measure again.",
+         .fix = fix_for_missing(key.first, key.second),
          .command = skipped ? shell_command(command_to_repeat(summary.info))
                             : command_to_resume(summary)});
   }

@@ -82,6 +82,17 @@ std::map<Quantity, unsigned> quantities_of(const Node& node, const HostInventory
   return all;
 }
 
+bool is_less(const Quantity& quantity, unsigned own, unsigned other) {
+  // Firmware keeps a little memory, and not the same on every host.
+  return quantity.what.starts_with("GiB") ? own + 1 < 0.97 * other : own < other;
+}
+
+std::string fix_for(const Quantity& quantity, const Node& node) {
+  if (quantity.what.starts_with("working")) return count_fix(node, quantity.what.substr(8, 3));
+  if (quantity.what == "Gb/s") return "Check the cable and the speed of the switch port.";
+  return quantity.device.empty() ? "Check its memory modules." : width_fix;
+}
+
 void check_against_most(Evidence& evidence, const std::vector<HostInventory>& inventories) {
   const auto& nodes = evidence.nodes;
   std::map<Quantity, std::multimap<unsigned, std::size_t, std::greater<>>> hosts_by_value;
@@ -95,23 +106,13 @@ void check_against_most(Evidence& evidence, const std::vector<HostInventory>& in
     // More than half have at least `usual`, and at least half `best`.
     const auto usual = std::next(hosts.begin(), std::ssize(hosts) / 2)->first;
     const auto best = std::next(hosts.begin(), (std::ssize(hosts) - 1) / 2)->first;
-    // Firmware keeps a little memory, and not the same on every host.
-    const auto is_less = [&, slack = quantity.what.starts_with("GiB") ? 0.97 : 1.0](
-                             unsigned own, unsigned other) {
-      return own + (slack < 1 ? 1 : 0) < slack * other;
-    };
     for (const auto& [value, host] : hosts) {
-      if (!is_less(value, best)) continue;
-      const bool sure = is_less(value, usual);
+      if (!is_less(quantity, value, best)) continue;
+      const bool sure = is_less(quantity, value, usual);
       const auto text = fmt::format(
           "{} has {} {}; {} have {}", quantity.device.empty() ? "It" : quantity.device, value,
           quantity.what, sure ? "most hosts" : "half of the hosts", sure ? usual : best);
       evidence.checks[first_check + host].unmet.push_back(text);
-      const auto fix =
-          quantity.what.starts_with("working") ? count_fix(nodes[host], quantity.what.substr(8, 3))
-          : quantity.what == "Gb/s"            ? "Check the cable and the speed of the switch port."
-          : quantity.device.empty()            ? "Check its memory modules."
-                                               : width_fix;
       evidence.add(
           {.state = sure ? State::faulty : State::inconclusive,
            .place = Place::host,
@@ -119,7 +120,7 @@ void check_against_most(Evidence& evidence, const std::vector<HostInventory>& in
            .hosts = {nodes[host].name},
            .device = quantity.device,
            .evidence = text + ".",
-           .fix = fix,
+           .fix = fix_for(quantity, nodes[host]),
            .command = sure ? ""
                            : shell_command(Words{"gpupath", "check", evidence.summary.directory,
                                                  "--expect", "good.yaml"})});

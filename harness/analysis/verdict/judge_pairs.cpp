@@ -23,19 +23,39 @@ void drop_shared_uplinks(JudgedPairs& pairs, std::size_t hosts) {
   });
 }
 
-void add_pair_checks(Evidence& evidence, const PairTest& test,
-                     std::span<const JudgedPairs> judged) {
-  const auto& example = test.example();
-  if (!example.expect) return;
-  constexpr std::size_t most_listed = 1000;
+unsigned bit(Criterion criterion) {
+  return 1U << static_cast<unsigned>(criterion);
+}
+
+/// For each cell, a bit for each expectation that it misses.
+std::vector<unsigned char> unmet_criteria(const PairTest& test,
+                                          std::span<const JudgedPairs> judged) {
   std::vector<unsigned char> unmet(test.cells().size());
-  const auto bit = [](Criterion criterion) { return 1U << static_cast<unsigned>(criterion); };
   for (const auto& pairs : judged) {
     for (const auto& edge : pairs.edges) {
       if (edge.bad && test.expects(pairs.criterion))
         unmet[edge.cell] |= static_cast<unsigned char>(bit(pairs.criterion));
     }
   }
+  return unmet;
+}
+
+Words complaints(const PairTest& test, std::uint32_t cell, unsigned unmet,
+                 const std::string& ends) {
+  const auto prefix = has_independent_flows(test.example()) ? ends + ": " : "";
+  Words texts;
+  for (const auto criterion : criteria) {
+    if ((unmet & bit(criterion)) != 0) texts.push_back(prefix + test.complaint(cell, criterion));
+  }
+  return texts;
+}
+
+void add_pair_checks(Evidence& evidence, const PairTest& test,
+                     std::span<const JudgedPairs> judged) {
+  const auto& example = test.example();
+  if (!example.expect) return;
+  constexpr std::size_t most_listed = 1000;
+  const auto unmet = unmet_criteria(test, judged);
   Check passing{example.benchmark, "the passing pairs of " + test.name(), {}, 0};
   Check unlisted{example.benchmark,
                  "the other failing pairs of " + test.name(),
@@ -57,12 +77,7 @@ void add_pair_checks(Evidence& evidence, const PairTest& test,
       evidence.checks.push_back({example.benchmark, result != nullptr ? describe(result->subject)
                                                                       : test.name() + ", " + ends});
     auto& texts = evidence.checks.back().unmet;
-    if (absent) texts.push_back(describe_absence(*result));
-    for (const auto criterion : criteria) {
-      if (!absent && (unmet[i] & bit(criterion)) != 0)
-        texts.push_back((has_independent_flows(example) ? ends + ": " : "") +
-                        test.complaint(i, criterion));
-    }
+    append(texts, absent ? Words{describe_absence(*result)} : complaints(test, i, unmet[i], ends));
   }
   for (const auto* check : {&unlisted, &passing}) {
     if (check->cases > 0) evidence.checks.push_back(*check);

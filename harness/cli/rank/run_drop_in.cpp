@@ -35,6 +35,13 @@ std::vector<Bytes> osu_sizes_of(const DropInOptions& options, std::size_t shares
   return sizes;
 }
 
+Participant participant_with(const Cluster& cluster, std::size_t index, MemoryKind memory) {
+  const auto& rank = cluster.ranks[index];
+  const bool on_gpu = is_gpu_memory(memory);
+  if (on_gpu && !rank.gpu) throw Unsupported(plan::no_gpu(cluster.nodes[rank.node]).text);
+  return {cluster.nodes[rank.node].name, index, on_gpu ? rank.gpu : std::nullopt};
+}
+
 /// Ranks take part in the launcher's order, which no config can ask for.
 std::vector<Case> plan_many_ranks(const DropInOptions& options, const Cluster& cluster) {
   const auto& spec = *benchmarks::find(options.benchmark);
@@ -45,15 +52,10 @@ std::vector<Case> plan_many_ranks(const DropInOptions& options, const Cluster& c
                {},        options.parameters,
                {},        {},
                {},        Seconds{1e6}};
-  for (std::size_t index = 0; index < (spec.collective ? cluster.ranks.size() : 2 * pairs);
-       ++index) {
-    const auto& rank = cluster.ranks[index];
-    const bool on_gpu =
-        is_gpu_memory(index < pairs ? options.memory.sender : options.memory.receiver);
-    if (on_gpu && !rank.gpu) throw Unsupported(plan::no_gpu(cluster.nodes[rank.node]).text);
-    subject.participants.push_back(
-        {cluster.nodes[rank.node].name, index, on_gpu ? rank.gpu : std::nullopt});
-  }
+  const auto ranks = spec.collective ? cluster.ranks.size() : 2 * pairs;
+  for (std::size_t index = 0; index < ranks; ++index)
+    subject.participants.push_back(participant_with(
+        cluster, index, index < pairs ? options.memory.sender : options.memory.receiver));
   const auto transport = config::built_in_transport(options.path);
   const auto scope = hosts_of(subject).size() > 1 ? Scope::inter_node : Scope::intra_node;
   if (spec.collective) {

@@ -47,7 +47,7 @@ std::string name_test(const Case& subject, const std::set<std::string>& varied) 
       continue;
     const bool is_plain =
         name == "direction" || name == "host_memory" || name == "kernel" || name == "pattern";
-    words.push_back(is_plain ? value : name + "=" + value);
+    words.push_back(is_plain ? value : fmt::format("{}={}", name, value));
   }
   if (const auto gpus = gpus_of(subject).size(); subject.local() && gpus > 1)
     words.push_back(fmt::format("x{}", gpus));

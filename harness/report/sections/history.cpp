@@ -7,7 +7,7 @@ namespace gpupath::report {
 void add_histories(Document& out, const std::vector<compare::PartHistory>& histories) {
   constexpr std::size_t most_rows = 40;
   constexpr std::size_t most_figures = 8;
-  constexpr std::size_t most_charts = 6;
+  constexpr std::size_t most_histories_drawn = 6;
   if (histories.empty()) return;
   const auto changed = static_cast<std::size_t>(
       std::ranges::count_if(histories, [](auto& each) { return !each.steps.empty(); }));
@@ -40,7 +40,7 @@ void add_histories(Document& out, const std::vector<compare::PartHistory>& histo
   if (histories.size() > shown.size())
     out.add(Paragraph{
         fmt::format("'compare --format json' has {} more.", histories.size() - shown.size())});
-  for (const auto& history : shown.first(std::min(shown.size(), most_charts))) {
+  for (const auto& history : shown.first(std::min(shown.size(), most_histories_drawn))) {
     Chart chart{history.part.describe(),
                 {"run"},
                 {unit_of(history.part.subject->metric)},

@@ -5,6 +5,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "benchmarks/copies/copy_queue.hpp"
 #include "model/reason.hpp"
 
 namespace gpupath::benchmarks {
@@ -100,29 +101,23 @@ std::string copy_obstacle(const Case& subject, const std::vector<Copy>& routes) 
   return {};
 }
 
-// Each copy is timed by the host's clock through a synchronize. Events cannot time a pageable
-// copy, much of which is the CPU's work.
 engine::Flow copy_flow(engine::LocalContext& bench, const Copy& route) {
   const CopySettings settings(bench.subject().parameters);
-  struct Lane {
-    gpu::Stream* stream;
-    View from;
-    View to;
-  };
   engine::Flow flow{route.name, route.owner, {}};
   const auto view = settings.by_kernel ? &Buffer::kernel_view : &Buffer::view;
-  std::vector<Lane> lanes;
+  std::vector<CopyQueue::Lane> lanes;
   for (unsigned i = 0; i < settings.streams; ++i) {
     auto& from = bench.allocate(route.from.role, route.from.kind, bench.subject().size);
     auto& to = bench.allocate(route.to.role, route.to.kind, bench.subject().size);
     flow.transfers.push_back({&from, &to});
     lanes.push_back({&bench.stream(route.mover), (from.*view)(), (to.*view)()});
   }
-  const auto start = settings.by_kernel ? &gpu::Stream::copy_by_kernel : &gpu::Stream::copy;
-  flow.operate = [=] {
-    for (const auto& lane : lanes) (lane.stream->*start)(lane.to, lane.from);
-    for (const auto& lane : lanes) lane.stream->synchronize();
-  };
+  const auto queue = std::make_shared<CopyQueue>(std::move(lanes), settings.by_kernel);
+  flow.operate = [queue] { queue->copy_once(); };
+  // A pageable copy blocks, and much of it is the CPU's work. A latency is what the host waits.
+  if (route.from.kind != MemoryKind::host && route.to.kind != MemoryKind::host &&
+      settings.metric == Metric::bandwidth)
+    flow.advance = [queue] { return queue->advance(); };
   return flow;
 }
 

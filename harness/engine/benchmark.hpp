@@ -37,6 +37,12 @@ struct Transfer {
   Buffer* to;
 };
 
+/// Some operations that ended, and how long after those before them.
+struct Progress {
+  unsigned operations = 1;
+  Seconds time{};
+};
+
 /// Operations that one thread runs back to back.
 struct Flow {
   /// Flows of one name are reported as one.
@@ -48,6 +54,9 @@ struct Flow {
   std::vector<Transfer> transfers = {};
   /// For a result that is not a copy: throws if the operations so far left a wrong one.
   std::function<void()> check = {};
+  /// Timed in place of `operate`, for work that a device queues and times: returns when the next
+  /// operations have ended, with more already queued. `operate` still waits for them all.
+  std::function<Progress()> advance = {};
 };
 
 struct Flows {

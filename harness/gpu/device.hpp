@@ -53,6 +53,11 @@ class Stream {
   /// Returns the number of floating-point operations that it queued.
   virtual double burn(View result, unsigned rounds) = 0;
 
+  /// Queues a reading of the GPU's clock. At most two may be open.
+  virtual void mark() = 0;
+  /// Waits for the oldest open mark, and returns its time since the one before; zero for the first.
+  virtual Seconds await_mark() = 0;
+
   virtual void synchronize() = 0;
   /// For a library that queues work of its own.
   [[nodiscard]] virtual void* handle() const = 0;

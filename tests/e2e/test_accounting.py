@@ -85,6 +85,16 @@ def test_each_flow_made_its_copies_in_one_common_window(user, test, routes):
     assert any(fits(copy.queued) for copy in copies if copy.queued <= last_start)
 
 
+@needs_driver
+@pytest.mark.parametrize("memory, queues", [("pinned", True), ("pageable", False)])
+def test_only_asynchronous_copies_are_queued_behind_each_other(user, memory, queues):
+    user.simulate(trace=user.directory / "trace", link_mb_s=20)
+    test = f"benchmark: memcpy, gpus: {{ids: [0]}}, direction: h2d, host_memory: {memory}"
+    user.run(f"tests: [{{{test}, size: {SIZE}, duration: 300ms}}]")
+    copies = traced(user)
+    assert any(later.queued < copy.ends for copy, later in zip(copies, copies[1:])) == queues
+
+
 @pytest.mark.parametrize("test", ["bw", "bibw", "latency", "bw, pattern: incast, ranks: 1"])
 def test_the_ports_carried_the_bytes_that_were_timed(user, test):
     user.env["RIG_RATE"] = "400mbit"

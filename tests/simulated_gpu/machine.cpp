@@ -147,13 +147,13 @@ Fault fault_for(const Route& route, std::size_t size) {
   return static_cast<Fault>(found - faults.begin());
 }
 
-Clock::time_point book_copy(const Route& route, std::size_t size) {
+Clock::time_point book_copy(const Route& route, std::size_t size, Clock::time_point not_before) {
   static const double link_rate = std::stod(setting("LINK_MB_S", "0"));
   static const double uplink_rate = std::stod(setting("UPLINK_MB_S", "0"));
   static const double staged_rate = std::stod(setting("STAGED_MB_S", "0"));
   static const int slow_gpu = std::stoi(setting("SLOW_GPU", "-1"));
   auto& state = shared_state();
-  const auto now = Clock::now().time_since_epoch().count();
+  const auto now = std::max(Clock::now(), not_before).time_since_epoch().count();
   auto ends = now;
   const bool between_gpus = route.direction() == Direction::d2d && route.from != route.to;
   const bool staged = between_gpus && !route.direct;

@@ -48,7 +48,8 @@ Fault fault_for(const Route& route, std::size_t size);
 
 /// Books the GPUs' links and their switches' uplinks, counts the bytes, and returns when the copy
 /// ends. The bookings are common to all processes that name the same state file.
-Clock::time_point book_copy(const Route& route, std::size_t size);
+Clock::time_point book_copy(const Route& route, std::size_t size,
+                            Clock::time_point not_before = {});
 
 /// Whether it has just copied. An idle GPU lowers its link.
 bool is_busy(int gpu);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdint>
 #include <cstring>
 #include <deque>
 #include <set>
@@ -25,12 +26,16 @@ struct CUstream_st {
   std::deque<Copy> queue = {};
   std::size_t finished = 0;
   bool advancing = false;
+  /// When all that was ever queued ends, and when its last stall does.
+  simulated::Clock::time_point busy_until = {};
+  simulated::Clock::time_point stalled_until = {};
 };
 
 struct CUevent_st {
   CUstream stream = nullptr;
   /// It has happened once the stream has finished this many copies.
   std::size_t position = 0;
+  simulated::Clock::time_point time = {};
 };
 
 namespace simulated {
@@ -47,8 +52,9 @@ CUstream or_default(CUstream stream) {
 }
 
 /// Lets go of the lock while bytes move, so that the streams of several threads overlap.
-void advance(CUstream_st& stream, Lock& held) {
-  while (!stream.advancing && !stream.queue.empty() && stream.queue.front().ends <= Clock::now()) {
+void advance(CUstream_st& stream, Lock& held, std::size_t position = SIZE_MAX) {
+  while (!stream.advancing && stream.finished < position && !stream.queue.empty() &&
+         stream.queue.front().ends <= Clock::now()) {
     const auto copy = stream.queue.front();
     stream.advancing = true;
     held.unlock();
@@ -72,12 +78,14 @@ CUresult error_of(CUstream stream) {
   return context != nullptr ? context->error : CUDA_SUCCESS;
 }
 
-CUresult synchronize(CUstream stream) {
+/// Until the stream has finished that many copies, or all.
+CUresult synchronize(CUstream stream, std::size_t position = SIZE_MAX) {
   // By default a sleep overshoots by 50 us, which would show in the paced rates.
   [[maybe_unused]] thread_local const int punctual = ::prctl(PR_SET_TIMERSLACK, 1);
   auto held = lock();
   stream = or_default(stream);
-  for (advance(*stream, held); !stream->queue.empty(); advance(*stream, held)) {
+  for (advance(*stream, held, position); !stream->queue.empty() && stream->finished < position;
+       advance(*stream, held, position)) {
     const auto ends = stream->queue.front().ends;
     held.unlock();
     std::this_thread::sleep_until(ends);
@@ -134,9 +142,11 @@ void enqueue(CUstream stream, const End& to, const End& from, std::size_t size,
   const bool direct = from.gpu != host && to.gpu != host && from.reachable && to.reachable;
   const Route route{from.gpu, to.gpu, physical_gpu(context_of(stream)->ordinal), direct};
   const auto fault = fault_for(route, size);
-  const auto delay = std::chrono::milliseconds{fault == Fault::stall ? 100 : 0};
-  or_default(stream)->queue.push_back(
-      {to.bytes, std::move(work), book_copy(route, size) + delay, fault});
+  auto& own = *or_default(stream);
+  auto ends = book_copy(route, size, own.stalled_until);
+  if (fault == Fault::stall) own.stalled_until = ends += std::chrono::milliseconds{100};
+  own.busy_until = std::max(own.busy_until, ends);
+  own.queue.push_back({to.bytes, std::move(work), ends, fault});
 }
 
 void finish_all_streams() {
@@ -183,6 +193,22 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   const auto held = lock();
   event->stream = or_default(stream);
   event->position = event->stream->finished + event->stream->queue.size();
+  event->time = std::max(Clock::now(), event->stream->busy_until);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return synchronize(event->stream, event->position);
+}
+
+// CUDA 13 maps this name to a later version.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  for (auto* event : {start, end}) {
+    if (event->stream == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+    if (const auto state = cuEventQuery(event); state != CUDA_SUCCESS) return state;
+  }
+  *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count();
   return CUDA_SUCCESS;
 }
 

@@ -31,15 +31,24 @@ FlowThreads::~FlowThreads() {
 }
 
 void FlowThreads::run(const Flow& flow, Runner& runner, const std::stop_token& stop) const {
+  auto now = Clock::now();
   for (unsigned seen = 0; !stop.stop_requested();) {
-    flow.operate();
-    const auto now = Clock::now();
-    if (seen % 2 == 1) runner.log.add(now);
+    Progress progress;
+    if (flow.advance) {
+      progress = flow.advance();
+      now += std::max(Clock::duration{1}, std::chrono::round<Clock::duration>(progress.time));
+    } else {
+      flow.operate();
+      now = Clock::now();
+    }
+    if (seen % 2 == 1) runner.log.add(now, progress.operations);
     if (const auto order = order_.load(); order != seen) {
-      if (order % 2 == 1) runner.log.begin(now);
+      // The flows of a window are aligned by the host's clock.
+      if (order % 2 == 1) runner.log.begin(now = Clock::now());
       runner.order_seen = seen = order;
     }
   }
+  if (flow.advance) flow.operate();
 }
 
 void FlowThreads::record(bool on) {
@@ -53,6 +62,12 @@ void FlowThreads::record(bool on) {
           std::clamp<Clock::duration>((Clock::now() - start) / 4, 100us, 5ms));
     }
   }
+}
+
+void FlowThreads::stop() {
+  for (auto& runner : runners_) runner.thread.request_stop();
+  for (auto& runner : runners_) runner.thread.join();
+  check();
 }
 
 void FlowThreads::check() const {

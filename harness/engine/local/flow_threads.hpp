@@ -23,6 +23,8 @@ class FlowThreads {
 
   /// Returns once each flow has ended an operation since the call, and so is recording or not.
   void record(bool on);
+  /// Waits for all that they have queued, and then checks.
+  void stop();
   /// Throws what ended a flow, if anything has.
   void check() const;
 

@@ -1,3 +1,4 @@
+#include <future>
 #include <numeric>
 
 #include "engine/cases.hpp"
@@ -41,7 +42,9 @@ class LocalCase {
     together([&] {
       verify();
       refill();
-      for (const auto& flow : flows_.list) blaming(flow, flow.operate);
+      // On a thread that then ends, so that no vector state of a kernel stays with the rank.
+      for (const auto& flow : flows_.list)
+        std::async(std::launch::async, blaming, std::cref(flow), flow.operate).get();
       verify();
     });
     result_.timing = std::move(timing);
@@ -145,7 +148,7 @@ class LocalCase {
     for (std::size_t i = 0; i < own.size(); ++i) {
       flows.push_back({flows_.list[i].name, flows_.list[i].role, 0, threads->log(i).histogram()});
     }
-    together([&] { threads.reset(); });
+    together([&] { threads->stop(); });
     return sampler.finish(flows, flows_.bytes_per_operation, flows_.legs);
   }
 

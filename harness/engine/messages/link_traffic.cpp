@@ -24,7 +24,8 @@ void LinkTraffic::finish_step(std::size_t index, const MPI_Status& status) {
   const auto steps = end.body.step_count();
   if (++end.step == steps - 1 && !end.sends) {
     // The data has arrived. The first window is warm-up: other links may not have started.
-    if (recording_) (*end.log.*(end.windows == 0 ? &FlowLog::begin : &FlowLog::add))(Clock::now());
+    if (recording_ && end.windows == 0) end.log->begin(Clock::now());
+    if (recording_ && end.windows > 0) end.log->add(Clock::now());
     ++end.windows;
     end.last = stopping_;
   }

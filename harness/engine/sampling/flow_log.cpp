@@ -21,11 +21,11 @@ void FlowLog::begin(Clock::time_point time) {
   marks_.assign(1, {time, 0});
 }
 
-void FlowLog::add(Clock::time_point time) {
+void FlowLog::add(Clock::time_point time, unsigned operations) {
   const auto previous = marks_.back();
-  const auto took = Seconds(time - previous.time) / legs_;
+  const auto took = Seconds(time - previous.time) / (legs_ * operations);
   const int bucket = std::min(Histogram::bucket_of(took), highest_bucket);
-  ++counts_[static_cast<std::size_t>(bucket - lowest_bucket)];
+  counts_[static_cast<std::size_t>(bucket - lowest_bucket)] += operations;
   longest_ = std::max(longest_, took);
 
   // The last mark moves along until it is a gap from the one before. A slow operation always keeps
@@ -34,7 +34,7 @@ void FlowLog::add(Clock::time_point time) {
   const bool moves =
       size > 1 && previous.time - marks_[size - 2].time < gap_ && time - previous.time < gap_;
   if (moves || size == most_marks) marks_.pop_back();
-  marks_.push_back({time, previous.operations + 1});
+  marks_.push_back({time, previous.operations + operations});
 }
 
 Histogram FlowLog::histogram() const {

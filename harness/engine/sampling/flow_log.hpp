@@ -24,8 +24,8 @@ class FlowLog {
 
   /// Starts a new timeline. The histogram goes on.
   void begin(Clock::time_point time);
-  /// An operation ended.
-  void add(Clock::time_point time);
+  /// That many ended, each of which counts with their mean time.
+  void add(Clock::time_point time, unsigned operations = 1);
 
   [[nodiscard]] const Timeline& timeline() const { return marks_; }
   [[nodiscard]] Histogram histogram() const;

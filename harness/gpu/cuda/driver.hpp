@@ -83,6 +83,13 @@ struct Driver {
   Function<PFN_cuStreamSynchronize_v2000> synchronize_stream{"cuStreamSynchronize"};
   Function<PFN_cuMemcpyAsync_v4000> copy{"cuMemcpyAsync"};
 
+  Function<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
+  Function<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};
+  Function<PFN_cuEventRecord_v2000> record_event{"cuEventRecord"};
+  Function<PFN_cuEventSynchronize_v2000> synchronize_event{"cuEventSynchronize"};
+  // CUDA 13's headers have a type only for a later version of this one.
+  Function<CUresult (*)(float*, CUevent, CUevent)> elapsed_milliseconds{"cuEventElapsedTime"};
+
   Function<PFN_cuModuleLoadData_v2000> load_module{"cuModuleLoadData"};
   Function<PFN_cuModuleUnload_v2000> unload_module{"cuModuleUnload"};
   Function<PFN_cuModuleGetFunction_v2000> module_function{"cuModuleGetFunction"};

@@ -18,6 +18,9 @@ class DriverStream final : public Stream {
   }
   ~DriverStream() override {
     const Context::Scope scope(context_, std::nothrow);
+    for (auto* event : events_) {
+      if (event != nullptr) driver_.destroy_event.attempt(event);
+    }
     driver_.destroy_stream.attempt(stream_);
   }
 
@@ -41,6 +44,22 @@ class DriverStream final : public Stream {
     return 1.0 * blocks * block_threads * rounds * bodies::burn_operations_per_round;
   }
 
+  void mark() override {
+    const Context::Scope scope(context_);
+    auto& event = event_of(marked_++);
+    if (event == nullptr) driver_.create_event(&event, CU_EVENT_DEFAULT);
+    driver_.record_event(event, stream_);
+  }
+
+  Seconds await_mark() override {
+    const Context::Scope scope(context_);
+    const auto mark = awaited_++;
+    driver_.synchronize_event(event_of(mark));
+    float milliseconds = 0;
+    if (mark > 0) driver_.elapsed_milliseconds(&milliseconds, event_of(mark - 1), event_of(mark));
+    return Seconds{milliseconds / 1e3};
+  }
+
   void synchronize() override {
     const Context::Scope scope(context_);
     driver_.synchronize_stream(stream_);
@@ -49,6 +68,8 @@ class DriverStream final : public Stream {
   [[nodiscard]] void* handle() const override { return stream_; }
 
  private:
+  CUevent& event_of(std::size_t mark) { return events_.at(mark % events_.size()); }
+
   const Context::Kernels& kernels() {
     if (kernels_ == nullptr) kernels_ = &context_.kernels();
     return *kernels_;
@@ -66,6 +87,10 @@ class DriverStream final : public Stream {
   Context& context_;
   const Context::Kernels* kernels_ = nullptr;
   CUstream stream_ = nullptr;
+  /// For two open marks, and the last that was awaited.
+  std::array<CUevent, 3> events_{};
+  std::size_t marked_ = 0;
+  std::size_t awaited_ = 0;
 };
 
 }  // namespace

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "engine/sampling/stopping_rule.hpp"
 
 namespace gpupath::engine {
 namespace {
-
-using Stamps = std::vector<Clock::time_point>;
 
 struct Order {
   /// `begin` marks the start of the samples, and `meet` is a barrier.
@@ -18,20 +17,7 @@ struct Order {
   Kind kind = Kind::operate;
   unsigned operations = 0;
   unsigned messages = 1;
-  /// Run first and not timed, with no pause before the timed ones.
-  unsigned warmup = 0;
 };
-
-/// Both ranks read the clock, so that both run the same code.
-void execute(const Order& order, const Body& body, Stamps& stamps) {
-  stamps.resize(order.operations + 1);
-  for (unsigned i = 0; i < order.warmup; ++i) body.operate(order.messages);
-  stamps[0] = Clock::now();
-  for (unsigned i = 1; i <= order.operations; ++i) {
-    body.operate(order.messages);
-    stamps[i] = Clock::now();
-  }
-}
 
 class Leader {
  public:
@@ -54,11 +40,19 @@ class Leader {
   }
 
  private:
-  /// Returns the time for each operation.
+  /// Returns the time for each operation. The timed ones follow the warm-up without a pause.
   Seconds run(unsigned operations, unsigned warmup = 0) {
-    execute(group_.broadcast(Order{Order::Kind::operate, operations, messages_, warmup}), body_,
-            stamps_);
-    return Seconds(stamps_.back() - stamps_.front()) / operations;
+    times_.resize(operations);
+    (void)group_.broadcast(Order{Order::Kind::operate, warmup + operations, messages_});
+    for (unsigned i = 0; i < warmup; ++i) body_.operate(messages_);
+    // As in OSU, only the sender reads the clock, and twice for each operation. The receiver posts
+    // its next receive in between, which shows in a latency of 0.1 us.
+    for (auto& time : times_) {
+      const auto start = Clock::now();
+      body_.operate(messages_);
+      time = Clock::now() - start;
+    }
+    return Seconds(std::reduce(times_.begin(), times_.end())) / operations;
   }
 
   void begin() {
@@ -69,20 +63,18 @@ class Leader {
 
   /// Adds the last batch to the totals.
   void keep_batch() {
-    for (std::size_t i = 1; i < stamps_.size(); ++i) timing_.single_operations.add(duration(i));
-    timing_.operations += static_cast<double>(stamps_.size() - 1);
-    timing_.total += Seconds(stamps_.back() - stamps_.front()) / body_.legs;
-  }
-
-  [[nodiscard]] Seconds duration(std::size_t stamp) const {
-    return Seconds(stamps_[stamp] - stamps_[stamp - 1]) / body_.legs;
+    for (const Seconds time : times_) {
+      timing_.single_operations.add(time / body_.legs);
+      timing_.total += time / body_.legs;
+    }
+    timing_.operations += static_cast<double>(times_.size());
   }
 
   void sample_fixed(FixedCounts counts) {
     begin();
     run(counts.operations, counts.warmup);
     keep_batch();
-    for (std::size_t i = 1; i < stamps_.size(); ++i) timing_.samples.push_back(duration(i));
+    for (const Seconds time : times_) timing_.samples.push_back(time / body_.legs);
     timing_.stopped_by = StopReason::count;
   }
 
@@ -152,7 +144,7 @@ class Leader {
   const Body& body_;
   const std::function<void()>& begin_;
   unsigned messages_;
-  Stamps stamps_;
+  std::vector<Clock::duration> times_;
   Timing timing_;
 };
 
@@ -161,11 +153,10 @@ class Leader {
 Timing time_pair(const mpi::Communicator& group, const Body& body, const Case& subject,
                  const std::function<void()>& begin) {
   if (group.rank() == 0) return Leader(group, body, begin).measure(subject);
-  Stamps stamps;
   Order order;
   while ((order = group.broadcast(order)).kind != Order::Kind::stop) {
     if (order.kind == Order::Kind::operate) {
-      execute(order, body, stamps);
+      for (unsigned i = 0; i < order.operations; ++i) body.operate(order.messages);
       continue;
     }
     if (order.kind == Order::Kind::begin) begin();

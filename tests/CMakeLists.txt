@@ -40,8 +40,11 @@ foreach(ranks 2 3)
     "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_pml=ob1;OMPI_MCA_btl=^tcp,ofi,openib,uct")
 endforeach()
 
+add_library(interposer MODULE mpi/interposer.cpp)
+target_link_libraries(interposer PRIVATE MPI::MPI_CXX)
+
 set(e2e_environment GPUPATH=${gpupath} CMAKE=${CMAKE_COMMAND} MPIRUN=${GPUPATH_MPIRUN} ${abilities}
-                    PYTHONDONTWRITEBYTECODE=1)
+                    INTERPOSER=$<TARGET_FILE:interposer> PYTHONDONTWRITEBYTECODE=1)
 
 if(GPUPATH_HAS_CUDA)
   add_subdirectory(simulated_gpu)
@@ -76,7 +79,7 @@ endforeach()
 set_property(TEST e2e-accounting e2e-collectives e2e-fabric e2e-hosts e2e-in_place e2e-install e2e-paths e2e-run e2e-slurm
              e2e-survival e2e-topology APPEND PROPERTY LABELS stack)
 add_custom_target(stack_tests)
-foreach(needed gpupath mpi_tests simulated_cuda simulated_nvml simulated_nccl)
+foreach(needed gpupath interposer mpi_tests simulated_cuda simulated_nvml simulated_nccl)
   if(TARGET ${needed})
     add_dependencies(stack_tests ${needed})
   endif()

@@ -29,7 +29,8 @@ std::uint64_t Histogram::count() const {
 
 std::uint64_t Histogram::count_above(Seconds limit) const {
   std::uint64_t total = 0;
-  for (const auto& [bucket, count] : buckets) total += bucket > bucket_of(limit) ? count : 0;
+  for (auto above = buckets.upper_bound(bucket_of(limit)); above != buckets.end(); ++above)
+    total += above->second;
   return total;
 }
 

@@ -10,16 +10,9 @@ namespace {
 
 constexpr double one_tail = 0.025;
 
-struct RankBound {
-  /// 0 if no pair of values is wide enough.
-  std::size_t from_end = 0;
-  /// How far the wanted tail lies from this pair's towards the next pair's.
-  double slack = 0;
-};
-
 /// The number of values below the true median is Binomial(n, 1/2). The k-th value from each end
-/// bounds the interval, for the largest k with P(fewer than k) <= 2.5%.
-RankBound rank_bound(std::size_t values) {
+/// bounds the interval, for the largest k with P(fewer than k) <= 2.5%; 0 if there is none.
+std::size_t rank_bound(std::size_t values) {
   const auto count = static_cast<double>(values);
   double log_probability = -count * std::log(2.0);
   double tail = 0;
@@ -29,20 +22,7 @@ RankBound rank_bound(std::size_t values) {
     const auto below = static_cast<double>(++from_end);
     log_probability += std::log((count - below + 1) / below);
   }
-  return {from_end, (one_tail - tail) / std::exp(log_probability)};
-}
-
-/// By Hettmansperger and Sheather's interpolation. Whole ranks would cover up to 99.2%.
-Interval interpolated_interval(std::vector<Seconds> times, RankBound bound) {
-  std::ranges::sort(times);
-  const auto count = static_cast<double>(times.size());
-  const auto rank = static_cast<double>(bound.from_end);
-  const double inward = (count - rank) * bound.slack / (rank + (count - 2 * rank) * bound.slack);
-  const auto between = [&](std::size_t outer, std::size_t inner) {
-    return times[outer] + inward * (times[inner] - times[outer]);
-  };
-  const auto top = times.size() - bound.from_end;
-  return {between(bound.from_end - 1, bound.from_end), between(top, top - 1)};
+  return from_end;
 }
 
 }  // namespace
@@ -68,22 +48,42 @@ double robust_spread(std::vector<double> values) {
 }
 
 std::optional<Interval> median_interval(std::vector<Seconds> times) {
-  const auto from_end = rank_bound(times.size()).from_end;
+  const auto from_end = rank_bound(times.size());
   if (from_end == 0) return std::nullopt;
   std::ranges::sort(times);
   return Interval{times[from_end - 1], times[times.size() - from_end]};
 }
 
+std::size_t repeated_rank_bound(std::size_t values, double chance) {
+  // Robbins' mixture: against a fair coin, a uniform prior gives k heads in n throws the odds
+  // 2^n / ((n + 1) C(n, k)). By Ville's inequality they ever reach 1 / chance with that chance.
+  const auto count = static_cast<double>(values);
+  double log_odds = count * std::log(2.0) - std::log(count + 1);
+  std::size_t from_end = 0;
+  while (log_odds >= -std::log(chance)) {
+    const auto below = static_cast<double>(++from_end);
+    log_odds -= std::log((count - below + 1) / below);
+  }
+  return from_end;
+}
+
+double drifting_mean_variance(double count) {
+  // Of the mean of an AR(1) series, over the variance that its values show among themselves.
+  const double kept = launch_correlation;
+  const double of_mean = (1 + kept) / (1 - kept) / count -
+                         2 * kept * (1 - std::pow(kept, count)) / std::pow(count * (1 - kept), 2);
+  return of_mean / (1 - of_mean) * (count - 1) / count;
+}
+
 std::optional<Interval> launch_interval(const std::vector<Seconds>& times) {
   if (times.size() < 2) return std::nullopt;
-  if (const auto bound = rank_bound(times.size()); bound.from_end > 0)
-    return interpolated_interval(times, bound);
   Moments logarithms;
   for (const auto time : times) logarithms.add(std::log(time.count()));
-  const double reach = student_reach(one_tail, logarithms.count - 1) *
-                       std::sqrt(logarithms.variance() / logarithms.count);
-  return Interval{Seconds{std::exp(logarithms.mean - reach)},
-                  Seconds{std::exp(logarithms.mean + reach)}};
+  const double reach =
+      std::exp(student_reach(one_tail, logarithms.count - 1) *
+               std::sqrt(logarithms.variance() * drifting_mean_variance(logarithms.count)));
+  const auto centre = median(times);
+  return Interval{centre / reach, centre * reach};
 }
 
 void Moments::merge(const Moments& other) {

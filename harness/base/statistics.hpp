@@ -28,8 +28,20 @@ double robust_spread(std::vector<double> values);
 /// values.
 std::optional<Interval> median_interval(std::vector<Seconds> times);
 
-/// Over one figure from each launch: from order statistics from six launches, and below that
-/// Student's t on the logarithms, which keeps both ends positive. One launch has none.
+/// For the interval of a median that is looked at again after each new value: which value from
+/// each end bounds it, so that it ever misses with at most that `chance`. 0 if there are too few.
+std::size_t repeated_rank_bound(std::size_t values, double chance);
+
+/// Launches that follow each other share the machine's drift. A few cannot show how much, so this
+/// is assumed; `scripts/compare-peers --part coverage` checks it.
+constexpr double launch_correlation = 0.75;
+
+/// What the variance among `count` such launches, two or more, is multiplied by to give that of
+/// their mean. Without drift it would be 1 / count.
+double drifting_mean_variance(double count);
+
+/// For the median of all such launches, from one figure of each in a row. By Student's t on the
+/// logarithms, which keeps both ends positive. One launch has none.
 std::optional<Interval> launch_interval(const std::vector<Seconds>& times);
 
 /// The mean and spread of some values, which need not be kept.

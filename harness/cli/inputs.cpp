@@ -63,6 +63,11 @@ Cluster imagine_cluster(const Node& node, std::size_t count, const config::Confi
   if (names.size() > count)
     throw InputError(
         fmt::format("the config names {0} hosts; plan it with --nodes {0}", names.size()));
+  constexpr std::size_t most_ranks = 200'000;
+  if (const auto each = topology::place_cluster({node}).ranks.size(); count * each > most_ranks)
+    throw InputError(fmt::format(
+        "--nodes: a plan holds up to {} ranks, which is {} of these nodes; plan a part at a time",
+        most_ranks, most_ranks / each));
   std::vector<Node> nodes(count, node);
   for (std::size_t i = 0; i < count; ++i) {
     if (i < names.size()) {

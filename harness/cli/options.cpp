@@ -1,9 +1,11 @@
 #include "cli/options.hpp"
 
+#include <boost/tokenizer.hpp>
 #include <fmt/format.h>
 
 #include "benchmarks/registry.hpp"
 #include "cli/flags.hpp"
+#include "cli/installation.hpp"
 #include "cli/osu_arguments.hpp"
 #include "health/check.hpp"
 #include "launch/host_probe.hpp"
@@ -61,6 +63,7 @@ void add_run(CLI::App& app, RunOptions& run) {
                "Requeue the Slurm job when SIGUSR1 warns of its time limit")
       ->needs("--resume");
   app.add_flag("--dry-run", run.dry_run, "Probe the hosts and print the plan, but measure nothing");
+  app.add_flag("--in-turns", run.in_turns)->group("");
 }
 
 void add_locate(CLI::App& app, RunOptions& run) {
@@ -141,12 +144,7 @@ void add_show(CLI::App& app, ShowOptions& show) {
   app.add_flag("--full", show.full, full_help);
 }
 
-void add_sides(CLI::App& app, Words& sides, double& threshold) {
-  app.add_option("sides", sides,
-                 "The base, then the others. Each is a results directory, a directory of them, or "
-                 "several as A,B")
-      ->type_name("DIR")
-      ->required();
+void add_threshold(CLI::App& app, double& threshold) {
   add_option(app, "--threshold", "PERCENT", "The least change that matters (default: 5%)",
              [&](const std::string& text) {
                threshold = parse_percentage(text);
@@ -154,10 +152,54 @@ void add_sides(CLI::App& app, Words& sides, double& threshold) {
              });
 }
 
+void add_sides(CLI::App& app, Words& sides, double& threshold) {
+  app.add_option("sides", sides,
+                 "The base, then the others. Each is a results directory, a directory of them, or "
+                 "several as A,B")
+      ->type_name("DIR")
+      ->required();
+  add_threshold(app, threshold);
+}
+
+/// At blanks, other than those between quotes.
+Words split_quoted(const std::string& text) {
+  using Separator = boost::escaped_list_separator<char>;
+  const boost::tokenizer<Separator> tokens(text, Separator("", " \t\n", "\"'"));
+  Words words(tokens.begin(), tokens.end());
+  std::erase(words, "");
+  return words;
+}
+
+void add_ab(CLI::App& app, AbOptions& options) {
+  add_run(app, options.run);
+  for (const auto* flag :
+       {"--dry-run", "--requeue", "--retry-failed", "--full", "--label", "--in-turns"})
+    app.remove_option(app.get_option(flag));
+  const auto words_into = [](Words& side) {
+    return [&side](const std::string& text) { side = split_quoted(text); };
+  };
+  add_option(app, "-a,--a", "'WORDS'",
+             "The base: NAME=VALUE variables, then perhaps another gpupath, then options of run",
+             words_into(options.sides[0]));
+  add_option(app, "-b,--b", "'WORDS'", "The other side, likewise", words_into(options.sides[1]));
+  add_option(app, "--budget", "TIME", "Start no turn that would end after this (default: 2min)",
+             [&](const std::string& text) { options.budget = parse_duration(text); });
+  add_option(app, "--turns", "N", "The most turns",
+             [&](const std::string& text) { options.most_turns = parse_count(text, 1, 100'000); });
+  app.add_flag("--one-at-a-time", options.one_at_a_time,
+               "Take turns by whole runs, where the ranks of both sides cannot exist together");
+  add_threshold(app, options.compare.threshold);
+  add_choice<CompareFormat>(app, "--format", "Default: table", options.compare.format);
+  app.footer("As in: gpupath ab osu-sweep -a '--transport gdr' -b '--transport staged'");
+}
+
 void add_compare(CLI::App& app, CompareOptions& options) {
   add_sides(app, options.sides, options.threshold);
   app.add_flag("--fleet", options.fleet,
                "Rank all hosts against their median, with no base; implied by a single DIR");
+  app.add_flag("--paired", options.paired,
+               "Compare turn by turn, for the two sides of 'gpupath ab'")
+      ->excludes("--fleet");
   add_choice<CompareFormat>(app, "--format", "Default: table", options.format);
 }
 
@@ -254,6 +296,9 @@ Options parse_command_line(const Words& command) {
   add_compare(
       add_command("compare", "Say what changed between runs, or which host stands out", compared),
       compared);
+  AbOptions ab;
+  add_ab(add_command("ab", "Measure two settings in turns, until it is clear which is faster", ab),
+         ab);
   add_report(add_command("report", "Write runs as one HTML file", reported), reported);
   add_check(
       add_command("check", "Say which hosts of a run are healthy, faulty or inconclusive", check),
@@ -304,6 +349,18 @@ Options parse_command_line(const Words& command) {
   }
 
   return chosen;
+}
+
+Words run_arguments(const RunOptions& run) {
+  Words words;
+  if (run.config.file) words.push_back(std::filesystem::absolute(find_config(*run.config.file)));
+  for (const auto& assignment : run.config.assignments) words.push_back("--set=" + assignment);
+  if (run.config.transport) words.push_back("--transport=" + *run.config.transport);
+  if (!run.label.empty()) words.push_back("--label=" + run.label);
+  if (run.retry_failed) words.emplace_back("--retry-failed");
+  if (run.full) words.emplace_back("--full");
+  if (run.bind != plan::BindPolicy::automatic) words.push_back("--bind=" + name_of(run.bind));
+  return words;
 }
 
 Words with_linked_command(Words command) {

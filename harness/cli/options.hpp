@@ -44,6 +44,8 @@ struct RunOptions {
   bool retry_failed = false;
   bool requeue = false;
   bool full = false;
+  /// As one side of `ab`.
+  bool in_turns = false;
   /// For `locate`, which has no config of its own.
   std::optional<SearchOptions> search;
   /// The whole command line, to be stored.
@@ -98,7 +100,20 @@ struct CompareOptions {
   Words sides;
   double threshold = compare::Criteria{}.threshold;
   bool fleet = false;
+  bool paired = false;
   CompareFormat format = CompareFormat::table;
+};
+
+struct AbOptions {
+  /// What both sides share.
+  RunOptions run;
+  /// For each: variables, then perhaps another gpupath, then options of `run`.
+  std::array<Words, 2> sides;
+  Seconds budget{120};
+  unsigned most_turns = 1000;
+  bool one_at_a_time = false;
+  /// Without its sides.
+  CompareOptions compare;
 };
 
 struct ReportOptions {
@@ -188,9 +203,13 @@ struct PrintOptions {
 
 using Options =
     std::variant<PrintOptions, VersionOptions, ListOptions, RunOptions, SubmitOptions, PlanOptions,
-                 TopoOptions, DoctorOptions, ImportOptions, ShowOptions, CompareOptions,
+                 TopoOptions, DoctorOptions, ImportOptions, ShowOptions, CompareOptions, AbOptions,
                  ReportOptions, CheckOptions, HealthOptions, ExpectOptions, DropInOptions,
                  NcclTestsOptions, ProbeOptions, ReapOptions, StartOptions, LoadOptions>;
+
+/// The config, and the options that `run` and `submit` share, but for the directory and the
+/// launcher. Each value is attached to its flag, so that none can pass for a flag.
+Words run_arguments(const RunOptions& run);
 
 /// Started through a link named as an OSU or nccl-tests program, gpupath has that command.
 Words with_linked_command(Words command);

@@ -66,6 +66,8 @@ LoadedConfig config_to_resume(const RunInfo& info) {
 
 RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, const Plan& plan,
                      RunInfo info) {
+  if (info.purpose == Purpose::benchmarks && !plan.all_pairs_tests.empty())
+    info.format_version = FormatStamp::with_packed_pairs;
   info.name = loaded.config.name;
   info.label = options.label;
   info.started = utc_now();

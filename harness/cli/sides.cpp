@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "store/results_directory.hpp"
@@ -54,6 +55,23 @@ std::vector<compare::Side> read_sides(const Words& arguments) {
       side.runs.push_back(analysis::summarize(store::read_run(directory)));
   }
   return sides;
+}
+
+void keep_common_turns(std::vector<compare::Side>& sides) {
+  const auto turn_of = [](const analysis::Summary& run) {
+    return std::filesystem::path(run.directory).filename();
+  };
+  std::map<std::filesystem::path, std::size_t> counts;
+  for (const auto& side : sides) {
+    for (const auto& run : side.runs) counts[turn_of(run)] += run.complete ? 1 : 0;
+  }
+  for (auto& side : sides) {
+    std::erase_if(side.runs, [&](const auto& run) { return counts[turn_of(run)] != sides.size(); });
+    if (side.runs.empty() || sides.size() < 2)
+      throw InputError(
+          "--paired needs two sides with complete runs of the same names, such as DIR/A and DIR/B "
+          "of 'gpupath ab'");
+  }
 }
 
 }  // namespace gpupath::cli

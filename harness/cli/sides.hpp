@@ -9,4 +9,8 @@ namespace gpupath::cli {
 /// InputError.
 std::vector<compare::Side> read_sides(const Words& arguments);
 
+/// Keeps the complete runs whose directory has the same name on every side. Throws InputError if
+/// there are none.
+void keep_common_turns(std::vector<compare::Side>& sides);
+
 }  // namespace gpupath::cli

@@ -31,6 +31,8 @@ struct Launcher {
   std::string daemon_mark = {};
   /// Inside a Slurm job: how many GPUs each step asks for on each node.
   unsigned gpus_per_node = 0;
+  /// For a run that takes turns with another: how long its ranks may have to wait.
+  std::optional<Seconds> longest_wait_for_turn = {};
 };
 
 /// Starts `program subcommand` once for each entry of `hosts`, with MPI ranks in that order, and

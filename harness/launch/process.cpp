@@ -170,6 +170,12 @@ Process::Event Process::next(Clock::time_point deadline) {
   }
 }
 
+ExitStatus Process::exit_status() const {
+  const int status = wait_status_.value();
+  return WIFEXITED(status) ? static_cast<ExitStatus>(WEXITSTATUS(status))
+                           : ExitStatus::bad_environment;
+}
+
 bool Process::is_stopped() const {
   siginfo_t state{};
   ::waitid(P_PID, static_cast<id_t>(pid_), &state, WSTOPPED | WNOHANG | WNOWAIT);

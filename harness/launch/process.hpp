@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/environment.hpp"
+#include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "launch/guard.hpp"
@@ -64,6 +65,9 @@ class Process {
   Event next(Clock::time_point deadline);
   /// At once. One that is stuck in a driver is left behind, and not waited for again.
   void kill();
+
+  /// Of a gpupath that has ended.
+  [[nodiscard]] ExitStatus exit_status() const;
 
   /// Whether a signal holds it still.
   [[nodiscard]] bool is_stopped() const;

@@ -63,9 +63,12 @@ void fields(auto& field, Handover& it) {
   APPLY(Job);                       \
   APPLY(std::vector<Job>);          \
   APPLY(std::vector<ObservedPath>); \
+  APPLY(LineStamp);                 \
   APPLY(Load);                      \
   APPLY(Measurement);               \
   APPLY(Node);                      \
+  APPLY(PackedPair);                \
+  APPLY(SharedPart);                \
   APPLY(Placement);                 \
   APPLY(std::vector<FlowTiming>);   \
   APPLY(std::vector<Placement>);    \

@@ -5,6 +5,7 @@
 
 #include "model/node_fields.hpp"
 #include "model/packed_cluster.hpp"
+#include "model/packed_pair.hpp"
 #include "model/records.hpp"
 
 namespace gpupath {
@@ -211,6 +212,31 @@ void fields(auto& field, Measurement& it) {
   field.sparse("lost_in", it.lost_in);
   field.sparse("time", it.time);
 }
+
+void fields(auto& field, SharedPart::End& it) {
+  field("participant", it.participant);
+  field("placement", it.placement);
+}
+
+void fields(auto& field, SharedPart& it) {
+  field("id", it.id);
+  field.sparse("test", it.test);
+  field.sparse("end", it.end);
+}
+
+void fields(auto& field, PackedPair& it) {
+  field("case_id", it.case_id);
+  field("repeat", it.repeat);
+  field("status", it.status);
+  field("time", it.time);
+  field("shared", it.shared);
+  field("unit", it.unit);
+  field("samples", it.samples);
+  field("totals", it.totals);
+  field("buckets", it.buckets);
+  field("counts", it.counts);
+}
+
 void fields(auto& field, PackedCluster::Host& it) {
   field("name", it.name);
   field("topology", it.topology);
@@ -247,6 +273,9 @@ void fields(auto& field, RunInfo& it) {
   field.sparse("purpose", it.purpose);
   field.converted("cluster", it.cluster, pack,
                   [](Cluster& cluster, const PackedCluster& packed) { cluster = unpack(packed); });
+}
+void fields(auto& field, LineStamp& it) {
+  field("case_id", it.case_id);
 }
 void fields(auto& field, FormatStamp& it) {
   field("format_version", it.format_version);

@@ -135,8 +135,17 @@ inline bool is_simulated(const Measurement& measurement) {
   });
 }
 
+/// What every line of measurements.jsonl has, in every form.
+struct LineStamp {
+  std::string case_id;
+};
+
 /// The one field that every version of run.json has.
 struct FormatStamp {
+  /// It adds a short form for the pairs of all-pairs tests. Other runs stay in format 1, which
+  /// older releases read too.
+  static constexpr unsigned with_packed_pairs = 2;
+
   unsigned format_version = 1;
 };
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "fabric/nccl/settings.hpp"
+#include "fabric/variables.hpp"
 
 namespace gpupath::plan {
 namespace {
@@ -48,7 +50,7 @@ fabric::Endpoint::Use use_of(const Case& subject) {
 /// A launch for this case alone. All GPU sets of a host share one, with a rank for each GPU in use.
 Launch launch_for(const Case& subject, const Plan& plan,
                   const std::map<std::string, std::set<std::size_t>>& copying_ranks,
-                  const Environment& ambient) {
+                  const Environment& ambient, bool is_outline = false) {
   Transport transport;
   std::map<std::size_t, bool> holds_gpu_memory;
   match(
@@ -72,7 +74,7 @@ Launch launch_for(const Case& subject, const Plan& plan,
           holds_gpu_memory[rank] = false;
       });
   std::map<std::size_t, Words> ports;
-  std::map<std::string, std::size_t> ranks_on;
+  std::unordered_map<std::string_view, std::size_t> ranks_on;
   for (const auto& each : subject.participants) {
     ports[each.rank] = each.ports;
     ++ranks_on[each.host];
@@ -80,6 +82,7 @@ Launch launch_for(const Case& subject, const Plan& plan,
   const auto& peer = least_able_host(subject, plan.cluster);
   Launch launch;
   launch.transport = subject.transport() ? subject.transport()->name : "";
+  launch.setups.reserve(holds_gpu_memory.size());
   for (const auto& [index, holds] : holds_gpu_memory) {
     const auto& rank = plan.cluster.ranks[index];
     launch.ranks.push_back(index);
@@ -94,6 +97,9 @@ Launch launch_for(const Case& subject, const Plan& plan,
     if (launch.own_settings.empty())
       launch.own_settings =
           fabric::describe_own_settings(transport, node, launch.setups.back().env, ambient);
+    if (is_outline)
+      std::erase_if(launch.setups.back().env,
+                    [](const auto& variable) { return fabric::configures_mpi(variable.first); });
   }
   return launch;
 }
@@ -151,21 +157,7 @@ void close_unused_gpus(Launch& launch, const Cluster& cluster) {
   }
 }
 
-}  // namespace
-
-RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoint,
-                     const Environment& ambient) {
-  const auto& rank = endpoint.rank;
-  RankSetup setup;
-  setup.cpus = rank.cpus;
-  setup.numa = rank.numa;
-  if (rank.gpu) setup.gpu = endpoint.node.gpus.at(*rank.gpu).pci.bus_id;
-  setup.env = fabric::settings(transport, endpoint, ambient);
-  setup.unset = fabric::overridden_variables(transport, endpoint);
-  return setup;
-}
-
-std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
+std::vector<Launch> group_cases(const Plan& plan, const Environment& ambient, bool is_outline) {
   std::map<std::string, std::set<std::size_t>> copying_ranks;
   for (const auto& subject : plan.cases) {
     if (!subject.local() || in_one_process(subject)) continue;
@@ -179,7 +171,7 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
     if (subject.collective()) {
       const auto [known, is_new] = by_kind.try_emplace(collective_kind(subject), launches.size());
       return is_new ? launches.emplace_back(
-                          launch_for(collectives.at(known->first), plan, {}, ambient))
+                          launch_for(collectives.at(known->first), plan, {}, ambient, is_outline))
                     : launches[known->second];
     }
     // Cases of one kind need the same launch, and it is slow to work out.
@@ -188,7 +180,7 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
                                                        in_one_process(subject));
     const auto [known, is_new] = by_kind.try_emplace(kind, launches.size());
     if (!is_new) return launches[known->second];
-    auto launch = launch_for(subject, plan, copying_ranks, ambient);
+    auto launch = launch_for(subject, plan, copying_ranks, ambient, is_outline);
     auto& candidates = by_ranks[{launch.transport, launch.ranks}];
     const auto same = std::ranges::find_if(
         candidates, [&](std::size_t index) { return launches[index].setups == launch.setups; });
@@ -206,6 +198,28 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
     launch_of(all_pairs.all).all_pairs_tests.push_back(all_pairs);
   for (auto& launch : launches) close_unused_gpus(launch, plan.cluster);
   return launches;
+}
+
+}  // namespace
+
+RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoint,
+                     const Environment& ambient) {
+  const auto& rank = endpoint.rank;
+  RankSetup setup;
+  setup.cpus = rank.cpus;
+  setup.numa = rank.numa;
+  if (rank.gpu) setup.gpu = endpoint.node.gpus.at(*rank.gpu).pci.bus_id;
+  setup.env = fabric::settings(transport, endpoint, ambient);
+  setup.unset = fabric::overridden_variables(transport, endpoint);
+  return setup;
+}
+
+std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
+  return group_cases(plan, ambient, false);
+}
+
+std::vector<Launch> outline_launches(const Plan& plan, const Environment& ambient) {
+  return group_cases(plan, ambient, true);
 }
 
 std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient) {

@@ -19,6 +19,8 @@ RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoin
 
 /// The launches of one repeat, in the order in which the config first needs them.
 std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient);
+/// The same, only to be shown: without MPI's own settings, which are a quarter of a large plan.
+std::vector<Launch> outline_launches(const Plan& plan, const Environment& ambient);
 
 /// Likewise, but all-pairs tests of one transport and memory share a launch if they share no rank.
 std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient);

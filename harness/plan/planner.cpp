@@ -30,6 +30,23 @@ Seconds time_limit(const Case& subject, const std::vector<Demand>& demands, Seco
   return timeout + 2 * subject.sampling.max_time + transfers;
 }
 
+/// Each participant is shown only its own links, since a case can have a hundred thousand.
+std::vector<Demand> demands_of(const BenchmarkSpec& benchmark, const Case& subject) {
+  auto shown = subject;
+  std::vector<std::vector<Link>> links(subject.participants.size());
+  for (const auto link : subject.messages() ? subject.messages()->links : std::vector<Link>{}) {
+    links[link.from].push_back(link);
+    if (link.to != link.from) links[link.to].push_back(link);
+  }
+  std::vector<Demand> demands;
+  demands.reserve(links.size());
+  for (std::size_t role = 0; role < links.size(); ++role) {
+    if (shown.messages()) shown.messages()->links = std::move(links[role]);
+    demands.push_back(benchmark.demand(shown, role));
+  }
+  return demands;
+}
+
 std::string mig_obstacle(const Cluster& cluster, const BenchmarkSpec& benchmark,
                          const Case& subject) {
   if (!benchmark.copies || std::ranges::none_of(benchmark.copies(subject), &Copy::peer_access))
@@ -165,10 +182,7 @@ class Planner {
           return Reason(mig_obstacle(plan_.cluster, benchmark, subject));
         });
     if (!why.empty()) return why;
-    std::vector<Demand> demands;
-    for (std::size_t role = 0; role < subject.participants.size(); ++role) {
-      demands.push_back(benchmark.demand(subject, role));
-    }
+    const auto demands = demands_of(benchmark, subject);
     subject.time_limit = time_limit(subject, demands, plan_.timeout);
     if (auto obstacle = place_load(plan_.cluster, subject, demands); !obstacle.empty())
       return obstacle;

@@ -15,7 +15,8 @@ launch::Command command_for(const launch::Launcher& launcher, const Launch& laun
   const auto hosts = plan::hosts_of(launch, plan.cluster);
   Words distinct;
   std::ranges::unique_copy(hosts, std::back_inserter(distinct));
-  StartOrders orders{{}, {}, plan.timeout, reachability.among(distinct)};
+  const auto patience = plan.timeout + launcher.longest_wait_for_turn.value_or(Seconds{});
+  StartOrders orders{{}, {}, patience, reachability.among(distinct)};
   std::vector<std::size_t> of_host;
   for (std::size_t i = 0; i < hosts.size(); ++i) {
     const auto known = std::ranges::find(orders.setups, launch.setups[i]);

@@ -8,6 +8,7 @@
 #include "fabric/variables.hpp"
 #include "launch/host_probe.hpp"
 #include "plan/launches.hpp"
+#include "run/turns.hpp"
 
 namespace gpupath::run {
 namespace {
@@ -66,6 +67,7 @@ void add_contacts(const Launch& ranks, const Cluster& cluster, const ContactWatc
 void supervise(const launch::Launcher& launcher, const Plan& plan, schedule::Scheduler& scheduler,
                const std::string& own_settings, const Listener& listener) {
   const auto next = [&] {
+    if (launcher.longest_wait_for_turn) await_turn();
     auto batch = scheduler.next();
     for (auto& failure : scheduler.take_failures()) listener.finished(std::move(failure));
     return batch;

@@ -18,6 +18,7 @@ Fingerprint id_of(std::string_view line) {
     if (!contains(id, "\\")) return fingerprint(id);
   }
   try {
+    if (is_packed(line)) return fingerprint(decode<LineStamp>(line).case_id);
     return fingerprint(case_id(decode<Measurement>(line).subject));
   } catch (const std::exception&) {
     return fingerprint(line);

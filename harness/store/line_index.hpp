@@ -18,6 +18,11 @@ struct Line {
   Fingerprint id = {};
 };
 
+/// Whether it holds a PackedPair, and no Measurement.
+inline bool is_packed(std::string_view line) {
+  return !contains(line, "\"case\"") && contains(line, "\"shared\"");
+}
+
 /// Those of one case together, and the cases in the order of their first lines.
 std::vector<Line> index_by_case(const FileDescriptor& file);
 

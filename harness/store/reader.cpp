@@ -25,7 +25,7 @@ RunInfo read_info(const fs::path& directory) {
   const auto text = read_text_file(path, "run description", Bytes{1U << 30U});
   try {
     const auto version = decode<FormatStamp>(text).format_version;
-    if (version != FormatStamp{}.format_version) {
+    if (version == 0 || version > FormatStamp::with_packed_pairs) {
       throw InputError(
           fmt::format("it has format version {}, which needs a newer gpupath", version));
     }
@@ -68,13 +68,42 @@ void require_consistent(const Measurement& measurement) {
   (void)benchmarks::copies_of(subject);  // It refuses a setting that the benchmark does not have.
 }
 
-Measurement read_line(const FileDescriptor& file, const Line& line,
-                      std::span<const Measurement> earlier, std::string& text) {
-  text.resize(line.length);
-  if (::pread(file.number(), text.data(), text.size(), static_cast<off_t>(line.offset)) !=
-      std::ssize(text))
-    throw InputError("it cannot be read");
-  auto measurement = decode<Measurement>(text);
+struct IndexedFile {
+  FileDescriptor file;
+  std::vector<Line> lines;
+  std::map<std::size_t, SharedPart> shared;
+};
+
+/// Reads ahead, since most lines follow the one before.
+class LineSource {
+ public:
+  explicit LineSource(const FileDescriptor& file) : file_(file) {}
+
+  std::string_view text_of(const Line& line) {
+    if (line.offset < start_ || line.offset + line.length > start_ + block_.size()) {
+      start_ = line.offset;
+      block_.resize(std::max<std::size_t>(line.length, 1U << 14U));
+      const auto count =
+          ::pread(file_.number(), block_.data(), block_.size(), static_cast<off_t>(start_));
+      block_.resize(count > 0 ? static_cast<std::size_t>(count) : 0);
+      if (block_.size() < line.length) throw InputError("it cannot be read");
+    }
+    return std::string_view(block_).substr(line.offset - start_, line.length);
+  }
+
+ private:
+  const FileDescriptor& file_;
+  std::uint64_t start_ = 0;
+  std::string block_;
+};
+
+void read_line(std::string_view text, const IndexedFile& source,
+               std::span<const Measurement> earlier, Measurement& measurement) {
+  if (is_packed(text)) {
+    unpack_pair(decode<PackedPair>(text), source.shared, measurement);
+  } else {
+    measurement = decode<Measurement>(text);
+  }
   require_consistent(measurement);
   complete_older_fields(measurement);
   // Only a failure is ever measured again.
@@ -87,31 +116,28 @@ Measurement read_line(const FileDescriptor& file, const Line& line,
   }
   if (!earlier.empty() && case_id(earlier.front().subject) != case_id(measurement.subject))
     throw InputError("its case_id is another case's");
-  return measurement;
 }
-
-struct IndexedFile {
-  FileDescriptor file;
-  std::vector<Line> lines;
-};
 
 Words read_cases(const std::shared_ptr<const IndexedFile>& source, std::span<const Line> lines,
                  const Run::Visitor& visit) {
   Words damage;
   std::vector<Measurement> repeats;
-  std::string text;
+  LineSource texts(source->file);
+  Measurement measurement;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     try {
-      auto measurement = read_line(source->file, lines[i], repeats, text);
+      read_line(texts.text_of(lines[i]), *source, repeats, measurement);
       std::erase_if(repeats,
                     [&](const Measurement& each) { return each.repeat == measurement.repeat; });
-      repeats.push_back(std::move(measurement));
+      std::swap(repeats.emplace_back(), measurement);
     } catch (const InputError& error) {
       damage.push_back(fmt::format("line {} of measurements.jsonl is left out: {}", lines[i].number,
                                    lines[i].ended ? error.what() : "it is cut short"));
     }
     if (repeats.empty() || (i + 1 < lines.size() && lines[i + 1].first == lines[i].first)) continue;
     visit(repeats);
+    // For its memory.
+    std::swap(repeats.back(), measurement);
     repeats.clear();
   }
   return damage;
@@ -123,6 +149,8 @@ std::vector<Run::Part> parts_of(const fs::path& path) {
   if (!source->file.is_open())
     throw InputError(fmt::format("cannot read {}: {}", quote(path.string()), errno_text()));
   source->lines = index_by_case(source->file);
+  // After the lines, so that it has all that they name while a run still writes.
+  source->shared = read_shared_parts(path.parent_path());
   std::vector<Run::Part> parts;
   for (std::span<const Line> rest = source->lines; !rest.empty();) {
     auto count = std::min<std::size_t>(rest.size(), 8192);

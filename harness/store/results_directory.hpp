@@ -1,4 +1,4 @@
-// A run on disk: run.json, an append-only measurements.jsonl, and logs/.
+// A run on disk: run.json, an append-only measurements.jsonl, perhaps shared.jsonl, and logs/.
 #pragma once
 
 #include <filesystem>
@@ -6,11 +6,15 @@
 
 #include "base/files.hpp"
 #include "model/records.hpp"
+#include "store/shared_parts.hpp"
 
 namespace gpupath::store {
 
 /// Throws InputError if a run cannot be put in `directory`, which must be new or empty.
 void require_unused(const std::filesystem::path& directory);
+
+/// A new one under results/, named for a run and its start.
+std::filesystem::path make_default_directory(const std::string& name, std::string time);
 
 /// While it lives, no other can open its directory.
 class ResultsWriter {
@@ -37,6 +41,8 @@ class ResultsWriter {
 
   std::filesystem::path directory_;
   FileDescriptor measurements_;
+  /// In format 2.
+  std::optional<SharedWriter> shared_;
 };
 
 /// Throws InputError.

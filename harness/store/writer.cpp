@@ -39,7 +39,7 @@ std::string mend_last_line(const fs::path& path) {
   }
   const auto whole = tail.rfind('\n') + 1;
   try {
-    decode<Measurement>(tail.substr(whole));
+    decode<LineStamp>(tail.substr(whole));
     return "\n";
   } catch (const InputError&) {
     fs::resize_file(path, start + whole);
@@ -59,12 +59,13 @@ bool make_directory(const fs::path& directory) {
   return made;
 }
 
-fs::path make_default_directory(const RunInfo& info) {
+}  // namespace
+
+fs::path make_default_directory(const std::string& name, std::string time) {
   std::string stem;
-  for (const char letter : info.name.substr(0, 64)) {
+  for (const char letter : name.substr(0, 64)) {
     stem += std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '-';
   }
-  auto time = info.started;
   std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
   const auto base = fmt::format("results/{}-{}", stem, time);
   fs::path directory = base;
@@ -73,8 +74,6 @@ fs::path make_default_directory(const RunInfo& info) {
   }
   return directory;
 }
-
-}  // namespace
 
 void require_unused(const fs::path& directory) {
   std::error_code error;
@@ -100,7 +99,7 @@ void ResultsWriter::lock(const fs::path& directory) {
 
 ResultsWriter::ResultsWriter(const std::optional<fs::path>& directory, const RunInfo& info) {
   if (directory) make_directory(*directory);
-  const auto chosen = directory ? *directory : make_default_directory(info);
+  const auto chosen = directory ? *directory : make_default_directory(info.name, info.started);
   require_unused(chosen);
   lock(chosen);
   require_unused(chosen);
@@ -109,6 +108,8 @@ ResultsWriter::ResultsWriter(const std::optional<fs::path>& directory, const Run
   open(unfinished_info).write(encode(info) + "\n", (directory_ / "run.json").string());
   fs::rename(directory_ / unfinished_info, directory_ / "run.json");
   make_directory(directory_ / "logs");
+  if (info.format_version >= FormatStamp::with_packed_pairs)
+    shared_.emplace(directory_, open(shared_file));
 }
 
 std::optional<ResultsWriter> ResultsWriter::reopen(const fs::path& directory) {
@@ -117,6 +118,8 @@ std::optional<ResultsWriter> ResultsWriter::reopen(const fs::path& directory) {
   writer.lock(directory);
   make_directory(directory / "logs");
   writer.measurements_.write(mend_last_line(directory / "measurements.jsonl"), "the results");
+  if (std::error_code error; fs::exists(directory / shared_file, error))
+    writer.shared_.emplace(directory, writer.open(shared_file));
   return writer;
 }
 
@@ -134,7 +137,11 @@ void ResultsWriter::require_still_there() const {
 void ResultsWriter::append(const Measurement& measurement) {
   require_still_there();
   try {
-    measurements_.write(encode(measurement) + "\n", (directory_ / "measurements.jsonl").string());
+    const auto line =
+        shared_ && can_pack(measurement)
+            ? encode(pack_pair(measurement, std::bind_front(&SharedWriter::id_of, &*shared_)))
+            : encode(measurement);
+    measurements_.write(line + "\n", (directory_ / "measurements.jsonl").string());
   } catch (const EnvironmentError& error) {
     throw EnvironmentError(
         fmt::format("{}; what was stored is kept, and --resume goes on from there", error.what()));

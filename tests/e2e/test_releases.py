@@ -16,6 +16,12 @@ def test_every_column_keeps_its_place_and_its_values(user, run):
         then = list(csv.DictReader(file))
     now = user.rows(run)
     assert list(now[0])[: len(then[0])] == list(then[0])
+    # Intervals over launches were too narrow, since they left out drift.
+    for old, new in zip(then, now):
+        if old["ci_covers"] == "launches":
+            assert float(new["ci_low"]) <= float(old["ci_low"])
+            assert float(new["ci_high"]) >= float(old["ci_high"])
+            old |= {"ci_low": new["ci_low"], "ci_high": new["ci_high"]}
     assert [{name: row[name] for name in then[0]} for row in now] == then
 
 

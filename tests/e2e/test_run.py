@@ -134,3 +134,24 @@ def test_the_program_that_users_type_links_neither_mpi_nor_cuda(user):
     libraries = user.shell("ldd", GPUPATH).stdout
     assert "libhwloc" in libraries
     assert not any(name in libraries for name in ["libmpi", "libucp", "libcuda"])
+
+
+@pytest.mark.parametrize(
+    "benchmarks, reduces", [("bw latency host-memory allgather", False), ("allreduce", True)]
+)
+def test_only_a_reduction_calls_one_of_mpis(user, benchmarks, reduces):
+    # On some Xeons, one call into Open MPI's AVX code slows all that is timed after it.
+    user.env["LD_PRELOAD"] = os.environ["INTERPOSER"]
+    tests = ", ".join(f"{{benchmark: {name}, size: 64KiB}}" for name in benchmarks.split())
+    assert {row["status"] for row in user.run(f"tests: [{tests}]")} == {"ok"}
+    logs = "".join(path.read_text() for path in (user.directory / "out/logs").iterdir())
+    assert ("interposer: a reduction" in logs) == reduces
+
+
+def test_a_plan_for_many_nodes_counts_them_all_or_names_its_limit(user):
+    user.write("tests: [{benchmark: memcpy, gpus: each, direction: h2d}, {benchmark: bw, size: 1}]")
+    plan = ["plan", "c.yaml", "--topology", ROOT / "tests/fixtures/two-socket.xml", "--nodes"]
+    # Four GPUs on each, and a pair from the first to each other.
+    for nodes in (64, 65):
+        assert f"\n{5 * nodes - 1} cases in {2 * nodes - 1} " in user.gpupath(*plan, nodes).stdout
+    assert "50000 of these nodes" in user.gpupath(*plan, 100000, status=2).stderr

@@ -33,16 +33,15 @@ drain() {
 """
 
 
-@pytest.fixture(params=["system", "debian13"])
-def slurm(user, request):
+@pytest.fixture
+def slurm(user):
+    """Debian's stack meets the system's Slurm. Only conda's build runs in a Debian 13 root."""
     user.env |= {"GPUPATH": GPUPATH}
     user.write(CONFIG)
     rigs = [*rig_hosts(), ROOT / "tests/rigs/slurm"]
-    if request.param == "system":
+    if MPIRUN[0].startswith("/usr/"):
         require(shutil.which("slurmctld", path=user.env["PATH"]), "install_slurm_rigs")
         return rigs
-    if MPIRUN[0].startswith("/usr/"):
-        pytest.skip("needs GPUPATH_STACK=conda, whose build runs in a Debian 13 root")
     require((ROOT / ".deps/debian13").exists(), "install_slurm_rigs")
     return [ROOT / "tests/rigs/debian13", *rigs]
 
@@ -163,7 +162,7 @@ def test_a_b(user, slurm):
     user.env |= {"TURNS": "2", "B": "UCX_RNDV_THRESH=4"}
     submit(user, slurm, "a-b.sbatch", "c.yaml", "--transport", "tcp")
     labels = [user.rows(run)[0]["label"] for run in runs(user)]
-    assert labels == ["A "] * 2 + ["B UCX_RNDV_THRESH=4"] * 2
+    assert labels == ["A"] * 2 + ["B UCX_RNDV_THRESH=4"] * 2
 
 
 def test_acceptance(user, slurm):

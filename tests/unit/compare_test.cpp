@@ -59,7 +59,8 @@ int regressions_in_1000(double first, double rest, double threshold) {
     bool any = false;
     for (int size = 0; size < 23; ++size) {
       const auto base = launches(1);
-      any |= compare::judge_change({}, base, launches(size == 0 ? first : rest), {threshold, 23})
+      any |= compare::judge_change({}, base, launches(size == 0 ? first : rest), {threshold, 23},
+                                   0.02 * 0.02)
                  .regression;
     }
     found += any ? 1 : 0;
@@ -71,6 +72,38 @@ TEST(Compare, RaisesFewFalseRegressionsAndCatchesATenthDropInOneCase) {
   EXPECT_LE(regressions_in_1000(1, 1, 0.05), 50);
   EXPECT_LE(regressions_in_1000(1, 1, 0.001), 50);
   EXPECT_GE(regressions_in_1000(0.9, 1, 0.05), 950);
+}
+
+TEST(Compare, TakesTheDriftOfANoisyMachineForNoRegression) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(0, 0.1);
+  int with_allowance = 0;
+  int without = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::array<Moments, 2> sides;
+    double level = noise(random);
+    for (std::size_t launch = 0; launch < 10; ++launch)
+      sides.at(launch / 5).add(level = 0.6 * level + 0.8 * noise(random));
+    const double variance = (sides[0].variance() + sides[1].variance()) / 2;
+    with_allowance += compare::judge_change({}, sides[0], sides[1], {}, variance).regression;
+    without += compare::judge_change({}, sides[0], sides[1], {}).regression;
+  }
+  EXPECT_LE(with_allowance, 50);
+  EXPECT_GE(without, 80);
+}
+
+TEST(Compare, JudgesTurnsByTheirRatiosWhateverTheirOutliers) {
+  const auto judge = [](const std::vector<double>& ratios) {
+    return compare::judge_turns(Metric::bandwidth, ratios, {});
+  };
+  EXPECT_EQ(judge(std::vector(7, 0.5)).outcome, Outcome::cannot_tell);
+  EXPECT_TRUE(judge(std::vector(8, 0.5)).regression);
+  EXPECT_EQ(judge(std::vector(8, 0.99)).outcome, Outcome::same);
+  std::vector ratios(20, 0.93);
+  ratios[0] = 3;
+  ratios[1] = 0.2;
+  const auto change = judge(ratios);
+  EXPECT_THAT((std::array{change.low, change.ratio, change.high}), Each(0.93));
 }
 
 TEST(Compare, GivesWelchsInterval) {

@@ -96,28 +96,58 @@ TEST(MedianInterval, UsesTheRanksOfTheBinomialTable) {
   EXPECT_NEAR(median_interval(one_to(5000))->low.count(), 2431, 1);
 }
 
-TEST(LaunchInterval, IsStudentsBelowSixLaunches) {
+TEST(LaunchInterval, IsStudentsWithAnAllowanceForDrift) {
   EXPECT_FALSE(launch_interval(one_to(1)));
-  // The logarithms are -1, 0 and 1: a standard error of 1/sqrt(3), times t = 4.303.
+  // The mean of three has the variance (3 + 4 * 0.75 + 2 * 0.75^2) / 9 = 19/24 of one's, and they
+  // show 3/2 * 5/24 of it. The logarithms are -1, 0 and 1: sqrt(38/15) times t = 4.303.
   const auto interval =
       launch_interval({Seconds{std::exp(-1)}, Seconds{1}, Seconds{std::exp(1)}}).value();
-  EXPECT_NEAR(std::log(interval.high.count()), 2.484, 1e-3);
-  EXPECT_NEAR(std::log(interval.low.count()), -2.484, 1e-3);
+  EXPECT_NEAR(std::log(interval.high.count()), 6.848, 1e-3);
+  EXPECT_NEAR(std::log(interval.low.count()), -6.848, 1e-3);
 }
 
-TEST(LaunchInterval, CoversTheTrueMedian) {
+double coverage_with_drift(int launches, double correlation) {
   std::mt19937 random(1);
-  std::lognormal_distribution<double> noise(0, 0.1);
-  for (const int launches : {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 17, 30}) {
-    int covered = 0;
-    for (int trial = 0; trial < 2000; ++trial) {
-      std::vector<Seconds> times(static_cast<std::size_t>(launches));
-      for (auto& time : times) time = Seconds{noise(random)};
-      const auto interval = launch_interval(times).value();
-      covered += interval.low.count() <= 1 && interval.high.count() >= 1 ? 1 : 0;
+  std::normal_distribution<double> noise(0, 0.1);
+  int covered = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<Seconds> times(static_cast<std::size_t>(launches));
+    double level = noise(random);
+    for (auto& time : times) {
+      level = correlation * level + std::sqrt(1 - correlation * correlation) * noise(random);
+      time = Seconds{std::exp(level)};
     }
-    EXPECT_NEAR(covered / 2000.0, 0.955, 0.025) << launches;
+    const auto interval = launch_interval(times).value();
+    covered += interval.low.count() <= 1 && interval.high.count() >= 1 ? 1 : 0;
   }
+  return covered / 2000.0;
+}
+
+TEST(LaunchInterval, CoversTheTrueMedianOfLaunchesThatDrift) {
+  for (const int launches : {2, 3, 5, 8, 12, 30}) {
+    EXPECT_NEAR(coverage_with_drift(launches, 0.7), 0.955, 0.025) << launches;
+    EXPECT_GE(coverage_with_drift(launches, 0), 0.95) << launches;
+  }
+}
+
+TEST(RepeatedRankBound, MissesAtAnyOfTwoHundredLooksLessThanOnceInTwenty) {
+  // Seven alike have the odds 2^7 / 8 = 16, and eight 2^8 / 9 = 28.
+  EXPECT_EQ(repeated_rank_bound(7, 0.05), 0U);
+  EXPECT_EQ(repeated_rank_bound(8, 0.05), 1U);
+  std::vector<std::size_t> bounds;
+  for (std::size_t count = 0; count <= 200; ++count)
+    bounds.push_back(repeated_rank_bound(count, 0.05));
+  std::mt19937 random(1);
+  int missed = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    bool ever = false;
+    for (std::size_t count = 1, below = 0; count <= 200; ++count) {
+      below += random() % 2;
+      ever = ever || std::min(below, count - below) < bounds[count];
+    }
+    missed += ever ? 1 : 0;
+  }
+  EXPECT_THAT(missed, AllOf(testing::Gt(20), testing::Le(100)));
 }
 
 TEST(Histogram, ShowsAStallThatTheMedianHides) {

@@ -120,6 +120,47 @@ TEST(Store, ATornLastLineCostsOnlyItself) {
   EXPECT_THAT(damage, ElementsAre("line 8 of measurements.jsonl is left out: it is cut short"));
 }
 
+TEST(Format2, OpensWhole) {
+  Words damage;
+  const auto run = held(store::read_run(FIXTURES "/format-2"), &damage);
+  EXPECT_THAT(damage, IsEmpty());
+  ASSERT_THAT(run.measurements, SizeIs(2));
+  const auto& back = run.measurements[1];
+  EXPECT_THAT(hosts_of(back.subject), ElementsAre("b", "a"));
+  const auto& timing = back.timing.value();
+  EXPECT_THAT(timing.samples, ElementsAre(Seconds{0.002}, Seconds{0.0021}, Seconds{0.0019}));
+  EXPECT_THAT(timing.single_operations.buckets, ElementsAre(Pair(-289, 1), Pair(-286, 2)));
+  EXPECT_EQ(timing.window, 4U);
+  EXPECT_EQ(back.placements.at(0).cpu_use.value().system, Seconds{0.005});
+  EXPECT_EQ(back.placements.at(1).counters.at("eth0").at("drops"), 7U);
+  EXPECT_EQ(back.paths.at(0).carrier, Path::tcp);
+}
+
+TEST(Format2, StoresWhatPairsShareOnceAndGoesOnAfterATornLine) {
+  const TemporaryDirectory directory;
+  const auto run = held(store::read_run(FIXTURES "/format-2"));
+  store::ResultsWriter(directory / "r", run.info).append(run.measurements[0]);
+  std::ofstream(directory / "r/shared.jsonl", std::ios::app) << R"({"id":4,"en)";
+  auto later = run.measurements[1];
+  later.timing->window = 8;
+  store::ResultsWriter::reopen(directory / "r")->append(later);
+  const auto read = held(store::read_run(directory / "r")).measurements;
+  ASSERT_THAT(read, SizeIs(2));
+  EXPECT_EQ(encode(read[0]), encode(run.measurements[0]));
+  EXPECT_EQ(encode(read[1]), encode(later));
+  EXPECT_THAT(store::read_shared_parts(directory / "r"),
+              ElementsAre(Key(1), Key(2), Key(3), Key(5)));
+}
+
+TEST(Format2, APairWithoutItsSharedPartsIsNamed) {
+  const TemporaryDirectory directory;
+  std::filesystem::copy(FIXTURES "/format-2", directory / "r");
+  std::filesystem::remove(directory / "r/shared.jsonl");
+  Words damage;
+  held(store::read_run(directory / "r"), &damage);
+  EXPECT_THAT(damage, AllOf(SizeIs(2), Each(HasSubstr("shared.jsonl lacks its part 1"))));
+}
+
 TEST(Store, ANewerFormatIsRefusedByName) {
   const TemporaryDirectory directory;
   (void)directory.write("run.json", R"({"format_version": 99})");

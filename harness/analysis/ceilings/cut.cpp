@@ -1,7 +1,7 @@
 #include "analysis/ceilings/cut.hpp"
 
-#include <map>
 #include <queue>
+#include <unordered_map>
 
 namespace gpupath::analysis {
 
@@ -15,7 +15,7 @@ Cut cut_through(const std::vector<KnownHops>& flows, double Rates::*part) {
     const Hop* hop;
     std::vector<std::size_t> flows;
   };
-  std::map<std::string_view, Shared> hops;
+  std::unordered_map<std::string_view, Shared> hops;
   for (std::size_t flow = 0; flow < flows.size(); ++flow) {
     for (const auto* hop : flows[flow])
       hops.try_emplace(hop->key, Shared{hop, {}}).first->second.flows.push_back(flow);

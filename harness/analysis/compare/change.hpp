@@ -20,6 +20,8 @@ struct Criteria {
   double threshold = 0.05;
   /// The intervals of this many cases hold together, 95% of the time.
   std::size_t cases = 1;
+  /// Whether the n-th runs of the sides were measured in turns.
+  bool paired = false;
 
   /// As a ratio of speeds.
   [[nodiscard]] double worst_allowed(Metric metric) const {
@@ -46,7 +48,12 @@ struct Change {
 double assumed_noise(const Case& subject);
 
 /// By Welch's t on the logarithms of the figures, with Bonferroni's allowance for the other cases.
+/// Where the figures are of launches in a row, `curve_variance` is that of the curve's usual size.
 Change judge_change(const Case& subject, const Moments& base, const Moments& other,
-                    Criteria criteria);
+                    Criteria criteria, std::optional<double> curve_variance = {});
+
+/// From the ratio of speeds in each turn. The interval is of their median, and holds however often
+/// it is looked at.
+Change judge_turns(Metric metric, std::vector<double> ratios, Criteria criteria);
 
 }  // namespace gpupath::compare

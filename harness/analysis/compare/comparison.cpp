@@ -67,6 +67,44 @@ std::vector<std::vector<Stretch>> stretches_of(const std::vector<ComparedCase>& 
   return all;
 }
 
+/// For each curve of the base: the median, over its sizes, of the variance between launches.
+std::map<std::string, double> curve_variances(const Matching& matching) {
+  std::map<std::string, std::vector<double>> of_sizes;
+  for (const auto& [first, second] : matching.pairs) {
+    const auto& ours = matching.base[first].logarithms;
+    const auto& theirs = matching.other[second].logarithms;
+    of_sizes[matching.base[first].series].push_back((ours.squares + theirs.squares) /
+                                                    std::max(1.0, ours.count + theirs.count - 2));
+  }
+  std::map<std::string, double> variances;
+  for (const auto& [series, each] : of_sizes) variances[series] = median(each);
+  return variances;
+}
+
+Change change_of(const Observation& ours, const Observation& theirs, Criteria criteria,
+                 double curve_variance) {
+  const auto& noisier =
+      assumed_noise(*ours.subject) > assumed_noise(*theirs.subject) ? ours : theirs;
+  const bool by_runs = ours.is_by_runs || theirs.is_by_runs;
+  auto change = judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, criteria,
+                             by_runs ? std::nullopt : std::optional(curve_variance));
+  // The ratio is of the figures that every other output shows.
+  change.ratio = advantage(ours.subject->metric, theirs.figure(), ours.figure());
+  change.low = std::min(change.low, change.ratio);
+  change.high = std::max(change.high, change.ratio);
+  change.regression = change.outcome == Outcome::slower &&
+                      change.ratio < criteria.worst_allowed(ours.subject->metric);
+  return change;
+}
+
+Change change_in_turns(const Observation& ours, const Observation& theirs, Criteria criteria) {
+  std::vector<double> ratios;
+  ratios.reserve(ours.medians.size());
+  for (std::size_t turn = 0; turn < ours.medians.size(); ++turn)
+    ratios.push_back(advantage(ours.subject->metric, theirs.medians[turn], ours.medians[turn]));
+  return judge_turns(ours.subject->metric, std::move(ratios), criteria);
+}
+
 Comparison compare_two(const Side& base, const Side& other, const Matching& matching,
                        Criteria criteria) {
   Comparison comparison;
@@ -74,23 +112,18 @@ Comparison compare_two(const Side& base, const Side& other, const Matching& matc
   comparison.other = &other;
   comparison.criteria = criteria;
   std::array<std::set<std::size_t>, 2> matched;
+  const auto variances = curve_variances(matching);
   for (const auto& [first, second] : matching.pairs) {
     const auto& ours = matching.base[first];
     const auto& theirs = matching.other[second];
-    const auto& noisier =
-        assumed_noise(*ours.subject) > assumed_noise(*theirs.subject) ? ours : theirs;
-    auto change = judge_change(*noisier.subject, ours.logarithms, theirs.logarithms, criteria);
-    // The ratio is of the figures that every other output shows.
-    change.ratio = advantage(ours.subject->metric, theirs.figure(), ours.figure());
-    change.low = std::min(change.low, change.ratio);
-    change.high = std::max(change.high, change.ratio);
-    change.regression = change.outcome == Outcome::slower &&
-                        change.ratio < criteria.worst_allowed(ours.subject->metric);
+    const bool is_paired = criteria.paired && ours.medians.size() == theirs.medians.size();
+    const auto change = is_paired ? change_in_turns(ours, theirs, criteria)
+                                  : change_of(ours, theirs, criteria, variances.at(ours.series));
     comparison.cases.push_back({ours, theirs, change});
     matched[0].insert(first);
     matched[1].insert(second);
   }
-  comparison.pooled = pool_evidence(comparison.cases, criteria);
+  if (!criteria.paired) comparison.pooled = pool_evidence(comparison.cases, criteria);
   comparison.only_base = lone_cases(matching.base, matched[0], matching.other);
   comparison.only_other = lone_cases(matching.other, matched[1], matching.base);
   const bool cut_short = !std::ranges::all_of(other.runs, &analysis::Summary::complete);
@@ -125,11 +158,12 @@ bool Comparison::passes() const {
          });
 }
 
-std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold) {
+std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold, bool paired) {
   std::vector<Matching> matchings;
-  Criteria criteria{threshold, 0};
+  Criteria criteria{threshold, 0, paired};
   for (const auto& other : sides.subspan(1))
-    criteria.cases += matchings.emplace_back(match_cases(sides.front(), other)).pairs.size();
+    criteria.cases +=
+        matchings.emplace_back(match_cases(sides.front(), other, paired)).pairs.size();
   std::vector<Comparison> all;
   all.reserve(matchings.size());
   for (std::size_t i = 0; i < matchings.size(); ++i)

@@ -65,6 +65,7 @@ struct Comparison {
 };
 
 /// Against each of `sides` after the first. All their cases share one allowance for chance.
-std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold);
+std::vector<Comparison> compare_sides(std::span<const Side> sides, double threshold,
+                                      bool paired = false);
 
 }  // namespace gpupath::compare

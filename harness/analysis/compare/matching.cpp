@@ -80,6 +80,18 @@ class Matcher {
   bool transport_is_the_change_;
 };
 
+void match_in_order(Matching& matching) {
+  const auto is_alike = [](const Observation& ours, const Observation& theirs) {
+    return ours.subject->benchmark == theirs.subject->benchmark &&
+           ours.subject->metric == theirs.subject->metric && ours.key.size == theirs.key.size;
+  };
+  if (!std::ranges::equal(matching.base, matching.other, is_alike)) return;
+  for (std::size_t i = 0; i < matching.base.size(); ++i) {
+    if (matching.base[i].status == Status::ok && matching.other[i].status == Status::ok)
+      matching.pairs.emplace_back(i, i);
+  }
+}
+
 std::size_t launches_matched(const Matching& matching) {
   std::size_t count = 0;
   for (const auto& [base, other] : matching.pairs)
@@ -89,7 +101,7 @@ std::size_t launches_matched(const Matching& matching) {
 
 }  // namespace
 
-Matching match_cases(const Side& base, const Side& other) {
+Matching match_cases(const Side& base, const Side& other, bool in_order) {
   std::optional<Matching> best;
   for (const auto hosts : {Naming::Hosts::by_name, Naming::Hosts::by_position}) {
     for (const bool gpus_by_order : {false, true}) {
@@ -101,6 +113,7 @@ Matching match_cases(const Side& base, const Side& other) {
       if (!best || launches_matched(trial) > launches_matched(*best)) best = std::move(trial);
     }
   }
+  if (in_order && best->pairs.empty()) match_in_order(*best);
   std::ranges::sort(best->pairs);
   return std::move(*best);
 }

@@ -14,7 +14,8 @@ struct Matching {
 };
 
 /// By the naming under which the sides have most in common. What finds no exact partner may take
-/// the only one over another transport, or of another tool.
-Matching match_cases(const Side& base, const Side& other);
+/// the only one over another transport, or of another tool. Sides that took turns and have
+/// nothing in common are matched `in_order`, since their settings are what is compared.
+Matching match_cases(const Side& base, const Side& other, bool in_order = false);
 
 }  // namespace gpupath::compare

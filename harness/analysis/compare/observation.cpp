@@ -180,7 +180,8 @@ std::vector<Observation> observe(const Side& side, Naming naming) {
   }
   // The launches of one run share a boot and a minute. Two runs alone would tell too little.
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (of_runs[i].count >= 3) all[i].logarithms = of_runs[i];
+    all[i].is_by_runs = of_runs[i].count >= 3;
+    if (all[i].is_by_runs) all[i].logarithms = of_runs[i];
   }
   return all;
 }

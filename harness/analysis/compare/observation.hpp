@@ -54,6 +54,7 @@ struct Observation {
   std::string reason;
   /// Of the logarithms of its figures: one for each launch, or from three runs on, for each run.
   Moments logarithms;
+  bool is_by_runs = false;
   std::size_t launches = 0;
   /// One for each run.
   std::vector<double> medians;

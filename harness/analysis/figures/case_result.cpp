@@ -30,21 +30,31 @@ void add_paths(std::vector<ObservedPath>& known, const std::vector<ObservedPath>
   }
 }
 
+/// Traffic counts where it is sent.
+bool is_counted(const Placement& placement, std::string_view counter) {
+  if (!counter.starts_with("tx_")) return !counter.starts_with("rx_");
+  return placement.cpu_use && placement.cpu_use->sent >= placement.cpu_use->received;
+}
+
 /// Ranks on one host read the same counters, so each device counts once.
 void add_counts(Counts& total, const std::vector<Placement>& placements) {
   struct Seen {
     std::string_view host, device, counter;
     std::uint64_t value;
   };
+  // Of two hosts, no counter is read twice.
+  const bool may_repeat =
+      placements.size() != 2 || placements.front().hostname == placements.back().hostname;
   std::vector<Seen> all;
   for (const auto& placement : placements) {
     for (const auto& [device, counts] : placement.counters) {
       for (const auto& [counter, value] : counts) {
-        if (!counter.starts_with("tx_") && !counter.starts_with("rx_"))
+        if (!is_counted(placement, counter)) continue;
+        if (may_repeat) {
           all.push_back({placement.hostname, device, counter, value});
-        if (counter.starts_with("tx_") && placement.cpu_use &&
-            placement.cpu_use->sent >= placement.cpu_use->received)
-          all.push_back({placement.hostname, device, counter, value});
+        } else {
+          total[counter] += value;
+        }
       }
     }
   }

@@ -6,19 +6,29 @@
 
 namespace gpupath::analysis {
 
-Counts network_errors(const CaseResult& result) {
+namespace {
+
+bool is_network_error(std::string_view counter) {
   using enum Counter;
-  Counts errors;
-  for (const auto kind : {retransmits, sequence_errors, drops, symbol_errors, link_downs}) {
-    if (const auto found = result.counts.find(name_of(kind)); found != result.counts.end())
-      errors.insert(*found);
-  }
+  static constexpr auto all = names(Counter{});
+  return std::ranges::any_of(
+      std::array{retransmits, sequence_errors, drops, symbol_errors, link_downs},
+      [&](Counter kind) { return counter == all[static_cast<std::size_t>(kind)]; });
+}
+
+}  // namespace
+
+Counts network_errors(const CaseResult& result) {
+  auto errors = result.counts;
+  std::erase_if(errors, [](const auto& entry) { return !is_network_error(entry.first); });
   return errors;
 }
 
 std::optional<std::uint64_t> error_count(const CaseResult& result) {
   std::optional<std::uint64_t> total;
-  for (const auto& entry : network_errors(result)) total = total.value_or(0) + entry.second;
+  for (const auto& [counter, count] : result.counts) {
+    if (is_network_error(counter)) total = total.value_or(0) + count;
+  }
   for (const auto& placement : result.placements) {
     if (placement.gpu_state && placement.gpu_state->pcie_replays)
       total = total.value_or(0) + *placement.gpu_state->pcie_replays;
@@ -41,7 +51,7 @@ void add_link_errors(ErrorsByLink& known, const CaseResult& result) {
       add(fmt::format("GPU{}", *who.gpu), pcie_replays, *placement.gpu_state->pcie_replays);
     for (const auto& [device, counts] : placement.counters) {
       for (const auto& [counter, count] : counts) {
-        if (count > 0 &&
+        if (count > 0 && is_network_error(counter) &&
             (counter == name_of(Counter::symbol_errors) || counter == name_of(Counter::link_downs)))
           add(device, counter, count);
       }

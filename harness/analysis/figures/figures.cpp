@@ -29,12 +29,12 @@ void add_tail(Figures& figures, const Case& subject, const Timings& timings) {
   std::vector<Histogram> of_flow(figures.flows.size());
   for (const auto* timing : timings) {
     if (timing->bytes_per_operation != bytes) continue;
-    all.merge(timing->single_operations);
+    if (timings.size() > 1) all.merge(timing->single_operations);
     for (std::size_t i = 0; i < timing->flows.size(); ++i)
       of_flow[i].merge(timing->flows[i].single_operations);
     figures.window = timing->window;
   }
-  figures.spread = spread_of(all);
+  figures.spread = spread_of(timings.size() > 1 ? all : timings.front()->single_operations);
   // A flow that is slow throughout has not stalled.
   if (!of_flow.empty()) figures.spread.stalls = 0;
   for (std::size_t i = 0; i < of_flow.size(); ++i) {
@@ -84,6 +84,7 @@ Figures figures_of(const Case& subject, const Timings& timings) {
   for (const auto* timing : timings) {
     const double each = messages_per_operation(*timing, subject.size);
     samples.clear();
+    samples.reserve(timing->samples.size());
     for (const auto sample : timing->samples) samples.push_back(sample / each);
     medians.push_back(median(samples));
     total += timing->total;

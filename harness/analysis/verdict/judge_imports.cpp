@@ -56,10 +56,12 @@ void judge_imports(Evidence& evidence, const doctor::Diagnosis& diagnosis) {
       evidence.measured(evidence.position_of(host).value_or(0), area_of(subject), judged);
     if (judged) continue;
     // No link sets a latency.
-    by_need[subject.metric == Metric::latency ? std::pair<std::string, std::string>(
-                                                    "a like pair of hosts to compare with is",
-                                                    "gpupath run survey --hosts HOST1,HOST2,HOST3")
-                                              : missing_evidence(evidence, *curve.best)]
+    by_need[subject.metric == Metric::latency
+                ? std::pair<std::string, std::string>(
+                      subject.local() ? "a like host to compare with is"
+                                      : "a like pair of hosts to compare with is",
+                      "gpupath run survey --hosts HOST1,HOST2,HOST3")
+                : missing_evidence(evidence, *curve.best)]
         .push_back(curve.best);
   }
   for (const auto& [need, results] : by_need) {

@@ -9,7 +9,8 @@ ExitStatus execute(const CheckOptions& options) {
   const auto run = store::read_run(options.directory);
   // A slip such as `-o DIR/run.json` must not cost a run.
   if (options.output && (options.output->filename() == "run.json" ||
-                         options.output->filename() == "measurements.jsonl"))
+                         options.output->filename() == "measurements.jsonl" ||
+                         options.output->filename() == store::shared_file))
     throw InputError("-o: that is the name of a run's own file; choose another");
   const auto expected = load_expectations(options);
   const auto summary = expected ? summarize_against(run, *expected) : analysis::summarize(run);

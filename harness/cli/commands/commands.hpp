@@ -14,6 +14,7 @@ ExitStatus execute(const DoctorOptions& options);
 ExitStatus execute(const ImportOptions& options);
 ExitStatus execute(const ShowOptions& options);
 ExitStatus execute(const CompareOptions& options);
+ExitStatus execute(const AbOptions& options);
 ExitStatus execute(const ReportOptions& options);
 ExitStatus execute(const CheckOptions& options);
 ExitStatus execute(const HealthOptions& options);

@@ -47,21 +47,24 @@ report::Document describe_all(std::span<const compare::Comparison> comparisons,
 }  // namespace
 
 ExitStatus execute(const CompareOptions& options) {
-  const auto sides = read_sides(options.sides);
+  auto sides = read_sides(options.sides);
+  if (options.paired) keep_common_turns(sides);
   const bool only_fleet = options.fleet || sides.size() == 1;
   std::optional<compare::Fleet> fleet;
   if (only_fleet || sides.size() >= compare::smallest_fleet)
     fleet = compare::rank_fleet(sides, options.threshold);
   if (fleet && fleet->members.empty()) fleet.reset();
-  const auto histories = compare::histories_of(sides, options.threshold);
+  const auto histories = options.paired ? std::vector<compare::PartHistory>{}
+                                        : compare::histories_of(sides, options.threshold);
   if (only_fleet && !fleet && (histories.empty() || options.fleet)) {
     throw InputError(
         fmt::format("no case ran on {} or more like hosts, so there is no fleet to rank; to "
                     "compare two runs, name both",
                     compare::smallest_fleet));
   }
-  const auto comparisons = only_fleet ? std::vector<compare::Comparison>{}
-                                      : compare::compare_sides(sides, options.threshold);
+  const auto comparisons = only_fleet
+                               ? std::vector<compare::Comparison>{}
+                               : compare::compare_sides(sides, options.threshold, options.paired);
   std::ranges::for_each(comparisons, require_common_cases);
 
   // The hosts of one run have its verdict.

@@ -36,6 +36,11 @@ struct Dispatch {
     if (identity && launch::is_in_place(environment)) become_rank(options, command, *identity);
     return execute(run);
   }
+  ExitStatus operator()(const AbOptions& ab) const {
+    if (identity && launch::is_in_place(environment))
+      throw InputError("ab starts its own ranks; run it without mpirun or srun");
+    return execute(ab);
+  }
   ExitStatus operator()(const DropInOptions& drop_in) const {
     const bool is_pair = drop_in.kind == DropInOptions::Kind::pair;
     if (identity && (is_pair ? identity->size == 2 : identity->size >= 2))

@@ -63,6 +63,14 @@ void print_dry_run(const launch::Launcher& launcher, const std::vector<Launch>& 
   report::print_plan(std::cout, plan, launches, lines, plan::estimate_time(plan, launches));
 }
 
+/// The other side may have two steps in a row, and each may hang and be cleaned up after.
+Seconds longest_wait_for_turn(const Plan& plan) {
+  auto longest = plan.timeout;
+  for (const auto& each : plan.cases) longest = std::max(longest, each.time_limit);
+  for (const auto& each : plan.all_pairs_tests) longest = std::max(longest, each.all.time_limit);
+  return 2 * (longest + plan.timeout + Seconds{15});
+}
+
 [[noreturn]] void stop_before_time_limit(const RunOptions& options, const run::Recorder& recorder) {
   // A job that got nowhere would be requeued for ever.
   const bool requeued = options.requeue && recorder.made_progress();
@@ -106,6 +114,7 @@ ExitStatus execute(const RunOptions& options) {
     return ExitStatus::fine;
   }
 
+  if (options.in_turns) launcher.longest_wait_for_turn = longest_wait_for_turn(plan);
   schedule::Exclusions exclusions;
   for (const auto& [host, why] : checked.unusable) exclusions.leave_out(host, why);
   auto recorder = start.record(options, plan, known);

@@ -30,16 +30,9 @@ Node large_node() {
   return node;
 }
 
-/// With each value attached to its flag, so that none can pass for a flag.
 Words run_command(const RunOptions& run) {
   Words words{gpupath_program(), "run"};
-  if (run.config.file) words.push_back(std::filesystem::absolute(find_config(*run.config.file)));
-  for (const auto& assignment : run.config.assignments) words.push_back("--set=" + assignment);
-  if (run.config.transport) words.push_back("--transport=" + *run.config.transport);
-  if (!run.label.empty()) words.push_back("--label=" + run.label);
-  if (run.retry_failed) words.emplace_back("--retry-failed");
-  if (run.full) words.emplace_back("--full");
-  if (run.bind != plan::BindPolicy::automatic) words.push_back("--bind=" + name_of(run.bind));
+  append(words, run_arguments(run));
   words.push_back("--launcher=" + name_of(run.launcher.value_or(launch::LauncherKind::srun)));
   return words;
 }

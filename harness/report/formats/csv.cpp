@@ -32,14 +32,18 @@ struct CellWriter {
 
   void operator()(std::string_view text) const {
     // A spreadsheet runs a cell that starts like a formula; the apostrophe keeps it text.
-    const bool formula = trim(text).substr(0, 1).find_first_of("=+-@") == 0 ||
-                         text.substr(0, 1).find_first_of("\t\r") == 0;
-    const bool plain = std::ranges::none_of(text, [](char letter) {
-      return letter == ',' || letter == ';' || letter == '"' || letter == '\r' || letter == '\n';
-    });
+    const auto first = trim(text).substr(0, 1);
+    const bool formula = first == "=" || first == "+" || first == "-" || first == "@" ||
+                         text.starts_with('\t') || text.starts_with('\r');
+    // Without an early exit, which lets the compiler use vectors.
+    unsigned char special = 0;
+    for (const char letter : text)
+      special |= static_cast<unsigned char>((letter == ',') + (letter == ';') + (letter == '"') +
+                                            (letter == '\r') + (letter == '\n'));
+    const bool plain = special == 0;
     if (!plain) line += '"';
     if (formula) line += '\'';
-    if (contains(text, "\"")) {
+    if (!plain && contains(text, "\"")) {
       line += join(split(text, '"'), "\"\"");
     } else {
       line += text;

@@ -17,6 +17,7 @@ namespace {
 // A large cluster repeats itself; the totals still count everything.
 constexpr std::size_t most_ranks_shown = 64;
 constexpr std::size_t most_launches_shown = 32;
+constexpr std::size_t most_curves_shown = 256;
 
 void print_placement(std::ostream& out, const Cluster& cluster) {
   out << fmt::format("Placement: {} on {}\n", counted(cluster.ranks.size(), "rank"),
@@ -43,7 +44,8 @@ void print_placement(std::ostream& out, const Cluster& cluster) {
 
 void print_settings(std::ostream& out, const Launch& launch) {
   std::vector<std::pair<std::string, std::vector<unsigned>>> groups;
-  for (std::size_t i = 0; i < launch.ranks.size(); ++i) {
+  const auto shown = std::min(launch.ranks.size(), most_ranks_shown);
+  for (std::size_t i = 0; i < shown; ++i) {
     Words settings;
     for (const auto& [name, value] : launch.setups[i].env) {
       if (!fabric::configures_mpi(name)) settings.push_back(fmt::format("{}={}", name, value));
@@ -57,6 +59,8 @@ void print_settings(std::ostream& out, const Launch& launch) {
     out << fmt::format("  {} {}: {}\n", ranks.size() > 1 ? "ranks" : "rank", format_ranges(ranks),
                        text.empty() ? "UCX's defaults" : printable(text));
   }
+  if (shown < launch.ranks.size())
+    out << fmt::format("  and {}\n", counted(launch.ranks.size() - shown, "more rank"));
 }
 
 void print_ceiling(std::ostream& out, const Case& subject, analysis::Ceilings& ceilings) {
@@ -66,7 +70,16 @@ void print_ceiling(std::ostream& out, const Case& subject, analysis::Ceilings& c
 
 /// A line for each curve.
 void print_cases(std::ostream& out, const std::vector<Case>& cases, analysis::Ceilings& ceilings) {
+  std::size_t shown = 0;
   for (auto first = cases.begin(); first != cases.end();) {
+    // Those over many hosts come last, and are what a large plan is read for.
+    if (++shown > most_curves_shown && !is_between_hosts(*first)) {
+      const auto next = std::find_if(first, cases.end(), is_between_hosts);
+      out << fmt::format("  and {}\n",
+                         counted(static_cast<std::size_t>(next - first), "more case"));
+      first = next;
+      continue;
+    }
     const auto series = series_id(*first);
     const auto last =
         std::find_if(first, cases.end(), [&](auto& each) { return series_id(each) != series; });
@@ -82,12 +95,25 @@ void print_cases(std::ostream& out, const std::vector<Case>& cases, analysis::Ce
 
 }  // namespace
 
-void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
-                const Words& commands, Seconds time) {
-  print_placement(out, plan.cluster);
+void PlanTotals::add(const Plan& plan, const std::vector<Launch>& its_launches, Seconds its_time,
+                     unsigned times) {
+  cases += case_count(plan) * times;
+  launches += its_launches.size() * times;
+  repeats = plan.repeats;
+  time += its_time * times;
+  host_footprint = std::max(host_footprint, plan.host_footprint);
+  gpu_footprint = std::max(gpu_footprint, plan.gpu_footprint);
+}
+
+void print_hosts(std::ostream& out, const Cluster& cluster) {
+  print_placement(out, cluster);
   Document notes;
-  add_by_host(notes, "Ports that are no rails on", plan.cluster, describe_unused_ports);
+  add_by_host(notes, "Ports that are no rails on", cluster, describe_unused_ports);
   write_text(out, notes, {});
+}
+
+void print_launches(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
+                    const Words& commands) {
   analysis::Ceilings ceilings(plan.cluster);
   for (std::size_t i = 0; i < std::min(launches.size(), most_launches_shown); ++i) {
     const auto& launch = launches[i];
@@ -112,13 +138,25 @@ void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& 
 
   out << '\n';
   for (const auto& line : describe_by_reason("Skips", plan.skipped)) out << line << '\n';
-  out << fmt::format("{} in {}, {}\n", counted(case_count(plan), "case"),
-                     counted(launches.size(), "launch"),
-                     plan.repeats == 1 ? "run once" : fmt::format("run {} times", plan.repeats));
-  if (case_count(plan) == 0) return;
-  out << fmt::format("Time: up to about {}, and more on slow links\n", format_duration(time))
+}
+
+void print_totals(std::ostream& out, const PlanTotals& totals) {
+  out << fmt::format(
+      "{} in {}, {}\n", counted(totals.cases, "case"), counted(totals.launches, "launch"),
+      totals.repeats == 1 ? "run once" : fmt::format("run {} times", totals.repeats));
+  if (totals.cases == 0) return;
+  out << fmt::format("Time: up to about {}, and more on slow links\n", format_duration(totals.time))
       << fmt::format("Memory: up to {} on a host, and {} on a GPU\n",
-                     format_capacity(plan.host_footprint), format_capacity(plan.gpu_footprint));
+                     format_capacity(totals.host_footprint), format_capacity(totals.gpu_footprint));
+}
+
+void print_plan(std::ostream& out, const Plan& plan, const std::vector<Launch>& launches,
+                const Words& commands, Seconds time) {
+  PlanTotals totals;
+  totals.add(plan, launches, time);
+  print_hosts(out, plan.cluster);
+  print_launches(out, plan, launches, commands);
+  print_totals(out, totals);
 }
 
 }  // namespace gpupath::report

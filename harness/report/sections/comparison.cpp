@@ -44,6 +44,10 @@ Paragraph summary_line(const Comparison& comparison) {
             Tone::bad};
   if (comparison.passes())
     return {fmt::format("No regression beyond {}: {}.", threshold, join(counts, ", ")), Tone::good};
+  if (comparison.criteria.paired && comparison.count(Outcome::slower) > 0)
+    return {
+        fmt::format("SLOWER, though perhaps by less than {}: {}.", threshold, join(counts, ", ")),
+        Tone::warning};
   return {fmt::format("INCONCLUSIVE: a regression beyond {} is not ruled out: {}.", threshold,
                       join(counts, ", ")),
           Tone::warning};
@@ -134,10 +138,11 @@ Words caveats_of(const Comparison& comparison) {
                                                 each.change.outcome == Outcome::cannot_tell;
                                        });
       reach > 0)
-    caveats.push_back(
-        fmt::format("Where it cannot tell, a drop of about {:.0f}% could hide in the noise; more "
-                    "repeats narrow that.",
-                    reach));
+    caveats.push_back(fmt::format(
+        "Where it cannot tell, a drop of about {:.0f}% could hide in the noise; {}.", reach,
+        comparison.criteria.paired
+            ? "more turns narrow that"
+            : "more repeats narrow that, and 'gpupath ab' takes drift out of it"));
   if (any([](auto& each) {
         return !each.change.assumed && std::min(each.base.launches, each.other.launches) == 1;
       }))
@@ -203,6 +208,7 @@ void add_compared_cases(Document& out, const Comparison& comparison) {
     out.add(
         Item{fmt::format("The intervals allow for {}: all of them hold together, 95% of the time.",
                          counted(comparison.criteria.cases, "case"))});
+    if (comparison.criteria.paired) out.add(Item{"A speed is the median of the turns' ratios."});
   }
   add_lone_cases(out, comparison.base->name, comparison.only_base);
   add_lone_cases(out, comparison.other->name, comparison.only_other);

@@ -1,0 +1,54 @@
+#include "store/shared_parts.hpp"
+
+#include <fstream>
+
+#include "model/serialization.hpp"
+
+namespace gpupath::store {
+namespace {
+
+Fingerprint content_of(SharedPart part) {
+  part.id = 0;
+  return fingerprint(encode(part));
+}
+
+}  // namespace
+
+std::map<std::size_t, SharedPart> read_shared_parts(const std::filesystem::path& directory) {
+  std::map<std::size_t, SharedPart> parts;
+  std::ifstream file(directory / shared_file);
+  for (std::string line; std::getline(file, line);) {
+    try {
+      auto part = decode<SharedPart>(line);
+      parts.try_emplace(part.id, std::move(part));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return parts;
+}
+
+SharedWriter::SharedWriter(const std::filesystem::path& directory, FileDescriptor file)
+    : file_(std::move(file)) {
+  for (const auto& [id, part] : read_shared_parts(directory)) {
+    ids_[content_of(part)] = id;
+    last_id_ = id;
+  }
+  // A damaged line keeps its id, which pairs may name, and a torn one gets its end.
+  std::ifstream stored(directory / shared_file);
+  std::size_t lines = 0;
+  for (std::string line; std::getline(stored, line); ++lines) {
+    if (stored.eof()) file_.write("\n", shared_file);
+  }
+  last_id_ = std::max(last_id_, lines);
+}
+
+std::size_t SharedWriter::id_of(SharedPart part) {
+  const auto content = content_of(part);
+  if (const auto known = ids_.find(content); known != ids_.end()) return known->second;
+  part.id = ++last_id_;
+  file_.write(encode(part) + "\n", shared_file);
+  return ids_[content] = part.id;
+}
+
+}  // namespace gpupath::store

@@ -125,7 +125,7 @@ def test_locate(user, slurm):
 
 
 @needs_driver
-@pytest.mark.parametrize("slurm", ["debian13"], indirect=True)
+@pytest.mark.skipif(MPIRUN[0].startswith("/usr/"), reason="needs Slurm 24.11: GPUPATH_STACK=conda")
 def test_the_prolog_lets_jobs_run_on_healthy_nodes_and_drains_sick_and_hung_ones(user, slurm):
     hook = shutil.copy(SCRIPTS / "health-hook", user.directory)
     user.env["RIG_SLURM_CONF"] = f"Prolog={hook}\nEpilog={hook}\nPrologFlags=Alloc"

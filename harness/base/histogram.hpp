@@ -8,6 +8,9 @@
 
 namespace gpupath {
 
+/// An operation that takes more than this many times its flow's median is a stall.
+constexpr int stall_factor = 5;
+
 struct Histogram {
   static constexpr int buckets_per_octave = 32;
 

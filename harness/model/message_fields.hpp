@@ -63,7 +63,6 @@ void fields(auto& field, Handover& it) {
   APPLY(Job);                       \
   APPLY(std::vector<Job>);          \
   APPLY(std::vector<ObservedPath>); \
-  APPLY(LineStamp);                 \
   APPLY(Load);                      \
   APPLY(Measurement);               \
   APPLY(Node);                      \

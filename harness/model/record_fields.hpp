@@ -274,9 +274,6 @@ void fields(auto& field, RunInfo& it) {
   field.converted("cluster", it.cluster, pack,
                   [](Cluster& cluster, const PackedCluster& packed) { cluster = unpack(packed); });
 }
-void fields(auto& field, LineStamp& it) {
-  field("case_id", it.case_id);
-}
 void fields(auto& field, FormatStamp& it) {
   field("format_version", it.format_version);
 }

@@ -135,11 +135,6 @@ inline bool is_simulated(const Measurement& measurement) {
   });
 }
 
-/// What every line of measurements.jsonl has, in every form.
-struct LineStamp {
-  std::string case_id;
-};
-
 /// The one field that every version of run.json has.
 struct FormatStamp {
   /// It adds a short form for the pairs of all-pairs tests. Other runs stay in format 1, which

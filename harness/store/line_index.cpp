@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/records.hpp"
+#include "model/packed_pair.hpp"
 #include "model/serialization.hpp"
 
 namespace gpupath::store {
@@ -18,7 +18,7 @@ Fingerprint id_of(std::string_view line) {
     if (!contains(id, "\\")) return fingerprint(id);
   }
   try {
-    if (is_packed(line)) return fingerprint(decode<LineStamp>(line).case_id);
+    if (is_packed(line)) return fingerprint(decode<PackedPair>(line).case_id);
     return fingerprint(case_id(decode<Measurement>(line).subject));
   } catch (const std::exception&) {
     return fingerprint(line);

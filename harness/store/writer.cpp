@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "model/serialization.hpp"
+#include "store/line_index.hpp"
 #include "store/results_directory.hpp"
 
 namespace gpupath::store {
@@ -39,7 +40,11 @@ std::string mend_last_line(const fs::path& path) {
   }
   const auto whole = tail.rfind('\n') + 1;
   try {
-    decode<LineStamp>(tail.substr(whole));
+    if (const auto line = tail.substr(whole); is_packed(line)) {
+      decode<PackedPair>(line);
+    } else {
+      decode<Measurement>(line);
+    }
     return "\n";
   } catch (const InputError&) {
     fs::resize_file(path, start + whole);

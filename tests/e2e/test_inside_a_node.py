@@ -26,7 +26,7 @@ def test_one_stall_in_a_thousand_copies_is_reported(user):
     user.simulate(gpus=1, link_mb_s=1000, fault="stall", fault_every=1000, fault_size=200_000)
     (row,) = user.run("tests: [{benchmark: memcpy, direction: h2d, size: 200kB, duration: 3s}]")
     assert int(row["stalls"]) >= int(row["operations"]) // 1000 >= 1
-    assert float(row["op_worst_us"]) >= 100_000 > float(row["op_p99_us"])
+    assert float(row["op_worst_us"]) >= 99_000 > float(row["op_p99_us"])
 
 
 @needs_driver

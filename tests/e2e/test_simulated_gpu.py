@@ -70,7 +70,7 @@ def test_the_aggregate_is_never_a_sum_of_separate_runs(user):
     "fault, reason",
     [
         ("corrupt", "GPU2:d2h: corrupt data arrived"),
-        ("fail", "GPU2:d2h: cuStreamSynchronize failed: uncorrectable ECC"),
+        ("fail", "GPU2:d2h: cuEventSynchronize failed: uncorrectable ECC"),
         ("crash", "signal 9"),
         ("hang", "hung"),
     ],

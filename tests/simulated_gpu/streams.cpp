@@ -1,5 +1,5 @@
-// The simulated driver's streams, events and copies. No byte moves until a copy's time has come
-// and someone asks, so code that forgets to synchronize reads stale data.
+// The simulated driver's streams, events and copies. No byte moves until someone asks or waits
+// for a copy, so code that forgets to synchronize reads stale data.
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
+#include <optional>
 #include <set>
 #include <thread>
 #include <utility>
@@ -51,14 +52,16 @@ CUstream or_default(CUstream stream) {
   return streams().contains(stream) ? stream : fallback;
 }
 
-/// Lets go of the lock while bytes move, so that the streams of several threads overlap.
-void advance(CUstream_st& stream, Lock& held, std::size_t position = SIZE_MAX) {
-  while (!stream.advancing && stream.finished < position && !stream.queue.empty() &&
-         stream.queue.front().ends <= Clock::now()) {
+/// Lets go of the lock while bytes move, so that the streams of several threads overlap. For a
+/// caller that waits until the stream has finished `awaited` copies, they move during their time.
+void advance(CUstream_st& stream, Lock& held, std::optional<std::size_t> awaited = {}) {
+  while (!stream.advancing && !stream.queue.empty() &&
+         (awaited ? stream.finished < *awaited : stream.queue.front().ends <= Clock::now())) {
     const auto copy = stream.queue.front();
     stream.advancing = true;
     held.unlock();
     copy.work();
+    std::this_thread::sleep_until(copy.ends);
     if (copy.fault == Fault::corrupt) {
       auto& victim = *copy.to;
       victim = static_cast<std::byte>(std::to_integer<int>(victim) + 1);

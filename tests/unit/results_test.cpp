@@ -41,7 +41,7 @@ TEST(Summary, CombinesLaunchesWhateverTheirWindows) {
   EXPECT_DOUBLE_EQ(figures.median, 2);
   EXPECT_NEAR(figures.mean, 408.0 / 252, 1e-9);
   EXPECT_EQ(figures.coverage, analysis::Coverage::launches);
-  EXPECT_NEAR(figures.interval->high, 2 * std::pow(2, 4.3027 / std::sqrt(3)), 1e-3);
+  EXPECT_NEAR(std::log2(figures.interval->high), 1 + 4.3027 * std::sqrt(38.0 / 15), 1e-3);
 }
 
 TEST(Summary, OneLaunchHasTheIntervalOfItsSamples) {

@@ -16,9 +16,6 @@ constexpr auto names(Coverage /*tag*/) {
   return in_order("samples", "launches");
 }
 
-/// An operation that takes more than this many times its flow's median is a stall.
-constexpr int stall_factor = 5;
-
 /// The times of single operations.
 struct Spread {
   Seconds median{};

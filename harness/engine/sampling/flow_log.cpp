@@ -21,12 +21,23 @@ void FlowLog::begin(Clock::time_point time) {
   marks_.assign(1, {time, 0});
 }
 
+void FlowLog::count(Seconds each, unsigned operations) {
+  const int bucket = std::min(Histogram::bucket_of(each), highest_bucket);
+  counts_[static_cast<std::size_t>(bucket - lowest_bucket)] += operations;
+  longest_ = std::max(longest_, each);
+}
+
 void FlowLog::add(Clock::time_point time, unsigned operations) {
   const auto previous = marks_.back();
-  const auto took = Seconds(time - previous.time) / (legs_ * operations);
-  const int bucket = std::min(Histogram::bucket_of(took), highest_bucket);
-  counts_[static_cast<std::size_t>(bucket - lowest_bucket)] += operations;
-  longest_ = std::max(longest_, took);
+  const auto each = Seconds(time - previous.time) / (legs_ * operations);
+  // A batch that took so much longer than the last most likely had one stall, and not many.
+  if (last_each_ > Seconds{} && each > stall_factor * last_each_) {
+    count(last_each_, operations - 1);
+    count(each * operations - last_each_ * (operations - 1), 1);
+  } else {
+    count(each, operations);
+  }
+  last_each_ = each;
 
   // The last mark moves along until it is a gap from the one before. A slow operation always keeps
   // the mark at its start, so that its time is not spread over its neighbours.

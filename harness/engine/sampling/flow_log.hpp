@@ -31,11 +31,14 @@ class FlowLog {
   [[nodiscard]] Histogram histogram() const;
 
  private:
+  void count(Seconds each, unsigned operations);
+
   Seconds gap_;
   unsigned legs_;
   Timeline marks_;
   std::vector<std::uint64_t> counts_;
   Seconds longest_{};
+  Seconds last_each_{};
 };
 
 }  // namespace gpupath::engine

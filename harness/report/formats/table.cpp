@@ -77,8 +77,8 @@ void add_legend(Document& out, const std::vector<CaseResult>& cases) {
   if (any([](auto& subject, auto& figures) {
         return subject.local() && figures.spread.stalls > 0;
       })) {
-    out.add(Paragraph{fmt::format("A stall takes over {} times the median of its flow.",
-                                  analysis::stall_factor)});
+    out.add(Paragraph{
+        fmt::format("A stall takes over {} times the median of its flow.", stall_factor)});
   }
 }
 

@@ -166,3 +166,12 @@ install_promtool() {
   mv "$tool.new/usr/bin/promtool" "$tool"
   rm -rf "$tool.new"
 }
+
+# Debian 12's is version 14, which spends half its time in system headers.
+install_clang_tidy() {
+  local tool prefix=$root/.deps/clang-tidy
+  [[ ! -x $prefix/bin/clang-tidy ]] || return 0
+  tool=$(conda_tool) || fail "clang-tidy 22 needs micromamba, mamba or conda on PATH"
+  "$tool" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    clang-tools=22 clang-22 >&2
+}

@@ -17,6 +17,7 @@ fabric::Evidence evidence_of(Placement& placement, const std::string& log) {
 
 void observe_paths(Measurement& result, const Exchange& exchange, const Words& logs) {
   std::vector<fabric::Evidence> by_role;
+  by_role.reserve(logs.size());
   for (std::size_t role = 0; role < logs.size(); ++role)
     by_role.push_back(evidence_of(result.placements.at(role), logs[role]));
   const auto& subject = result.subject;

@@ -29,6 +29,7 @@ RankAssignment assign_inside_host(const HostList& host_list, const MessageSettin
   }
   const auto half = pair.pattern == Pattern::pair ? 1 : ranks.size() / 2;
   std::vector<Link> links;
+  links.reserve(half);
   for (std::size_t i = 0; i < half; ++i) links.push_back({ranks[i], ranks[half + i]});
   return host_list.assign(pair, links);
 }

@@ -30,6 +30,7 @@ Reason find_absent_ranks(const RunningCase& running) {
 
 std::string describe_place(const RunningCase& running) {
   std::vector<unsigned> ranks;
+  ranks.reserve(running.subject.participants.size());
   for (const auto& who : running.subject.participants)
     ranks.push_back(static_cast<unsigned>(who.rank));
   std::ranges::sort(ranks);

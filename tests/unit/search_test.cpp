@@ -100,8 +100,8 @@ TEST(Search, AFaultThatComesAndGoesIsNeverPassedOnceSeen) {
 }
 
 TEST(Search, ASlowSwitchOrLinkIsToldFromItsHosts) {
-  std::vector<std::uint32_t> leaves;
-  for (std::uint32_t host = 0; host < 64; ++host) leaves.push_back(1 + host / 8);
+  std::vector<std::uint32_t> leaves(64);
+  for (std::uint32_t host = 0; host < 64; ++host) leaves[host] = 1 + host / 8;
   for (const bool only_uplinks : {true, false}) {
     const Searched all(leaves, [&](auto from, auto to, auto) {
       const auto inside = (leaves[from] == 3 ? 1 : 0) + (leaves[to] == 3 ? 1 : 0);

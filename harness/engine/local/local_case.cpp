@@ -145,6 +145,7 @@ class LocalCase {
     together([&] { store_gpu_states(before); });
 
     std::vector<FlowTiming> flows;
+    flows.reserve(own.size());
     for (std::size_t i = 0; i < own.size(); ++i) {
       flows.push_back({flows_.list[i].name, flows_.list[i].role, 0, threads->log(i).histogram()});
     }

@@ -23,7 +23,7 @@ ExitStatus execute(const DoctorOptions& options) {
     imported.nodes.push_back(load_node(std::nullopt));
   const auto pasted = imported.pasted;
   const auto run = stored ? store::read_run(options.inputs.front())
-                    : readers::as_run(std::move(imported), std::nullopt);
+                          : readers::as_run(std::move(imported), std::nullopt);
   const auto summary = analysis::summarize(run);
   for (const auto& warning : summary.warnings)
     std::cerr << "gpupath: warning: " << printable(warning) << '\n';

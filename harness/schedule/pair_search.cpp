@@ -5,9 +5,15 @@
 #include "base/statistics.hpp"
 
 namespace gpupath::schedule {
+namespace {
 
-PairSearch::PairSearch(std::vector<std::uint32_t> leaves)
-    : leaves_(std::move(leaves)), ends_(leaves_.size()) {}
+/// Of the usual speed. Anything under it is slow, whatever the noise.
+constexpr double surely_slow_share = 0.6;
+
+}  // namespace
+
+PairSearch::PairSearch(std::vector<std::uint32_t> leaves, double proving_share)
+    : leaves_(std::move(leaves)), ends_(leaves_.size()), proving_share_(proving_share) {}
 
 void PairSearch::add(std::span<const Trial> round) {
   ++rounds_;
@@ -17,6 +23,8 @@ void PairSearch::add(std::span<const Trial> round) {
     trials_.push_back(trial);
   }
   find_usual_speed();
+  usual_is_confirmed_ =
+      std::ranges::count_if(trials_, [&](const Trial& trial) { return !is_slow(trial); }) > 1;
   working_leaves_.clear();
   working_uplinks_.clear();
   for (auto& end : ends_) end = {Standing::untested, std::move(end.trials), {}, 0};
@@ -51,7 +59,13 @@ void PairSearch::find_usual_speed() {
   // The slowest of many healthy pairs lies further out than the slowest of a few.
   const double reach =
       (3.3 + 0.33 * std::log(static_cast<double>(speeds.size()))) * robust_spread(speeds);
-  least_ = usual_ * std::clamp(std::exp(-reach), 0.6, speeds.size() < 16 ? 0.85 : 0.9);
+  least_ =
+      usual_ * std::clamp(std::exp(-reach), surely_slow_share, speeds.size() < 16 ? 0.85 : 0.9);
+}
+
+bool PairSearch::proves_a_fault(std::uint32_t trial) const {
+  const double share = std::min(proving_share_, usual_is_confirmed_ ? 1 : surely_slow_share);
+  return is_slow(trials_[trial]) && std::ranges::min(trials_[trial].speeds) <= share * usual_;
 }
 
 bool PairSearch::crosses_leaves(const Trial& trial) const {
@@ -86,10 +100,13 @@ void PairSearch::find_slow_leaves() {
   slow_leaves_.clear();
   for (auto& [leaf, tally] : tallies) {
     const bool works_inside = working_leaves_.contains(leaf);
+    const bool is_proven =
+        (works_inside || tally.hosts > 2) &&
+        std::ranges::all_of(tally.trials, [&](auto each) { return proves_a_fault(each); });
     if (works_inside ? tally.of_working_hosts >= 3
                      : tally.hosts >= 2 && tally.slow_outside.size() == tally.hosts &&
                            tally.trials.size() >= 2 * tally.hosts)
-      slow_leaves_[leaf] = {works_inside, works_inside || tally.hosts > 2, std::move(tally.trials)};
+      slow_leaves_[leaf] = {works_inside, is_proven, std::move(tally.trials)};
   }
 }
 
@@ -113,7 +130,7 @@ void PairSearch::find_slow_links() {
              ends_[end].normal_trials + like.size() == ends_[end].trials.size();
     };
     if (like.size() >= 3 && like.front() == index && std::ranges::all_of(trial.ends, is_clear) &&
-        std::ranges::all_of(like, [&](auto each) { return is_slow(trials_[each]); }))
+        std::ranges::all_of(like, [&](auto each) { return proves_a_fault(each); }))
       slow_links_.push_back(index);
   }
 }
@@ -164,7 +181,8 @@ PairSearch::Standing PairSearch::standing_of(std::uint32_t end) const {
                                !working_uplinks_.contains(leaves_[end]) &&
                                std::ranges::count(leaves_, leaves_[end]) > 1 &&
                                (own.normal_trials > 0 || !working_leaves_.contains(leaves_[end]));
-    if (ends_[partner].normal_trials > 0 && !may_be_uplink) proven_with.insert(partner);
+    if (ends_[partner].normal_trials > 0 && !may_be_uplink && proves_a_fault(index))
+      proven_with.insert(partner);
   }
   if (own.normal_trials > 0)
     return proven_with.size() >= 3 ? Standing::sometimes_slow : Standing::doubted;

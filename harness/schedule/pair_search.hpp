@@ -25,8 +25,9 @@ struct Trial {
 
 class PairSearch {
  public:
-  /// For each end, its leaf switch; 0 if that is not known.
-  explicit PairSearch(std::vector<std::uint32_t> leaves);
+  /// For each end, its leaf switch; 0 if that is not known. A slow trial above `proving_share` of
+  /// the usual speed raises a doubt, but proves no fault.
+  explicit PairSearch(std::vector<std::uint32_t> leaves, double proving_share = 1);
 
   /// A whole round.
   void add(std::span<const Trial> round);
@@ -78,6 +79,7 @@ class PairSearch {
   void find_slow_links();
   void assign_doubts();
   [[nodiscard]] Standing standing_of(std::uint32_t end) const;
+  [[nodiscard]] bool proves_a_fault(std::uint32_t trial) const;
   [[nodiscard]] bool crosses_leaves(const Trial& trial) const;
   [[nodiscard]] bool is_explained(const Trial& trial) const;
   /// All of the same two ends.
@@ -92,10 +94,13 @@ class PairSearch {
 
   std::vector<std::uint32_t> leaves_;
   std::vector<End> ends_;
+  double proving_share_;
   std::vector<Trial> trials_;
   unsigned rounds_ = 0;
   double usual_ = 0;
   double least_ = 0;
+  /// A single normal trial may have been a lucky one.
+  bool usual_is_confirmed_ = false;
   /// Those that have a normal trial with another leaf, and with any host.
   std::set<std::uint32_t> working_uplinks_;
   std::set<std::uint32_t> working_leaves_;

@@ -23,6 +23,12 @@ std::vector<std::uint32_t> leaves_of(const Cluster& cluster, std::span<const std
   return leaves;
 }
 
+// The two directions of an MPI collective may overlap or take turns, so healthy pairs differ
+// twofold.
+double proving_share(const Case& subject) {
+  return subject.collective() && subject.collective()->library == Library::mpi ? 0.4 : 1;
+}
+
 SearchRounds::SearchRounds(const Launch& launch, const Cluster& cluster,
                            const CompletedCases& completed)
     : launch_(launch), cluster_(cluster), completed_(completed) {
@@ -49,7 +55,8 @@ void SearchRounds::add_searches(const Case& all, const AllPairs* test) {
     kind.roles.back().push_back(role);
   }
   for (auto& [name, kind] : kinds)
-    searches_.push_back({test, std::move(kind.roles), PairSearch(leaves_of(cluster_, kind.nodes))});
+    searches_.push_back({test, std::move(kind.roles),
+                         PairSearch(leaves_of(cluster_, kind.nodes), proving_share(all))});
 }
 
 Case SearchRounds::group_case(const Search& search, std::span<const std::size_t> ends) const {

@@ -18,6 +18,9 @@ std::string search_kind(const Node& node, const Case& subject);
 /// As PairSearch takes them.
 std::vector<std::uint32_t> leaves_of(const Cluster& cluster, std::span<const std::size_t> nodes);
 
+/// As PairSearch takes it.
+double proving_share(const Case& subject);
+
 /// A group is slow below this part of the other half of the same hosts.
 constexpr double slow_group_share = 0.85;
 

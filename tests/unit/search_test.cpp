@@ -87,6 +87,18 @@ TEST(Search, NobodyIsBlamedForTwoHostsOrAFleetThatIsDead) {
   EXPECT_THAT(Searched(16, [](auto...) { return 0.0; }).blamed(), IsEmpty());
 }
 
+TEST(Search, OneNormalPairBlamesNoHostThatIsOnlyALittleSlower) {
+  // Host 1 spoils every pair of 0 but two, which fall short of a lucky (2, 3).
+  const Searched lucky(4, [](auto from, auto to, auto) {
+    return from == 1 || to == 1 ? 0.1 : from == 0 || to == 0 ? 0.77 : 1;
+  });
+  EXPECT_THAT(lucky.blamed(), ElementsAre(1));
+  EXPECT_THAT(lucky.unsettled(), ElementsAre(0));
+  EXPECT_THAT(Searched(3, slow_host(0, 0.77)).unsettled(), ElementsAre(0));
+  for (std::size_t host = 0; host < 4; ++host)
+    EXPECT_THAT(Searched(4, slow_host(host, 0.77)).blamed(), ElementsAre(host));
+}
+
 TEST(Search, AFaultThatComesAndGoesIsNeverPassedOnceSeen) {
   const auto in_rounds = [](unsigned every) {
     return Searched(16, [=](auto from, auto, unsigned round) {
@@ -185,12 +197,13 @@ TEST(Search, UpTo5PercentBadPartsAreFoundAndNoHealthyHostIsBlamed) {
 
 /// The real plan, queue and verdict, on hosts of two GPUs and two NICs.
 analysis::Verdict locate(int hosts, const std::function<double(const Case&)>& figure,
-                         const std::optional<std::string>& collective = {}) {
+                         const std::optional<std::string>& collective = {},
+                         std::optional<MemoryPair> memory = {}) {
   TestCluster cluster(healthy_hosts(hosts));
   auto& info = cluster.run.info;
   info.purpose = Purpose::locate;
   const auto plan = plan::make_plan(
-      config_from(plan::search_config(info.cluster, collective, {}, false)), info.cluster);
+      config_from(plan::search_config(info.cluster, collective, memory, false)), info.cluster);
   CompletedCases completed;
   const auto run = [&](const Launch& launch) {
     CaseQueue queue(launch, plan.cluster, completed, 0);
@@ -257,6 +270,26 @@ TEST(Search, ACollectivesCulpritIsNamedEvenIfItSlowsOnlyLargerGroups) {
   const auto group = std::ranges::find(in_groups.faults, "slow-group", &analysis::Fault::rule);
   ASSERT_NE(group, in_groups.faults.end());
   EXPECT_THAT(group->hosts, ElementsAre("j", "k", "l"));
+}
+
+TEST(Search, AnMpiCollectiveBlamesNothingForTakingTwiceAsLong) {
+  using enum analysis::State;
+  const auto over_mpi = [](const std::function<double(const Case&)>& figure) {
+    return locate(8, figure, "allreduce", MemoryPair{});
+  };
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    const auto verdict =
+        over_mpi([&](auto&) { return 12.0 / (1 + 0.5 * static_cast<double>(random() % 3)); });
+    EXPECT_NE(verdict.state, faulty) << "seed " << seed;
+  }
+  const auto with_one_at = [&](double share) {
+    return over_mpi([=](const Case& subject) {
+      return std::ranges::count(hosts_of(subject), "c") > 0 ? 12 * share : 12;
+    });
+  };
+  EXPECT_THAT(with_one_at(0.5).hosts_in(inconclusive), ElementsAre("c"));
+  EXPECT_THAT(with_one_at(0.3).hosts_in(faulty), ElementsAre("c"));
 }
 
 }  // namespace

@@ -266,8 +266,12 @@ class SearchJudge {
             : own.state().normal_trials > 0
                 ? "The fault may come and go, or be of other traffic. Search again when the job is "
                   "slow."
-                : "Too few hosts are normal to show which end is at fault.";
+                : "Too few pairs are normal to show that it is at fault. Search with more hosts.";
         fault.command = test.nodes.size() == 2 ? command_to_add_hosts() : command_to_search();
+        if (test.nodes.size() > 2 && schedule::proving_share(*test.example) < 1)
+          fault.fix =
+              "An MPI collective can take twice as long on healthy hosts. Search again, also "
+              "without --collective, and run 'gpupath health' there.";
       }
       evidence_.add(std::move(fault));
     }

@@ -25,7 +25,8 @@ struct StoredRounds {
       test.nodes.push_back(node);
       test.parts.push_back(part);
     }
-    test.search = schedule::PairSearch(schedule::leaves_of(cluster, test.nodes));
+    test.search = schedule::PairSearch(schedule::leaves_of(cluster, test.nodes),
+                                       schedule::proving_share(*test.example));
     const auto end_of = [&](std::size_t node) {
       return static_cast<std::uint32_t>(std::ranges::lower_bound(test.nodes, node) -
                                         test.nodes.begin());

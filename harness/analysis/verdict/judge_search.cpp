@@ -242,6 +242,18 @@ class SearchJudge {
     return shell_command(command_to_repeat(evidence_.summary.info));
   }
 
+  [[nodiscard]] static const char* advice_on_doubt(const SearchedEnd& own) {
+    if (own.test->nodes.size() == 2)
+      return "Two hosts cannot show which of them, or the link, is at fault. Add two more.";
+    if (schedule::proving_share(*own.test->example) < 1)
+      return "An MPI collective can take twice as long on healthy hosts. Search again, also "
+             "without --collective, and run 'gpupath health' there.";
+    if (own.state().normal_trials > 0)
+      return "The fault may come and go, or be of other traffic. Search again when the job is "
+             "slow.";
+    return "Too few pairs are normal to show that it is at fault. Search with more hosts.";
+  }
+
   void add_doubts(const SearchedTest& test) {
     const auto leaves = schedule::leaves_of(evidence_.summary.info.cluster, test.nodes);
     for (std::uint32_t end = 0; end < test.nodes.size(); ++end) {
@@ -260,18 +272,8 @@ class SearchJudge {
       if (!own.state().doubts.empty()) {
         fault.rule = "slow-pair";
         fault.evidence = describe_slowness(own);
-        fault.fix =
-            test.nodes.size() == 2
-                ? "Two hosts cannot show which of them, or the link, is at fault. Add two more."
-            : own.state().normal_trials > 0
-                ? "The fault may come and go, or be of other traffic. Search again when the job is "
-                  "slow."
-                : "Too few pairs are normal to show that it is at fault. Search with more hosts.";
+        fault.fix = advice_on_doubt(own);
         fault.command = test.nodes.size() == 2 ? command_to_add_hosts() : command_to_search();
-        if (test.nodes.size() > 2 && schedule::proving_share(*test.example) < 1)
-          fault.fix =
-              "An MPI collective can take twice as long on healthy hosts. Search again, also "
-              "without --collective, and run 'gpupath health' there.";
       }
       evidence_.add(std::move(fault));
     }

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "benchmarks/copies/copy_queue.hpp"
 #include "benchmarks/registry.hpp"
 #include "engine/test_pattern.hpp"
 #include "fabric/nics.hpp"
@@ -12,28 +13,41 @@
 namespace gpupath::health {
 namespace {
 
-/// Fills, times and verifies. `operate` moves `bytes` from `from` to `to`.
-Timing time_briefly(Buffer& from, Buffer& to, Bytes bytes, const std::function<void()>& operate,
+/// By the device's clock where the flow has one, so that a busy CPU does not count against a GPU.
+engine::Progress advance(const engine::Flow& flow) {
+  if (flow.advance) return flow.advance();
+  const auto start = Clock::now();
+  flow.operate();
+  return {.time = Clock::now() - start};
+}
+
+/// Fills, times and verifies. An operation of `flow` moves `bytes` from `from` to `to`.
+Timing time_briefly(Buffer& from, Buffer& to, Bytes bytes, const engine::Flow& flow,
                     const std::function<void()>& while_busy) {
   const engine::TestPattern pattern(
       static_cast<std::uint64_t>(Clock::now().time_since_epoch().count()));
   pattern.fill(from);
   // An idle GPU takes a moment to raise its link's rate.
-  for (const auto warm = after(Seconds{0.02}); Clock::now() < warm;) operate();
+  for (const auto warm = after(Seconds{0.02}); Clock::now() < warm;) flow.operate();
   pattern.poison(to);
+  // A queue's first batch has no time.
+  if (flow.advance) flow.advance();
   Timing timing;
   timing.bytes_per_operation = bytes;
   timing.stopped_by = StopReason::duration;
   while (timing.total < Seconds{timing.samples.size() < 6 ? 0.25 : 0.05}) {
-    const auto start = Clock::now();
-    operate();
-    timing.total += timing.samples.emplace_back(Clock::now() - start);
-    timing.single_operations.add(timing.samples.back());
-    ++timing.operations;
+    const auto [operations, time] = advance(flow);
+    timing.samples.push_back(time / operations);
+    for (unsigned i = 0; i < operations; ++i) timing.single_operations.add(timing.samples.back());
+    timing.total += time;
+    timing.operations += operations;
   }
   // An idle GPU lowers its link's rate, and NVML's locks could disturb the timing.
   auto reading = std::async(std::launch::async, while_busy);
-  while (reading.wait_for(Seconds{}) != std::future_status::ready) operate();
+  // At least once, which also empties the queue.
+  do {
+    flow.operate();
+  } while (reading.wait_for(Seconds{}) != std::future_status::ready);
   reading.get();
   pattern.verify(to);
   return timing;
@@ -72,11 +86,11 @@ void Measurer::measure_copy(Measurement& result) {
   const auto& bus_id = node_.gpus[*all.front().gpu].pci.bus_id;
   const auto replays = gpu::read_gpu_state(bus_id).pcie_replays;
   auto& placement = result.placements.front();
-  const auto operate = [&] {
-    stream->copy(to->view(), from->view());
-    stream->synchronize();
-  };
-  result.timing = time_briefly(*from, *to, subject.size, operate,
+  benchmarks::CopyQueue queue({{stream.get(), from->view(), to->view()}}, false);
+  const engine::Flow flow{.name = copy.name,
+                          .operate = [&] { queue.copy_once(); },
+                          .advance = [&] { return queue.advance(); }};
+  result.timing = time_briefly(*from, *to, subject.size, flow,
                                [&] { placement.gpu_state = gpu::read_gpu_state(bus_id); });
   result.timing->flows = {
       {copy.name, copy.owner, result.timing->operations, result.timing->single_operations}};
@@ -105,8 +119,8 @@ void Measurer::measure_loopback(Measurement& result) {
   const auto window = fabric::find_nic(node_, who.ports.front())->line_rate
                           ? fabric::VerbsLoopback::most_writes
                           : 1;
-  result.timing = time_briefly(
-      *from, to, subject.size * window, [&] { loopback.write(window); }, [] {});
+  const engine::Flow flow{.name = "loopback", .operate = [&] { loopback.write(window); }};
+  result.timing = time_briefly(*from, to, subject.size * window, flow, [] {});
   result.timing->window = window;
   result.placements.front().counters =
       topology::counted_between(before, topology::read_counters("/", who.ports));

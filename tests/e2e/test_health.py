@@ -9,11 +9,12 @@ from conftest import GPUPATH, ROOT, needs_driver, require, rig_vm, schema
 
 HOOK = ROOT / "job-scripts/health-hook"
 STATUS = {"healthy": 0, "faulty": 1, "inconclusive": 3}
+NO_HURRY = "--deadline=120s"
 
 
 def simulate(user, **settings):
     """A link so slow that a busy machine still fills it."""
-    user.simulate(pcie_generation=1, pcie_width=2, link_mb_s=390, **settings)
+    user.simulate(pcie_generation=1, pcie_width=2, link_mb_s=410, **settings)
     del user.env["GPUPATH_SIM_STATE"], user.env["HOME"], user.env["PATH"]
 
 
@@ -36,10 +37,16 @@ def test_it_needs_no_environment_and_leaves_nothing(user):
 @needs_driver
 def test_each_gpu_is_measured_but_not_one_that_is_in_use(user):
     simulate(user, gpus=3, busy_gpu=1, once_sick_gpu=0)
-    out = " ".join(user.gpupath("health").stdout.split())
+    out = " ".join(user.gpupath("health", NO_HURRY).stdout.split())
     assert out.startswith("HEALTHY") and "passed 6 measurements. [SIMULATED" in out
     assert "GPU1 is in use by a job, and was left alone" in out and "note [gpu-ecc] GPU0" in out
     assert not list(user.directory.iterdir())
+
+
+@needs_driver
+def test_a_gpu_is_not_blamed_for_a_cpu_that_is_slow_to_see_its_copies_end(user):
+    simulate(user, gpus=3, fault="late", fault_gpu=1, fault_size=32 * 2**20)
+    assert not reasons(user, "healthy", NO_HURRY)
 
 
 @needs_driver
@@ -49,9 +56,9 @@ def test_each_gpu_is_measured_but_not_one_that_is_in_use(user):
         ({"sick_gpu": 1}, "gpu-ecc", ["--passive"]),
         ({"lost_gpu": 1}, "gpu-lost", ["--passive"]),
         ({"worn_gpu": 1}, "gpu-remap", ["--passive"]),
-        ({"slow_gpu": 1, "gpus": 3}, "slow-gpu", []),
-        ({"fault": "corrupt", "fault_gpu": 1}, "wrong-data", []),
-        ({"fault": "fail", "fault_gpu": 1}, "failed-case", []),
+        ({"slow_gpu": 1, "gpus": 3}, "slow-gpu", [NO_HURRY]),
+        ({"fault": "corrupt", "fault_gpu": 1}, "wrong-data", [NO_HURRY]),
+        ({"fault": "fail", "fault_gpu": 1}, "failed-case", [NO_HURRY]),
         ({"fault": "hang", "fault_gpu": 0}, "failed-case", ["--deadline=6s"]),
     ],
 )
@@ -66,7 +73,7 @@ def test_a_sick_gpu_is_named(user, settings, rule, arguments):
 @needs_driver
 def test_a_gpu_that_is_slow_beside_a_running_job_is_not_drained(user):
     simulate(user, gpus=4, slow_gpu=1, busy_gpu=0)
-    assert "Another process" in reasons(user, "inconclusive")[0]["fix"]
+    assert "Another process" in reasons(user, "inconclusive", NO_HURRY)[0]["fix"]
 
 
 @needs_driver

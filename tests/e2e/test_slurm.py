@@ -132,7 +132,7 @@ def test_the_prolog_lets_jobs_run_on_healthy_nodes_and_drains_sick_and_hung_ones
     script = f"""
         simulate() {{
           echo "GPUPATH=$GPUPATH; export SLURM_CONF=$SLURM_CONF LD_LIBRARY_PATH={DRIVER}" \\
-            GPUPATH_SIM_PCIE_GENERATION=1 GPUPATH_SIM_PCIE_WIDTH=2 GPUPATH_SIM_LINK_MB_S=390 \\
+            GPUPATH_SIM_PCIE_GENERATION=1 GPUPATH_SIM_PCIE_WIDTH=2 GPUPATH_SIM_LINK_MB_S=410 \\
             "$@" >health-hook.conf
         }}
         simulate

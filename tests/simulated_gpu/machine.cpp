@@ -141,7 +141,7 @@ Fault fault_for(const Route& route, std::size_t size) {
       ++shared_state().candidates % std::stoul(setting("FAULT_EVERY", "1")) != 0) {
     return Fault::none;
   }
-  const std::array<std::string, 6> faults{"none", "corrupt", "fail", "hang", "crash", "stall"};
+  const std::array faults{"none", "corrupt", "fail", "hang", "crash", "stall", "late"};
   const auto* found = std::ranges::find(faults, setting("FAULT"));
   if (found == faults.end()) std::abort();
   return static_cast<Fault>(found - faults.begin());

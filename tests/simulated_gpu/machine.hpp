@@ -12,7 +12,7 @@ namespace simulated {
 using Clock = std::chrono::steady_clock;
 
 enum class Direction { h2d, d2h, d2d, h2h };
-enum class Fault { none, corrupt, fail, hang, crash, stall };
+enum class Fault { none, corrupt, fail, hang, crash, stall, late };
 
 std::string host_name();
 

@@ -62,6 +62,7 @@ void advance(CUstream_st& stream, Lock& held, std::optional<std::size_t> awaited
     held.unlock();
     copy.work();
     std::this_thread::sleep_until(copy.ends);
+    if (copy.fault == Fault::late) std::this_thread::sleep_for(std::chrono::milliseconds{20});
     if (copy.fault == Fault::corrupt) {
       auto& victim = *copy.to;
       victim = static_cast<std::byte>(std::to_integer<int>(victim) + 1);

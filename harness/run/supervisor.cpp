@@ -62,6 +62,17 @@ void add_contacts(const Launch& ranks, const Cluster& cluster, const ContactWatc
   }
 }
 
+/// A second try that works would otherwise leave no trace but in the log.
+void warn_of_second_try(const schedule::Loss& loss, const schedule::Reachability& known,
+                        const Listener& listener) {
+  const auto found = std::ranges::find_if(loss.failed_contacts, [&](const auto& each) {
+    return !known.is_doubted(each.first, each.second);
+  });
+  if (found == loss.failed_contacts.end() || !loss.dead_hosts.empty()) return;
+  listener.warn(fmt::format("the first message between {} and {} failed; trying again",
+                            found->first, found->second));
+}
+
 }  // namespace
 
 void supervise(const launch::Launcher& launcher, const Plan& plan, schedule::Scheduler& scheduler,
@@ -93,6 +104,7 @@ void supervise(const launch::Launcher& launcher, const Plan& plan, schedule::Sch
       loss.why.text += "; " + own_settings;
     add_contacts(ranks, plan.cluster, attempt.contacts(), loss);
     clean_up(launcher, plan, ranks, attempt, listener, loss);
+    warn_of_second_try(loss, scheduler.reachability(), listener);
     scheduler.lost(loss);
   }
 }

@@ -1,4 +1,4 @@
-// Which hosts of one launch cannot reach each other, so that each such pair costs time only once.
+// Which hosts of one launch cannot reach each other, so that their later cases cost no time.
 #pragma once
 
 #include <map>
@@ -15,6 +15,14 @@ namespace gpupath::schedule {
 class Reachability {
  public:
   void reached(const std::string& host) { proven_.insert(host); }
+  /// A rank that is killed or stopped also fails a first message, so it takes a second failure
+  /// with one of the hosts to show that a pair is cut.
+  void doubt(const std::string& first, const std::string& second) {
+    doubted_.insert({first, second});
+  }
+  [[nodiscard]] bool is_doubted(const std::string& first, const std::string& second) const {
+    return doubted_.contains(first) || doubted_.contains(second);
+  }
   /// `hosts` is how many the launch has. Returns whether this is news.
   bool failed(const std::string& first, const std::string& second, const std::string& why,
               std::size_t hosts);
@@ -32,6 +40,7 @@ class Reachability {
   std::map<std::pair<std::string, std::string>, std::string> pairs_;
   std::map<std::string, Words> partners_;
   std::set<std::string> proven_;
+  std::set<std::string> doubted_;
   std::set<std::string> cut_off_;
 };
 

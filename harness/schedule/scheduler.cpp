@@ -102,9 +102,12 @@ bool Scheduler::note_unreachable(const Loss& loss) {
   for (const auto& [first, second, text] : loss.failed_contacts) {
     // A host that went away explains it better.
     if (exclusions_.is_out(first) || exclusions_.is_out(second)) continue;
-    is_new |= reachability_.failed(first, second, fmt::format("{} (see {})", text, log_name_),
+    is_new |= !reachability_.is_doubted(first, second) ||
+              reachability_.failed(first, second, fmt::format("{} (see {})", text, log_name_),
                                    loss.host_count);
   }
+  // Afterwards, since one lost rank can fail several pairs at once.
+  for (const auto& each : loss.failed_contacts) reachability_.doubt(each.first, each.second);
   return is_new && !reachability_.is_hopeless();
 }
 

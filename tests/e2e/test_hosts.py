@@ -1,5 +1,7 @@
 """Across namespace hosts."""
 
+import os
+
 from conftest import GPUPATH, MPIRUN, column, needs_cuda_mpi, rig_hosts
 
 
@@ -96,6 +98,20 @@ def test_a_pair_that_cannot_reach_each_other_costs_only_itself(user):
     assert sorted(row["src_host"][4] + row["dst_host"][4] for row in failed) == ["23", "45"]
     assert all("cannot reach each other" in row["reason"] for row in failed)
     assert len({row["case_id"] for row in rows if not row["retest"]}) == 6
+
+
+def test_a_rank_that_is_lost_at_its_first_message_is_not_taken_for_a_cut_link(user):
+    once = user.directory / user.write("", "once")
+    env = f"LD_PRELOAD: {os.environ['INTERPOSER']}, GPUPATH_TEST_STOP_ONCE: {once}"
+    rows = user.run(
+        f"transports: {{t: {{env: {{{env}}}}}}}\n"
+        "tests: [{benchmark: latency, size: [1, 2], to: node2}]",
+        "--hosts",
+        "node1,node2",
+        under=rig_hosts(),
+    )
+    assert column(rows, "status") == ["ok"] * 2 and not once.exists()
+    assert "trying again" in user.last.stderr and not user.processes()
 
 
 def test_a_sites_variables_yield_to_the_transport_and_are_named_where_they_fail(user):

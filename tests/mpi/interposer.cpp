@@ -1,8 +1,11 @@
 // Preloaded into ranks. It names each of MPI's reductions that they call, and can slow `bw` down
-// by a known share of its rate: GPUPATH_TEST_SLOWER=0.05.
+// by a known share of its rate: GPUPATH_TEST_SLOWER=0.05. The rank that can delete the file
+// GPUPATH_TEST_STOP_ONCE stops at its first message to another host.
 #include <mpi.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
@@ -41,6 +44,15 @@ int MPI_Isend(const void* from, int count, MPI_Datatype type, int peer, int tag,
               MPI_Request* request) {
   if (!window_start) window_start = Clock::now();
   return PMPI_Isend(from, count, type, peer, tag, ranks, request);
+}
+
+int MPI_Sendrecv(const void* from, int from_count, MPI_Datatype from_type, int receiver,
+                 int send_tag, void* to, int to_count, MPI_Datatype to_type, int sender,
+                 int receive_tag, MPI_Comm ranks, MPI_Status* status) {
+  static const char* const file = std::getenv("GPUPATH_TEST_STOP_ONCE");
+  if (file != nullptr && ::unlink(file) == 0) (void)std::raise(SIGSTOP);
+  return PMPI_Sendrecv(from, from_count, from_type, receiver, send_tag, to, to_count, to_type,
+                       sender, receive_tag, ranks, status);
 }
 
 /// Takes the acknowledgement of a window.

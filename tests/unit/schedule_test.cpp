@@ -81,5 +81,24 @@ TEST(Scheduler, StopsTryingAHostThatHangsWithEveryPartner) {
   EXPECT_EQ(failures.at("cb"), Cause::host_left_out);
 }
 
+TEST(Scheduler, APairIsCutOnlyOnceOneOfItsHostsHasFailedInAnEarlierLaunch) {
+  const auto plan = plan_of("benchmark: bw, pattern: all-pairs, ranks: 1", hosts(5));
+  const auto launch = plan::group_launches(plan, {}).at(0);
+  const CompletedCases completed;
+  Exclusions exclusions;
+  Scheduler scheduler(launch, plan.cluster, completed, exclusions, 0);
+  const auto cut_after = [&](std::vector<Loss::FailedContact> contacts) {
+    scheduler.lost({.why = {"killed", Cause::crashed},
+                    .started = true,
+                    .failed_contacts = std::move(contacts),
+                    .host_count = 5});
+    return scheduler.reachability().among({"a", "b", "c", "d", "e"}).size();
+  };
+  EXPECT_EQ(cut_after({{"a", "b", "refused"}, {"a", "c", "refused"}}), 0);
+  EXPECT_EQ(cut_after({{"d", "e", "refused"}}), 0);
+  EXPECT_EQ(cut_after({{"a", "b", "refused"}}), 1);
+  EXPECT_EQ(scheduler.reachability().obstacle(between("b", "a")).cause, Cause::unreachable);
+}
+
 }  // namespace
 }  // namespace gpupath::schedule

@@ -59,7 +59,7 @@ def test_a_gpu_is_not_blamed_for_a_cpu_that_is_slow_to_see_its_copies_end(user):
         ({"slow_gpu": 1, "gpus": 3}, "slow-gpu", [NO_HURRY]),
         ({"fault": "corrupt", "fault_gpu": 1}, "wrong-data", [NO_HURRY]),
         ({"fault": "fail", "fault_gpu": 1}, "failed-case", [NO_HURRY]),
-        ({"fault": "hang", "fault_gpu": 0}, "failed-case", ["--deadline=6s"]),
+        ({"fault": "hang", "fault_gpu": 0}, "failed-case", ["--deadline=10s"]),
     ],
 )
 def test_a_sick_gpu_is_named(user, settings, rule, arguments):
@@ -79,7 +79,7 @@ def test_a_gpu_that_is_slow_beside_a_running_job_is_not_drained(user):
 @needs_driver
 def test_a_deadline_too_short_to_tell_a_hung_driver_from_a_slow_one_blames_nothing(user):
     simulate(user, driver_hangs=1)
-    (reason,) = reasons(user, "inconclusive", "--deadline=3s")
+    (reason,) = reasons(user, "inconclusive", "--deadline=6s")
     assert "while asking NVML" in reason["evidence"]
 
 

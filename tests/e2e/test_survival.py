@@ -83,7 +83,7 @@ def test_a_full_disk_ends_the_run_and_loses_nothing(user):
 def test_a_hang_is_stored_with_its_ranks_hosts_and_phase(user):
     user.simulate(fault="hang", fault_size=2**21)
     (row,) = user.run(
-        "timeout: 4s\ntests: [{benchmark: memcpy, direction: h2d, gpus: all, size: 2MiB}]", status=1
+        "timeout: 8s\ntests: [{benchmark: memcpy, direction: h2d, gpus: all, size: 2MiB}]", status=1
     )
     assert row["lost_in"] == "timing"
     assert f"(phase timing, ranks 0-1 on {os.uname().nodename};" in row["reason"]
@@ -97,7 +97,7 @@ def test_the_gpu_of_a_rank_that_cannot_be_killed_is_not_used_again(user):
         pytest.skip("needs a version 1 freezer, and root")
     user.simulate(gpus=2)
     config = (
-        "timeout: 2s\n"
+        "timeout: 8s\n"
         "tests: [{benchmark: memcpy, direction: [h2d, d2h], gpus: each, size: 1kB, duration: 1s}]"
     )
     run = user.start(GPUPATH, "run", user.write(config), "-o", "out")

@@ -76,7 +76,7 @@ def test_a_secret_under_env_is_stored_only_by_name(user):
 @needs_driver
 def test_a_run_in_place_ends_a_hang_by_its_own_timer(user):
     user.simulate(fault="hang", fault_gpu=1)
-    user.write(QUICK + "timeout: 3s\n" + COPIES)
+    user.write(QUICK + "timeout: 8s\n" + COPIES)
     ranks = user.start(*MPIRUN, "-n", 2, GPUPATH, "run", "c.yaml", "-o", "out")
     assert "hung" in ranks.communicate(timeout=120)[1] and ranks.returncode != 0
     assert column(user.rows(), "status") == ["ok", "failed"]

@@ -28,4 +28,8 @@ const MetricInfo& info_of(Metric metric) {
   return bandwidth;
 }
 
+std::string describe_interval(double figure, double low, double high) {
+  return high > 100 * figure ? "unknown" : rounded(low) + " to " + rounded(high);
+}
+
 }  // namespace gpupath

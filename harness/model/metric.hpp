@@ -47,4 +47,7 @@ inline std::string rounded(Metric metric, double figure) {
   return rounded(figure) + " " + unit_of(metric);
 }
 
+/// "unknown" if it is too wide to tell anything, as from two launches that differ much.
+std::string describe_interval(double figure, double low, double high);
+
 }  // namespace gpupath

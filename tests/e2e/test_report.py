@@ -20,6 +20,7 @@ from browser import open_chromium  # noqa: E402
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>&amp; {0} <!--'
 SWEEP = "repeats: 2\ntests: {benchmark: bw, transport: [shm, tcp], size: [8, 2KiB, 64KiB, 1MiB]}"
+ONE_CASE = "tests: {benchmark: bw, size: 8}"
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +161,15 @@ def test_it_is_readable_on_a_phone_in_the_dark_and_on_paper(browser, sweep):
         assert all(it.rect["x"] + it.rect["width"] <= 700 for it in find(browser, "table"))
         assert brightness(find(browser, "body")[0], "color") < 50
         assert find(browser, "td.bar")[0].value_of_css_property("print-color-adjust") == "exact"
+
+
+def test_a_long_word_does_not_push_a_table_off_the_paper(browser, user):
+    name = "0" * 120
+    user.run(f"transports: {{t{name}: {{env: {{UCX_TLS: 'sm,self'}}}}}}\n" + ONE_CASE)
+    with emulating(browser, 700, media="print"):
+        show(browser, user, "out")
+        assert any(name in cell.text for cell in find(browser, "td"))
+        assert all(it.rect["x"] + it.rect["width"] <= 700 for it in find(browser, "table"))
 
 
 def test_a_command_is_copied_by_its_button(browser, sweep):

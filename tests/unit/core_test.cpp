@@ -39,6 +39,11 @@ TEST(Sizes, AreWrittenExactly) {
   EXPECT_EQ(format_bytes({1'048'577}), "1048577 B");
 }
 
+TEST(Intervals, OneThatTellsNothingIsUnknown) {
+  EXPECT_EQ(describe_interval(7.65, 1.54, 38), "1.54 to 38.0");
+  EXPECT_EQ(describe_interval(0.991, 6.88e-21, 1.43e20), "unknown");
+}
+
 TEST(Quantities, NeedTheirUnit) {
   EXPECT_DOUBLE_EQ(parse_duration("250ms").count(), 0.25);
   EXPECT_DOUBLE_EQ(parse_duration("2 min").count(), 120);

@@ -52,7 +52,7 @@ Cells figure_cells(const Case& subject, const analysis::Figures& figures) {
   if (is_imported(subject)) return {median};
   const auto& interval = figures.interval;
   const auto range =
-      interval ? rounded(interval->low) + " to " + rounded(interval->high) : "unknown";
+      interval ? describe_interval(figures.median, interval->low, interval->high) : "unknown";
   return {median,
           {"95% interval", range + (figures.stopped_by == StopReason::max_time ? "*" : " "), right},
           {"mean", rounded(figures.mean), right}};

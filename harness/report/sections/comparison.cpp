@@ -186,7 +186,6 @@ void add_compared_cases(Document& out, const Comparison& comparison) {
   TextTable table;
   table.set_details({"launches", "unit", "interval"});
   for (const auto& [base, other, change] : comparison.cases) {
-    const bool unbounded = change.high > 100 * change.ratio;
     table.add_row(
         {{"case", other.series},
          {"size", format_bytes(other.key.size), right},
@@ -196,8 +195,7 @@ void add_compared_cases(Document& out, const Comparison& comparison) {
          {"launches", fmt::format("{}, {}", base.launches, other.launches), right},
          {"speed", rounded(change.ratio) + "x", right},
          {"interval",
-          (unbounded ? "unknown" : rounded(change.low) + " to " + rounded(change.high)) +
-              (change.assumed ? "?" : " "),
+          describe_interval(change.ratio, change.low, change.high) + (change.assumed ? "?" : " "),
           right},
          {"verdict", name_of(change.outcome) + (change.regression ? ": REGRESSION" : "")}});
   }

@@ -5,7 +5,7 @@ import shutil
 
 import jsonschema
 import pytest
-from conftest import GPUPATH, ROOT, needs_driver, require, rig_vm, schema
+from conftest import GPUPATH, ROOT, needs_driver, require, rig_vm, schema, wait_until
 
 HOOK = ROOT / "job-scripts/health-hook"
 STATUS = {"healthy": 0, "faulty": 1, "inconclusive": 3}
@@ -22,7 +22,9 @@ def reasons(user, state, *arguments, **options):
     out = user.gpupath("health", "--format=json", *arguments, status=STATUS[state], **options)
     verdict = json.loads(out.stdout)
     jsonschema.validate(verdict, schema("verdict"))
-    assert verdict["verdict"] == state and not user.processes()
+    assert verdict["verdict"] == state
+    # To keep its deadline, it waits only briefly for a process that it has killed.
+    wait_until(lambda: not user.processes())
     return verdict["hosts"][0]["reasons"]
 
 

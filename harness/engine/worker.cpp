@@ -8,7 +8,7 @@
 
 #include "engine/cases.hpp"
 #include "engine/path_evidence.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "mpi/agreement.hpp"
 
 namespace gpupath::engine {

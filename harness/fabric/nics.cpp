@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fabric/settings.hpp"
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::fabric {
 namespace {

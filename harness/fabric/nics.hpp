@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/fabrics.hpp"
-#include "model/node.hpp"
+#include "model/hardware/fabrics.hpp"
+#include "model/hardware/node.hpp"
 #include "model/path.hpp"
 
 namespace gpupath::fabric {

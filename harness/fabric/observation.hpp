@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fabric/ucx/report.hpp"
-#include "model/counters.hpp"
+#include "model/hardware/counters.hpp"
 
 namespace gpupath::fabric {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fabric/nics.hpp"
-#include "model/counters.hpp"
+#include "model/hardware/counters.hpp"
 
 namespace gpupath::fabric {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "model/case.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::fabric {
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
+#include "model/hardware/node.hpp"
 #include "model/memory.hpp"
-#include "model/node.hpp"
 
 namespace gpupath::fabric {
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "gpu/device.hpp"
-#include "model/gpu_state.hpp"
-#include "model/node.hpp"
+#include "model/hardware/gpu_state.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::gpu {
 

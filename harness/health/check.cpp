@@ -4,8 +4,8 @@
 #include "health/cases.hpp"
 #include "health/measurer.hpp"
 #include "launch/error_lines.hpp"
+#include "model/json/serialization.hpp"
 #include "model/messages.hpp"
-#include "model/serialization.hpp"
 #include "topology/placement.hpp"
 #include "topology/probe.hpp"
 

@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "launch/error_lines.hpp"
+#include "model/json/serialization.hpp"
 #include "model/messages.hpp"
-#include "model/serialization.hpp"
 
 namespace gpupath::launch {
 namespace {

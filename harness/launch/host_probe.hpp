@@ -2,7 +2,7 @@
 #pragma once
 
 #include "launch/launcher.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::launch {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/names.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath {
 

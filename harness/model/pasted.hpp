@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/text.hpp"
-#include "model/pcie.hpp"
+#include "model/hardware/pcie.hpp"
 
 namespace gpupath {
 

@@ -6,7 +6,7 @@
 
 #include "model/all_pairs.hpp"
 #include "model/case.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 #include "model/reason.hpp"
 
 namespace gpupath {

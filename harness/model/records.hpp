@@ -12,9 +12,9 @@
 
 #include "base/histogram.hpp"
 #include "model/case.hpp"
-#include "model/counters.hpp"
-#include "model/gpu_state.hpp"
-#include "model/node.hpp"
+#include "model/hardware/counters.hpp"
+#include "model/hardware/gpu_state.hpp"
+#include "model/hardware/node.hpp"
 #include "model/reason.hpp"
 
 namespace gpupath {

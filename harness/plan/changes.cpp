@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fabric/variables.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "plan/rank_assignment.hpp"
 
 namespace gpupath::plan {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::plan {
 namespace {

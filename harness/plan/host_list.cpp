@@ -6,7 +6,7 @@
 #include <set>
 
 #include "fabric/nics.hpp"
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::plan {
 

@@ -8,7 +8,7 @@
 
 #include "config/expectations.hpp"
 #include "fabric/path_check.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "model/shares.hpp"
 #include "plan/host_list.hpp"
 #include "plan/rank_assignment.hpp"

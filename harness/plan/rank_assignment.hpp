@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/config.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 #include "model/reason.hpp"
 
 namespace gpupath::plan {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/benchmark_spec.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::plan {
 

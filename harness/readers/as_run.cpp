@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "readers/host_pictures.hpp"
 
 namespace gpupath::readers {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "plan/launches.hpp"
 
 namespace gpupath::run {

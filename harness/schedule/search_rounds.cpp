@@ -1,7 +1,7 @@
 #include "schedule/search_rounds.hpp"
 
 #include "benchmarks/registry.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "model/shares.hpp"
 
 namespace gpupath::schedule {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/packed_pair.hpp"
-#include "model/serialization.hpp"
+#include "model/json/packed_pair.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath::store {
 namespace {

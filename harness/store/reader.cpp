@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "benchmarks/registry.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "store/line_index.hpp"
 #include "store/older_fields.hpp"
 #include "store/results_directory.hpp"

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath::store {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/files.hpp"
-#include "model/packed_pair.hpp"
+#include "model/json/packed_pair.hpp"
 
 namespace gpupath::store {
 

@@ -7,7 +7,7 @@
 #include <cctype>
 #include <fstream>
 
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "store/line_index.hpp"
 #include "store/results_directory.hpp"
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "model/hardware/node.hpp"
 #include "model/memory.hpp"
-#include "model/node.hpp"
 #include "topology/hwloc_topology.hpp"
 
 namespace gpupath::topology {

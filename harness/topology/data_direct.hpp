@@ -1,7 +1,7 @@
 // Which ConnectX-8 Data Direct function belongs to which NIC. Only the driver knows.
 #pragma once
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::topology {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/units.hpp"
-#include "model/health.hpp"
+#include "model/hardware/health.hpp"
 
 namespace gpupath::topology {
 

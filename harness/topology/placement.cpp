@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "model/distance.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/distance.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "topology/snapshot.hpp"
 
 namespace gpupath::topology {

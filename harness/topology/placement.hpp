@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "model/hardware/node.hpp"
 #include "model/messages.hpp"
-#include "model/node.hpp"
 
 namespace gpupath::topology {
 

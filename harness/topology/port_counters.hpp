@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "model/counters.hpp"
+#include "model/hardware/counters.hpp"
 
 namespace gpupath::topology {
 

@@ -7,7 +7,7 @@
 
 #include "base/environment.hpp"
 #include "gpu/device.hpp"
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 #include "topology/kernel_events.hpp"
 
 namespace gpupath::topology {

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "base/files.hpp"
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 #include "topology/pci_names.hpp"
 
 namespace gpupath::topology {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 #include "topology/hwloc_topology.hpp"
 
 namespace gpupath::topology {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::topology {
 

@@ -1,7 +1,7 @@
 // Healthy machines get no complaint, and their sick twins get the right one.
 #include "machines.hpp"
 
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "plan/launches.hpp"
 #include "report/sections/hardware.hpp"
 #include "test_cluster.hpp"

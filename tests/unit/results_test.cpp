@@ -1,7 +1,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "report/formats/formats.hpp"
 #include "report/formats/osu.hpp"
 #include "run/progress.hpp"

@@ -1,5 +1,5 @@
 #include "launch/preflight.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "plan/changes.hpp"
 #include "plan/launches.hpp"
 #include "run/attempt.hpp"

@@ -1,5 +1,5 @@
-#include "model/distance.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/distance.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "support.hpp"
 #include "topology/pci_names.hpp"
 #include "topology/placement.hpp"

@@ -1,9 +1,9 @@
 // The links that bytes cross, and what each can carry.
 #pragma once
 
-#include "model/gpu_state.hpp"
-#include "model/hop_name.hpp"
-#include "model/node.hpp"
+#include "model/hardware/gpu_state.hpp"
+#include "model/hardware/hop_name.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::analysis {
 

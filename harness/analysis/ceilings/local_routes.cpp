@@ -2,7 +2,7 @@
 
 #include "analysis/ceilings/routes.hpp"
 #include "benchmarks/registry.hpp"
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::analysis {
 namespace {

@@ -4,7 +4,7 @@
 #include "fabric/nics.hpp"
 #include "fabric/settings.hpp"
 #include "fabric/variables.hpp"
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::analysis {
 namespace {

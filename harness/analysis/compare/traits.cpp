@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "analysis/figures/gpu_states.hpp"
-#include "model/distance.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/distance.hpp"
+#include "model/hardware/fabrics.hpp"
 
 namespace gpupath::analysis {
 namespace {

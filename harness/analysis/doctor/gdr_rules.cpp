@@ -1,6 +1,6 @@
 #include "analysis/doctor/rule.hpp"
 #include "fabric/nics.hpp"
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::doctor {
 namespace {

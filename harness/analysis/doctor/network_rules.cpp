@@ -1,7 +1,7 @@
 #include "analysis/doctor/rule.hpp"
 #include "fabric/variables.hpp"
-#include "model/distance.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/distance.hpp"
+#include "model/hardware/fabrics.hpp"
 
 namespace gpupath::doctor {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath::analysis {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 
 namespace gpupath::analysis {
 

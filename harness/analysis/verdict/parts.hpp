@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::analysis {
 

@@ -10,7 +10,7 @@
 
 #include "benchmarks/loads/loads.hpp"
 #include "cli/commands/commands.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "topology/binding.hpp"
 
 namespace gpupath::cli {

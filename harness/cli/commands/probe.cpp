@@ -8,8 +8,8 @@
 #include "fabric/variables.hpp"
 #include "launch/lifetime.hpp"
 #include "launch/preflight.hpp"
+#include "model/json/serialization.hpp"
 #include "model/messages.hpp"
-#include "model/serialization.hpp"
 
 namespace gpupath::cli {
 

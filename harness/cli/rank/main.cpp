@@ -10,7 +10,7 @@
 #include "launch/host_probe.hpp"
 #include "launch/lifetime.hpp"
 #include "launch/rank_variables.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "mpi/agreement.hpp"
 #include "topology/probe.hpp"
 

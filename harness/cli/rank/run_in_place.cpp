@@ -7,7 +7,7 @@
 #include "cli/rank/commands.hpp"
 #include "cli/run_start.hpp"
 #include "fabric/open_mpi.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "mpi/agreement.hpp"
 #include "plan/planner.hpp"
 #include "report/formats/plan_view.hpp"

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "cli/rank/commands.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath::cli {
 

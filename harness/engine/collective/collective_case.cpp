@@ -5,7 +5,7 @@
 #include "engine/local/local_resources.hpp"
 #include "engine/messages/cost_meter.hpp"
 #include "fabric/nccl/settings.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/runtime.hpp"
 

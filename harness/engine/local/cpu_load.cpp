@@ -9,7 +9,7 @@
 
 #include "base/files.hpp"
 #include "engine/local/running_load.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath::engine {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "engine/sampling/common_window.hpp"
 #include "engine/sampling/stopping_rule.hpp"
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath::engine {
 

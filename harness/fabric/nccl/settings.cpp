@@ -4,7 +4,7 @@
 
 #include "fabric/nics.hpp"
 #include "fabric/variables.hpp"
-#include "model/counters.hpp"
+#include "model/hardware/counters.hpp"
 
 namespace gpupath::fabric {
 namespace {

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "base/names.hpp"
-#include "model/hop_name.hpp"
+#include "model/hardware/hop_name.hpp"
 #include "report/document/text_table.hpp"
 
 namespace gpupath::report {

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "analysis/figures/contention.hpp"
-#include "model/distance.hpp"
-#include "model/fabrics.hpp"
-#include "model/serialization.hpp"
+#include "model/hardware/distance.hpp"
+#include "model/hardware/fabrics.hpp"
+#include "model/json/serialization.hpp"
 #include "report/formats/columns.hpp"
 #include "report/formats/formats.hpp"
 #include "report/formats/json_text.hpp"

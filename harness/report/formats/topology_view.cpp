@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/distance.hpp"
-#include "model/fabrics.hpp"
+#include "model/hardware/distance.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "report/sections/hardware.hpp"
 #include "report/sections/node_tree.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath::report {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 #include "report/formats/formats.hpp"
 
 namespace gpupath::report {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "model/message_fields.hpp"
-#include "model/serialization.hpp"
+#include "model/json/message_fields.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath {
 namespace {

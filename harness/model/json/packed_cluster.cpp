@@ -1,9 +1,9 @@
-#include "model/packed_cluster.hpp"
+#include "model/json/packed_cluster.hpp"
 
 #include <map>
 #include <utility>
 
-#include "model/serialization.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath {
 

@@ -1,7 +1,7 @@
 // A cluster as it is stored: hosts with the same hardware and software share one topology.
 #pragma once
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath {
 

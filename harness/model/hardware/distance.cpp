@@ -1,4 +1,4 @@
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 #include <algorithm>
 

@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "model/message_fields.hpp"
-#include "model/serialization.hpp"
+#include "model/json/message_fields.hpp"
+#include "model/json/serialization.hpp"
 
 namespace gpupath {
 namespace {

@@ -1,11 +1,11 @@
-#include "model/fabrics.hpp"
+#include "model/hardware/fabrics.hpp"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 #include <tuple>
 
-#include "model/distance.hpp"
+#include "model/hardware/distance.hpp"
 
 namespace gpupath {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/packed_pair.hpp"
+#include "model/json/packed_pair.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,9 +3,9 @@
 // field that is added to a released format must be sparse.
 #pragma once
 
-#include "model/node_fields.hpp"
-#include "model/packed_cluster.hpp"
-#include "model/packed_pair.hpp"
+#include "model/json/node_fields.hpp"
+#include "model/json/packed_cluster.hpp"
+#include "model/json/packed_pair.hpp"
 #include "model/records.hpp"
 
 namespace gpupath {

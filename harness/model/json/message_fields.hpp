@@ -1,8 +1,8 @@
 // The form of messages between processes of one build; see record_fields.hpp.
 #pragma once
 
+#include "model/json/record_fields.hpp"
 #include "model/messages.hpp"
-#include "model/record_fields.hpp"
 
 namespace gpupath {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath {
 

@@ -1,4 +1,4 @@
-#include "model/pcie.hpp"
+#include "model/hardware/pcie.hpp"
 
 #include <fmt/format.h>
 

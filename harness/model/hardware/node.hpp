@@ -11,8 +11,8 @@
 #include "base/environment.hpp"
 #include "base/names.hpp"
 #include "base/units.hpp"
-#include "model/health.hpp"
-#include "model/pcie.hpp"
+#include "model/hardware/health.hpp"
+#include "model/hardware/pcie.hpp"
 
 namespace gpupath {
 

@@ -1,4 +1,4 @@
-#include "model/hop_name.hpp"
+#include "model/hardware/hop_name.hpp"
 
 namespace gpupath {
 

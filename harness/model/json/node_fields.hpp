@@ -1,7 +1,7 @@
 // The stored form of a node and its ranks; see record_fields.hpp.
 #pragma once
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/node.hpp"
+#include "model/hardware/node.hpp"
 
 namespace gpupath {
 

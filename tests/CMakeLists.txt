@@ -17,8 +17,9 @@ endif()
 set(abilities MPI_IS_CUDA_AWARE=${cuda_aware} HAS_KERNELS=$<BOOL:${GPUPATH_HAS_KERNELS}>
               HAS_SIMULATED_NVML=$<TARGET_EXISTS:simulated_nvml>)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} fuzz/parsers.cpp)
+target_include_directories(unit_tests PRIVATE unit)
 target_link_libraries(unit_tests PRIVATE gpupath_engine GTest::gmock_main rapidcheck)
 target_compile_definitions(unit_tests PRIVATE FIXTURES="${fixtures}" SOURCE="${PROJECT_SOURCE_DIR}"
                            SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

@@ -9,6 +9,8 @@ namespace gpupath {
 namespace {
 
 constexpr double one_tail = 0.025;
+using PlainPolicy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+using Student = boost::math::students_t_distribution<double, PlainPolicy>;
 
 /// The number of values below the true median is Binomial(n, 1/2). The k-th value from each end
 /// bounds the interval, for the largest k with P(fewer than k) <= 2.5%; 0 if there is none.
@@ -37,6 +39,13 @@ double median(std::vector<double> values) {
   std::ranges::nth_element(values, middle);
   return values.size() % 2 == 1 ? *middle
                                 : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+double upper_quantile(std::span<double> values, double fraction) {
+  const auto at =
+      values.begin() + std::lround(std::ceil(fraction * static_cast<double>(values.size() - 1)));
+  std::ranges::nth_element(values, at);
+  return *at;
 }
 
 double robust_spread(std::vector<double> values) {
@@ -96,9 +105,16 @@ void Moments::merge(const Moments& other) {
 }
 
 double student_reach(double tail, double freedom) {
-  using namespace boost::math;
-  using Plain = policies::policy<policies::promote_double<false>>;
-  return quantile(complement(students_t_distribution<double, Plain>(freedom), tail));
+  return quantile(complement(Student(freedom), tail));
+}
+
+double student_tail(double reach, double freedom) {
+  return cdf(complement(Student(freedom), reach));
+}
+
+double binomial_tail(std::size_t hits, std::size_t tries, double chance) {
+  return boost::math::ibeta(static_cast<double>(hits), static_cast<double>(tries - hits + 1),
+                            chance, PlainPolicy{});
 }
 
 }  // namespace gpupath

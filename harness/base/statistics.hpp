@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/units.hpp"
@@ -20,6 +21,8 @@ Seconds median(std::vector<Seconds> times);
 
 double median(std::vector<double> values);
 
+/// The value with that `fraction` of the others below it; of two, the higher. It reorders them.
+double upper_quantile(std::span<double> values, double fraction);
 /// The standard deviation of the logarithms, from their median distance to the middle, which
 /// outliers cannot widen. `values` must not be empty.
 double robust_spread(std::vector<double> values);
@@ -33,7 +36,7 @@ std::optional<Interval> median_interval(std::vector<Seconds> times);
 std::size_t repeated_rank_bound(std::size_t values, double chance);
 
 /// Launches that follow each other share the machine's drift. A few cannot show how much, so this
-/// is assumed; `scripts/compare-peers --part coverage` checks it.
+/// is assumed; `tests/experiments/compare-peers --part coverage` checks it.
 constexpr double launch_correlation = 0.75;
 
 /// What the variance among `count` such launches, two or more, is multiplied by to give that of
@@ -59,5 +62,9 @@ struct Moments {
 
 /// What Student's t exceeds with the probability `tail`.
 double student_reach(double tail, double freedom);
+/// The probability that it exceeds `reach`.
+double student_tail(double reach, double freedom);
+/// The probability of at least `hits` in that many `tries`, each with that `chance`.
+double binomial_tail(std::size_t hits, std::size_t tries, double chance);
 
 }  // namespace gpupath

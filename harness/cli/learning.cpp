@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "analysis/blame/trials.hpp"
 #include "analysis/figures/copies.hpp"
 #include "analysis/verdict/inventory.hpp"
-#include "analysis/verdict/pair_test.hpp"
 #include "benchmarks/registry.hpp"
 #include "cli/expected_run.hpp"
 #include "config/test_entry.hpp"
@@ -94,9 +95,7 @@ std::vector<LikeCases> gather_like_cases(const analysis::Summary& summary) {
                   : all[entry->second];
   };
   for (const auto& each : summary.cases) {
-    if (!each.figures || is_retest(each.subject) ||
-        benchmarks::find(each.subject.benchmark) == nullptr)
-      continue;
+    if (!each.figures || benchmarks::find(each.subject.benchmark) == nullptr) continue;
     auto& group = like(each.subject);
     group.add(each.figures->median);
     if (analysis::has_independent_flows(each.subject)) {

@@ -144,15 +144,16 @@ void add_show(CLI::App& app, ShowOptions& show) {
   app.add_flag("--full", show.full, full_help);
 }
 
-void add_threshold(CLI::App& app, double& threshold) {
-  add_option(app, "--threshold", "PERCENT", "The least change that matters (default: 5%)",
+void add_threshold(CLI::App& app, std::optional<double>& threshold) {
+  add_option(app, "--threshold", "PERCENT",
+             "The least change that matters (default: 5%; in a fleet, the verdict's own)",
              [&](const std::string& text) {
                threshold = parse_percentage(text);
                if (threshold == 1) throw InputError("it must be under 100%");
              });
 }
 
-void add_sides(CLI::App& app, Words& sides, double& threshold) {
+void add_sides(CLI::App& app, Words& sides, std::optional<double>& threshold) {
   app.add_option("sides", sides,
                  "The base, then the others. Each is a results directory, a directory of them, or "
                  "several as A,B")

@@ -98,7 +98,7 @@ constexpr auto names(CompareFormat /*tag*/) {
 
 struct CompareOptions {
   Words sides;
-  double threshold = compare::Criteria{}.threshold;
+  std::optional<double> threshold;
   bool fleet = false;
   bool paired = false;
   CompareFormat format = CompareFormat::table;
@@ -118,7 +118,7 @@ struct AbOptions {
 
 struct ReportOptions {
   Words sides;
-  double threshold = compare::Criteria{}.threshold;
+  std::optional<double> threshold;
   std::filesystem::path output;
 };
 

@@ -90,8 +90,8 @@ RunInfo describe_run(const RunOptions& options, const LoadedConfig& loaded, cons
   info.cluster = plan.cluster;
   info.expect = loaded.config.expect;
   info.repeats = plan.repeats;
-  info.planned =
-      info.purpose == Purpose::locate ? 0 : case_count(plan) * plan.repeats + plan.skipped.size();
+  info.planned +=
+      plan.skipped.size() + (info.purpose == Purpose::locate ? 0 : case_count(plan) * plan.repeats);
   return info;
 }
 
@@ -178,11 +178,11 @@ run::Recorder RunStart::record(const RunOptions& options, const Plan& plan, RunI
 ExitStatus conclude(run::Recorder& recorder, const RunOptions& options) {
   const auto& directory = recorder.writer().directory();
   recorder.say("Results are in " + directory.string());
-  const auto summary = analysis::summarize(store::read_run(directory));
+  const auto summary = recorder.summary();
   const auto verdict = analysis::judge(summary);
-  report::print_summary(std::cout, summary, verdict, output_style(options.full));
+  report::print_summary(std::cout, summary, report::Answer(verdict), output_style(options.full));
   std::cout.flush();
-  return analysis::fails_run(summary, verdict) ? ExitStatus::failed_case : ExitStatus::fine;
+  return analysis::fails_run(verdict) ? ExitStatus::failed_case : ExitStatus::fine;
 }
 
 }  // namespace gpupath::cli

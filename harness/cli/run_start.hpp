@@ -21,7 +21,7 @@ class RunStart {
   [[nodiscard]] Plan make_plan(const Words& hosts, Cluster cluster) const;
 
   /// Creates the results directory, or takes over the stored one. `known` holds the versions of the
-  /// libraries, the hosts, and what was found on them.
+  /// libraries, the hosts, what was found on them, and for a search how many cases screen them.
   run::Recorder record(const RunOptions& options, const Plan& plan, RunInfo known);
 
   std::optional<store::ResultsWriter> writer;

@@ -14,17 +14,16 @@
 namespace gpupath::cli {
 namespace {
 
-report::Document describe_verdict(const analysis::Summary& summary,
-                                  const analysis::Verdict& verdict) {
+report::Document describe_verdict(const analysis::Summary& summary, const report::Answer& verdict) {
   report::Document document;
   report::add_verdict(document, verdict);
   report::add_expectations(document, verdict);
   if (verdict.purpose == Purpose::health) {
-    report::add_findings(document, verdict.diagnosis);
+    report::add_findings(document, verdict);
     report::add_folded_rows(document, summary);
   }
   if (verdict.purpose == Purpose::locate) report::add_host_lists(document, verdict);
-  report::add_unchecked(document, verdict.diagnosis);
+  report::add_unchecked(document, verdict);
   if (!verdict.faults.empty())
     document.blocks.insert(document.blocks.end(),
                            {report::Heading{}, report::headline_of(verdict)});
@@ -40,7 +39,7 @@ std::optional<config::ExpectationFile> load_expectations(const CheckOptions& opt
 }
 
 void write_verdict(const CheckOptions& options, const analysis::Summary& summary,
-                   const analysis::Verdict& verdict) {
+                   const report::Answer& verdict) {
   std::ostringstream out;
   switch (options.format) {
     case CheckFormat::table:

@@ -1,9 +1,9 @@
 // What `check` and `health` share.
 #pragma once
 
-#include "analysis/verdict/verdict.hpp"
 #include "cli/options.hpp"
 #include "config/expectation_file.hpp"
+#include "report/wording/answer.hpp"
 
 namespace gpupath::cli {
 
@@ -12,6 +12,6 @@ std::optional<config::ExpectationFile> load_expectations(const CheckOptions& opt
 
 /// To standard output, or into the file that the options name.
 void write_verdict(const CheckOptions& options, const analysis::Summary& summary,
-                   const analysis::Verdict& verdict);
+                   const report::Answer& verdict);
 
 }  // namespace gpupath::cli

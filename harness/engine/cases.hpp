@@ -6,12 +6,31 @@
 
 #include "engine/benchmark.hpp"
 #include "engine/collective/libraries.hpp"
-#include "engine/gpu_pool.hpp"
+#include "engine/local/gpu_pool.hpp"
+#include "engine/local/local_case.hpp"
 #include "model/messages.hpp"
-#include "mpi/communicator.hpp"
+#include "mpi/agreement.hpp"
 #include "topology/binding.hpp"
 
 namespace gpupath::engine {
+
+class MpiTeam final : public Team {
+ public:
+  explicit MpiTeam(const mpi::Communicator& group) : group_(group) {}
+
+  [[nodiscard]] int rank() const override { return group_.rank(); }
+  /// Ranks that are done sleep, since polling would take a CPU from a flow.
+  void together(const std::function<void()>& step) const override {
+    mpi::agree(group_, step, mpi::Waiting::sleep);
+  }
+  [[nodiscard]] Words gather(const std::string& bytes) const override {
+    return group_.gather_text(bytes);
+  }
+  [[nodiscard]] int broadcast(int value) const override { return group_.broadcast(value); }
+
+ private:
+  const mpi::Communicator& group_;
+};
 
 /// What a rank keeps for all of its cases.
 struct RankContext {
@@ -44,7 +63,11 @@ void run_collective_case(const RankContext& context, const Benchmark& benchmark,
 /// Concurrent links with fixed counts, as osu_mbw_mr runs them.
 void run_lockstep_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
                        Measurement& result);
-void run_local_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
-                    Measurement& result);
+inline void run_local_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
+                           Measurement& result) {
+  measure_flows(
+      {MpiTeam(context.group), context.binding, context.gpus, context.program, context.enter},
+      benchmark, job, result);
+}
 
 }  // namespace gpupath::engine

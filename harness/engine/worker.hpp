@@ -6,7 +6,7 @@
 
 #include "engine/benchmark.hpp"
 #include "engine/collective/libraries.hpp"
-#include "engine/gpu_pool.hpp"
+#include "engine/local/gpu_pool.hpp"
 #include "fabric/ucx/log_reader.hpp"
 #include "model/messages.hpp"
 #include "model/records.hpp"

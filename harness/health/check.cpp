@@ -6,6 +6,7 @@
 #include "launch/error_lines.hpp"
 #include "model/json/serialization.hpp"
 #include "model/messages.hpp"
+#include "schedule/follow_ups.hpp"
 #include "topology/placement.hpp"
 #include "topology/probe.hpp"
 
@@ -119,13 +120,26 @@ void examine(std::ostream& out, bool passive, Seconds since) {
         encode(Measurement{
             .subject = each.subject, .status = Status::skipped, .reason = each.reason}));
   Measurer measurer(plan.cluster);
-  for (const auto& subject : plan.cases) {
+  RunInfo info;
+  info.purpose = Purpose::health;
+  info.cluster = plan.cluster;
+  std::vector<Measurement> measured;
+  const auto measure = [&](const Case& subject) {
     say(calling_frame, "opening " + describe(subject.participants.front()));
     measurer.prepare(subject);
     say(case_frame, encode(subject));
-    say(frame::measurement, encode(measurer.measure(subject)));
-  }
+    say(frame::measurement, encode(measured.emplace_back(measurer.measure(subject))));
+  };
+  std::ranges::for_each(plan.cases, measure);
+  // The check is complete, also if the deadline ends its retests.
   say(done_frame, "");
+  schedule::FollowUps follow_ups(
+      plan, {{.transport = {}, .ranks = {}, .setups = {}, .cases = plan.cases}});
+  for (std::size_t before = 0; std::exchange(before, measured.size()) < measured.size();) {
+    for (const auto& launch : follow_ups.next(analysis::summarize(held_run(info, measured)))) {
+      for (const auto& step : launch.steps) std::ranges::for_each(step, measure);
+    }
+  }
 }
 
 Run supervise_examination(const launch::Command& command, Clock::time_point deadline) {
@@ -151,7 +165,9 @@ Run supervise_examination(const launch::Command& command, Clock::time_point dead
                            (crash.empty() ? "the deadline came first" : crash));
   if (auto why = examination.is_done ? "" : examination.give_up(crash); !why.empty())
     info.preflight = {std::move(why)};
-  info.planned = examination.measurements.size() + info.preflight.size();
+  info.planned = info.preflight.size() + static_cast<std::size_t>(std::ranges::count(
+                                             examination.measurements, false,
+                                             [](auto& each) { return is_retest(each.subject); }));
   info.cluster = topology::place_cluster({*examination.node});
   return held_run(std::move(info), std::move(examination.measurements));
 }

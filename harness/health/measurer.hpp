@@ -1,11 +1,7 @@
-// Measures a health check's cases in one process, without MPI, which needs a launcher and files.
+// Runs a health check's cases on the engine, in one process. MPI would need a launcher and files.
 #pragma once
 
-#include <map>
-
-#include "gpu/device.hpp"
-#include "model/records.hpp"
-#include "topology/binding.hpp"
+#include "engine/local/local_case.hpp"
 
 namespace gpupath::health {
 
@@ -15,19 +11,17 @@ class Measurer {
 
   /// Opens the case's GPUs, which can take seconds. A failure shows in `measure`.
   void prepare(const Case& subject);
-  /// Of a case from `plan_cases`. It checks the bytes that arrived.
+  /// Of a case from `plan_cases`.
   Measurement measure(const Case& subject);
 
  private:
-  gpu::Device& device(unsigned gpu);
-  std::unique_ptr<Buffer> allocate(const Participant& who, MemoryKind kind, Bytes size);
-  void measure_copy(Measurement& result);
-  void measure_loopback(Measurement& result);
+  void run(const engine::Benchmark& benchmark, const Case& subject, Measurement& result);
+  void run_loopback(Measurement& result);
 
   const Cluster& cluster_;
   const Node& node_;
   topology::Binding binding_;
-  std::map<unsigned, std::unique_ptr<gpu::Device>> devices_;
+  engine::GpuPool gpus_{std::nullopt};
 };
 
 }  // namespace gpupath::health

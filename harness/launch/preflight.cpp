@@ -25,11 +25,9 @@ void compare_software(const std::vector<Node>& nodes, const std::string& key, st
 }
 
 void check_memlock(const std::vector<Node>& nodes, Words& findings) {
-  constexpr Bytes enough{1U << 30U};
   std::map<Bytes, Words> low;
   for (const auto& node : nodes) {
-    if (node.memlock && *node.memlock < enough && std::ranges::any_of(node.nics, &Nic::verbs))
-      low[*node.memlock].push_back(node.name);
+    if (has_low_memlock(node)) low[*node.memlock].push_back(node.name);
   }
   for (const auto& [limit, hosts] : low) {
     findings.push_back(
@@ -62,9 +60,9 @@ Preflight check_hosts(const Words& hosts, std::vector<Answer<Node>> answers) {
       }
       continue;
     }
-    result.unusable[host] = *problem;
     result.findings.push_back(fmt::format(
         "cannot {} {}: {}", answer.record ? "start gpupath-rank on" : "probe", host, *problem));
+    result.unusable[host] = result.findings.back();
     if (!result.advice.empty()) continue;
     result.advice = answer.record   ? "Load the modules that gpupath was built with, or rebuild it."
                     : hosts.empty() ? "Check that nvidia-smi answers."

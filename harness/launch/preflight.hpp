@@ -12,7 +12,7 @@ struct Preflight {
   /// The hosts that can run ranks.
   std::vector<Node> nodes;
   /// The others, each with why.
-  std::map<std::string, std::string> unusable;
+  Environment unusable;
   /// A line for each of those, and for each difference or limit that may spoil results.
   Words findings;
   /// How to look into the first unusable host.

@@ -12,9 +12,6 @@ std::size_t round_count(std::size_t ends);
 /// By the circle method: over all rounds, every two ends are paired once.
 std::vector<Link> pairings(std::size_t ends, std::size_t round);
 
-/// A figure is slow below this part of what like hosts reach.
-constexpr double slow_pair_threshold = 0.9;
-
 struct AllPairs {
   /// With one participant for each host.
   Case all;

@@ -67,6 +67,8 @@ constexpr std::array origin_texts{
 
 Parameters stored_parameters(const Case& subject) {
   auto stored = subject.parameters;
+  if (subject.round > 0) stored["round"] = std::to_string(subject.round);
+  if (subject.retest != Retest::no) stored["retest"] = name_of(subject.retest);
   if (!subject.origin) return stored;
   stored["tool"] = name_of(subject.origin->tool);
   if (!subject.origin->names_memory) stored["memory"] = "unknown";
@@ -84,6 +86,10 @@ void set_stored_parameters(Case& subject, Parameters stored) {
       if (const auto text = stored.extract(name)) origin.*member = text.mapped();
     }
   }
+  const auto round = stored.extract("round");
+  subject.round = round ? parse_count(round.mapped(), 0, 1000) : 0;
+  const auto retest = stored.extract("retest");
+  subject.retest = retest ? parse_name<Retest>("retest", retest.mapped()) : Retest::no;
   subject.parameters = std::move(stored);
 }
 
@@ -102,7 +108,6 @@ Parameters settings_of(const Case& subject) {
       },
       [&](const MessageSettings& messages) {
         if (messages.pattern != Pattern::pair) settings["pattern"] = name_of(messages.pattern);
-        if (messages.retest) settings["retest"] = "alone";
       },
       [&](const CollectiveSettings& collective) {
         settings["library"] = name_of(collective.library);
@@ -140,6 +145,12 @@ std::string series_id(const Case& subject) {
 
 std::string case_id(const Case& subject) {
   return fmt::format("{}/{}", series_id(subject), subject.size.count);
+}
+
+Case as_planned(Case subject) {
+  subject.round = 0;
+  subject.retest = Retest::no;
+  return subject;
 }
 
 std::string test_id(const Case& subject) {

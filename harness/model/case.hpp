@@ -84,8 +84,8 @@ struct MessageSettings {
   unsigned rail = 0;
   /// Only for concurrent traffic.
   std::vector<Link> links = {};
-  /// Whether it repeats, alone, a pair that was slow in a round of all pairs.
-  bool retest = false;
+  /// How releases of formats 1 and 2 stored Retest::alone. The store turns it into that.
+  bool older_retest = false;
 
   /// For two participants.
   [[nodiscard]] MemoryKind memory_of(std::size_t role) const {
@@ -125,6 +125,13 @@ struct Origin {
   std::string against = {};
 };
 
+/// How a case that was not planned runs, to settle a doubt. A `control` is of parts that passed,
+/// and shows what is normal in that launch.
+enum class Retest { no, alone, together, control };
+constexpr auto names(Retest /*tag*/) {
+  return in_order("no", "alone", "together", "control");
+}
+
 struct Case {
   std::string benchmark;
   Metric metric = Metric::bandwidth;
@@ -138,6 +145,9 @@ struct Case {
   Seconds time_limit{};
   std::optional<Expectation> expect = {};
   std::optional<Origin> origin = {};
+  /// 0 for a planned case, 1 for the screening of a search, and from 2 on for what follows either.
+  unsigned round = 0;
+  Retest retest = Retest::no;
 
   // For code that is about one kind only. They are null for any other.
   [[nodiscard]] const MessageSettings* messages() const {
@@ -161,7 +171,7 @@ struct Case {
   }
 };
 
-/// The benchmark's parameters with the origin, as they are stored; and back.
+/// The benchmark's parameters with the origin and the round, as they are stored; and back.
 Parameters stored_parameters(const Case& subject);
 void set_stored_parameters(Case& subject, Parameters stored);
 
@@ -207,7 +217,7 @@ inline Seconds time_of(const Case& subject, double figure) {
   return info_of(subject.metric).time(subject.size, figure / figure_scale(subject));
 }
 inline bool is_retest(const Case& subject) {
-  return subject.messages() && subject.messages()->retest;
+  return subject.retest != Retest::no || subject.round > 1;
 }
 
 /// The kind of memory at one end of one of `links_of`.
@@ -218,8 +228,10 @@ inline MemoryKind memory_at(const MessageSettings& pair, Link link, std::size_t 
 /// The same for the same case in every repeat and every run, and different for any other.
 std::string case_id(const Case& subject);
 
-/// `case_id` without the participants: what the groups of one collective share.
+/// `case_id` without the participants and the round: what like cases share.
 std::string test_id(const Case& subject);
+/// The case that was planned, of which this one may be a retest.
+Case as_planned(Case subject);
 /// `case_id` without the size: what the points of one curve share.
 std::string series_id(const Case& subject);
 

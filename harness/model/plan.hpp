@@ -45,6 +45,9 @@ struct RankSetup {
   bool operator==(const RankSetup&) const = default;
 };
 
+/// Cases that share no rank, and run at once.
+using Batch = std::vector<Case>;
+
 /// The cases that one start of mpirun or srun can run.
 struct Launch {
   std::string transport;
@@ -55,8 +58,8 @@ struct Launch {
   std::vector<AllPairs> all_pairs_tests = {};
   /// What the user set for it, as the end of a message on its failure.
   std::string own_settings = {};
-  /// Whether its tests are searched, in place of being run whole.
-  bool is_searched = false;
+  /// If there are any, it runs these in place of its cases and tests, which they were drawn from.
+  std::vector<Batch> steps = {};
 };
 
 /// Of one repeat of a Plan or a Launch, without retests.

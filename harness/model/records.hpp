@@ -83,6 +83,24 @@ struct CpuUse {
   Bytes received;
 };
 
+/// How long a thread that was timed had to do without a CPU. What could not be read is 0.
+struct CpuWaits {
+  Seconds elapsed{};
+  /// Ready to run, while another thread had its CPU.
+  Seconds run_queue{};
+  /// While the hypervisor ran something else.
+  Seconds steal{};
+  /// While its cgroup had used up its CPU quota.
+  Seconds throttled{};
+  std::uint64_t involuntary_switches = 0;
+
+  /// Of the elapsed time. A thread that is throttled also waits in the run queue.
+  [[nodiscard]] double share() const {
+    return elapsed > Seconds{} ? std::min(1.0, (std::max(run_queue, throttled) + steal) / elapsed)
+                               : 0;
+  }
+};
+
 /// Where a participant ran, as read back from the system.
 struct Placement {
   std::string hostname;
@@ -95,6 +113,9 @@ struct Placement {
   Environment env;
   std::optional<GpuState> gpu_state;
   std::optional<CpuUse> cpu_use;
+  /// Of its thread that waited longest, and, if that was long, what else ran on its CPUs.
+  std::optional<CpuWaits> cpu_waits;
+  Words other_programs;
   /// Of all traffic on those devices, not only this rank's.
   PortCounts counters;
   /// The variables that UCX did not use, each with its guess at what was meant.
@@ -144,7 +165,7 @@ struct FormatStamp {
   unsigned format_version = 1;
 };
 
-/// What a run is for, which decides how it is scheduled and judged.
+/// What a run is for, which decides what it measures first. Its figures are judged alike.
 enum class Purpose { benchmarks, locate, health };
 constexpr auto names(Purpose /*tag*/) {
   return in_order("benchmarks", "locate", "health");
@@ -168,6 +189,8 @@ struct RunInfo : FormatStamp {
   Words hosts;
   /// What the check before the run found, by host.
   Words preflight;
+  /// The hosts that did not answer that check, each with why.
+  Environment unanswered;
   Environment versions;
   Environment environment;
   Cluster cluster;

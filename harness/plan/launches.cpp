@@ -255,6 +255,38 @@ std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient) {
   return launches;
 }
 
+std::vector<Batch> in_steps(std::vector<Case> cases) {
+  std::vector<Batch> steps;
+  std::vector<std::set<std::size_t>> busy;
+  for (auto& subject : cases) {
+    auto step = std::ranges::find_if(busy, [&](const std::set<std::size_t>& ranks) {
+      return std::ranges::none_of(subject.participants,
+                                  [&](auto& who) { return ranks.contains(who.rank); });
+    });
+    if (step == busy.end()) step = busy.emplace(step);
+    for (const auto& who : subject.participants) step->insert(who.rank);
+    steps.resize(busy.size());
+    steps.begin()[step - busy.begin()].push_back(std::move(subject));
+  }
+  return steps;
+}
+
+Launch part_of(const Launch& whole, std::vector<Batch> steps, const Cluster& cluster) {
+  std::set<std::size_t> nodes;
+  for (const auto& step : steps) {
+    for (const auto& subject : step) {
+      for (const auto& who : subject.participants) nodes.insert(cluster.ranks[who.rank].node);
+    }
+  }
+  Launch part{whole.transport, {}, {}, {}, {}, whole.own_settings, std::move(steps)};
+  for (std::size_t i = 0; i < whole.ranks.size(); ++i) {
+    if (!nodes.contains(cluster.ranks[whole.ranks[i]].node)) continue;
+    part.ranks.push_back(whole.ranks[i]);
+    part.setups.push_back(whole.setups[i]);
+  }
+  return part;
+}
+
 Words hosts_of(const Launch& launch, const Cluster& cluster) {
   Words hosts;
   for (const auto rank : launch.ranks)

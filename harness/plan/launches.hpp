@@ -25,6 +25,12 @@ std::vector<Launch> outline_launches(const Plan& plan, const Environment& ambien
 /// Likewise, but all-pairs tests of one transport and memory share a launch if they share no rank.
 std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient);
 
+/// As few steps as they fit in, taken in order.
+std::vector<Batch> in_steps(std::vector<Case> cases);
+
+/// A launch of `steps` alone, on those of the hosts of `whole` that take part in them.
+Launch part_of(const Launch& whole, std::vector<Batch> steps, const Cluster& cluster);
+
 /// What a run takes if no case reaches its precision early, and all links are fast.
 Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches);
 

@@ -5,6 +5,7 @@
 #include "fabric/nics.hpp"
 #include "fabric/settings.hpp"
 #include "plan/launches.hpp"
+#include "plan/screening.hpp"
 
 namespace gpupath::plan {
 namespace {
@@ -34,14 +35,15 @@ Words common_interfaces(const Cluster& cluster) {
   return names;
 }
 
-bool screens(const Plan& plan, const AllPairs& test) {
-  const auto memory = [](const AllPairs& each) { return each.all.messages()->memory.sender; };
-  return memory(test) == memory(plan.all_pairs_tests.front()) &&
-         test.all.transport()->name != other_nic_transport;
-}
-
 Plan with_only_pairs(const Plan& plan) {
   return {plan.cluster, {}, {}, {}, 1, plan.timeout, {}, {}};
+}
+
+std::vector<Launch> screened(const Plan& plan, const Environment& ambient) {
+  auto launches = join_rails(plan, ambient);
+  for (auto& launch : launches) launch.steps = screening_steps(launch, plan.cluster);
+  std::erase_if(launches, [](const Launch& launch) { return launch.steps.empty(); });
+  return launches;
 }
 
 }  // namespace
@@ -96,14 +98,18 @@ std::string search_config(const Cluster& cluster, const std::optional<std::strin
   return config.dump(2) + "\n";
 }
 
+bool is_screened(const Plan& plan, const Case& test) {
+  return test.messages()->memory.sender ==
+             plan.all_pairs_tests.front().all.messages()->memory.sender &&
+         test.transport()->name != other_nic_transport;
+}
+
 std::vector<Launch> screening_launches(const Plan& plan, const Environment& ambient) {
   auto screening = with_only_pairs(plan);
   screening.cases = plan.cases;
   std::ranges::copy_if(plan.all_pairs_tests, std::back_inserter(screening.all_pairs_tests),
-                       [&](const AllPairs& test) { return screens(plan, test); });
-  auto launches = join_rails(screening, ambient);
-  for (auto& launch : launches) launch.is_searched = true;
-  return launches;
+                       [&](const AllPairs& test) { return is_screened(plan, test.all); });
+  return screened(screening, ambient);
 }
 
 std::vector<Launch> narrowing_launches(const Plan& plan, const Environment& ambient,
@@ -117,7 +123,7 @@ std::vector<Launch> narrowing_launches(const Plan& plan, const Environment& ambi
   }
   auto narrowing = with_only_pairs(plan);
   for (const auto& test : plan.all_pairs_tests) {
-    if (screens(plan, test)) continue;
+    if (is_screened(plan, test.all)) continue;
     auto part = test;
     part.all.participants.clear();
     for (const auto rank : ranks) {
@@ -127,9 +133,7 @@ std::vector<Launch> narrowing_launches(const Plan& plan, const Environment& ambi
     }
     if (part.all.participants.size() > 2) narrowing.all_pairs_tests.push_back(std::move(part));
   }
-  auto launches = join_rails(narrowing, ambient);
-  for (auto& launch : launches) launch.is_searched = true;
-  return launches;
+  return screened(narrowing, ambient);
 }
 
 }  // namespace gpupath::plan

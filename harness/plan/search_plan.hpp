@@ -13,6 +13,9 @@ std::string search_config(const Cluster& cluster, const std::optional<std::strin
 /// The transport of the test in which each GPU sends over another NIC than its own.
 constexpr const char* other_nic_transport = "other-nic";
 
+/// Whether an all-pairs test of the plan screens all hosts. The others only narrow a fault down.
+bool is_screened(const Plan& plan, const Case& test);
+
 /// The launches that screen all hosts. Rails that share no rank are in one, and run at once.
 std::vector<Launch> screening_launches(const Plan& plan, const Environment& ambient);
 

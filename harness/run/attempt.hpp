@@ -11,8 +11,6 @@
 
 namespace gpupath::run {
 
-using schedule::Batch;
-
 struct Listener {
   std::function<void(const Batch&)> starting;
   /// Called exactly once for each case.

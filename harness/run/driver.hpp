@@ -9,9 +9,8 @@
 
 namespace gpupath::run {
 
-/// Each repeat goes through all launches, so that drift falls on every transport alike. A search
-/// then narrows down what it found. Returns whether all of them started. Throws
-/// launch::Interrupted.
+/// Each repeat goes through all launches, so that drift falls on every transport alike. Then come
+/// the follow-ups. Returns whether all of them started. Throws launch::Interrupted.
 bool run_launches(const launch::Launcher& launcher, const std::vector<Launch>& launches,
                   const Plan& plan, schedule::Exclusions& exclusions, Recorder& recorder);
 

@@ -16,7 +16,7 @@ HangWatch::~HangWatch() {
   thread_.join();
 }
 
-void HangWatch::starting(const schedule::Batch& batch) {
+void HangWatch::starting(const Batch& batch) {
   const std::lock_guard lock(mutex_);
   recorder_.starting(batch);
   running_ = batch;

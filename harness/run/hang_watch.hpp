@@ -16,7 +16,7 @@ class HangWatch {
   HangWatch(Recorder& recorder, std::function<void(const std::string&)> on_hang);
   ~HangWatch();
 
-  void starting(const schedule::Batch& batch);
+  void starting(const Batch& batch);
   void finished(Measurement measurement);
 
  private:
@@ -26,7 +26,7 @@ class HangWatch {
   std::function<void(const std::string&)> on_hang_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  schedule::Batch running_;
+  Batch running_;
   Seconds allowed_{};
   Clock::time_point deadline_;
   bool ended_ = false;

@@ -33,9 +33,11 @@ void Recorder::note(const Measurement& measurement) {
   if (!is_retest(measurement.subject)) progress_.finished();
 }
 
-void Recorder::starting(const schedule::Batch& batch) {
+void Recorder::starting(const Batch& batch) {
   const auto more = batch.size() > 1 ? fmt::format(" and {} more at once", batch.size() - 1) : "";
-  progress_.starting(describe(batch.front()) + more, Clock::now() - began_);
+  progress_.starting(
+      (is_retest(batch.front()) ? "to settle a doubt: " : "") + describe(batch.front()) + more,
+      Clock::now() - began_);
 }
 
 void Recorder::finished(Measurement measurement) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/figures/summary.hpp"
 #include "model/plan.hpp"
 #include "run/progress.hpp"
 #include "schedule/case_queue.hpp"
@@ -20,10 +21,14 @@ class Recorder {
 
   [[nodiscard]] const store::ResultsWriter& writer() const { return writer_; }
   [[nodiscard]] const schedule::CompletedCases& completed() const { return completed_; }
+  /// Of all that is stored.
+  [[nodiscard]] analysis::Summary summary() const {
+    return analysis::summarize(store::read_run(writer_.directory()));
+  }
   /// Whether this process has stored a measured case.
   [[nodiscard]] bool made_progress() const { return made_progress_; }
 
-  void starting(const schedule::Batch& batch);
+  void starting(const Batch& batch);
   void finished(Measurement measurement);
   void say(const std::string& line) { progress_.say(line); }
 

@@ -4,15 +4,12 @@
 #include <map>
 #include <set>
 
-#include "schedule/retests.hpp"
-
 namespace gpupath::schedule {
 
-CaseQueue::CaseQueue(const Launch& launch, const Cluster& cluster, const CompletedCases& completed,
-                     unsigned repeat)
+CaseQueue::CaseQueue(const Launch& launch, const CompletedCases& completed, unsigned repeat)
     : launch_(launch), completed_(completed), repeat_(repeat) {
-  if (launch.is_searched) {
-    search_.emplace(launch, cluster, completed);
+  if (!launch.steps.empty()) {
+    queue_.assign(launch.steps.begin(), launch.steps.end());
     return;
   }
   struct OpenBatch {
@@ -54,10 +51,7 @@ void CaseQueue::put_back(Batch batch) {
 }
 
 bool CaseQueue::refill() {
-  if (search_) {
-    queue_ = search_->next();
-    return !queue_.empty();
-  }
+  if (!launch_.steps.empty()) return false;
   if (next_case_ < launch_.cases.size()) {
     if (const auto& subject = launch_.cases[next_case_++]; !subject.collective())
       queue_.push_back({subject});
@@ -71,25 +65,10 @@ bool CaseQueue::refill() {
   if (step_ < all_pairs.step_count()) {
     queue_.push_back(all_pairs.step(step_++));
   } else {
-    queue_retests(all_pairs);
     step_ = 0;
     ++test_;
   }
   return true;
-}
-
-void CaseQueue::queue_retests(const AllPairs& all_pairs) {
-  std::vector<MeasuredPair> measured;
-  for (std::size_t step = 0; step < all_pairs.step_count(); ++step) {
-    for (const auto link : all_pairs.links(step)) {
-      if (const auto cost = completed_.cost(all_pairs.between(link), repeat_))
-        measured.push_back({*cost, link});
-    }
-  }
-  for (const auto ends : choose_retests(std::move(measured), all_pairs.all.participants.size())) {
-    queue_.push_back({all_pairs.between(ends)});
-    queue_.back().front().messages()->retest = true;
-  }
 }
 
 }  // namespace gpupath::schedule

@@ -1,8 +1,7 @@
-// Which cases a run has stored, so that none is measured twice and slow pairs can be picked out.
+// Which cases a run has stored, so that none is measured twice.
 #pragma once
 
-#include <map>
-#include <optional>
+#include <set>
 
 #include "model/records.hpp"
 
@@ -10,15 +9,19 @@ namespace gpupath::schedule {
 
 class CompletedCases {
  public:
-  void add(const Measurement& measurement);
-
-  [[nodiscard]] bool has(const Case& subject, unsigned repeat) const;
-  /// The median time for one byte; nothing if the case has no figure.
-  [[nodiscard]] std::optional<double> cost(const Case& subject, unsigned repeat) const;
+  void add(const Measurement& measurement) {
+    stored_.insert(key_of(measurement.subject, measurement.repeat));
+  }
+  [[nodiscard]] bool has(const Case& subject, unsigned repeat) const {
+    return stored_.contains(key_of(subject, repeat));
+  }
 
  private:
-  /// 0 for no figure.
-  std::map<Fingerprint, double> costs_;
+  static Fingerprint key_of(const Case& subject, unsigned repeat) {
+    return fingerprint(case_id(subject) + "#" + std::to_string(repeat));
+  }
+
+  std::set<Fingerprint> stored_;
 };
 
 }  // namespace gpupath::schedule

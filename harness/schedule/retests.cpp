@@ -1,41 +1,203 @@
 #include "schedule/retests.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "analysis/policy.hpp"
 
 namespace gpupath::schedule {
+namespace {
 
-std::vector<Link> choose_retests(std::vector<MeasuredPair> measured, std::size_t ends) {
-  // Under four hosts, each pair ran alone.
-  if (ends < 4 || measured.empty()) return {};
-  const auto better = measured.begin() + (std::ssize(measured) - 1) / 4;
-  std::ranges::nth_element(measured, better, {}, &MeasuredPair::cost);
-  const double limit = better->cost / slow_pair_threshold;
-  std::erase_if(measured, [&](const MeasuredPair& each) { return each.cost <= limit; });
-  std::ranges::sort(measured, {}, [](const MeasuredPair& each) {
-    return std::tuple(-each.cost, each.ends.from, each.ends.to);
-  });
+using analysis::Suspect;
+using analysis::Trial;
+using Round = std::vector<WantedTrial>;
 
-  // A few partners show whether a host is slow alone. All of them would make the time quadratic.
-  constexpr std::size_t partners = 4;
-  struct End {
-    std::size_t slow = 0;
-    std::size_t retests = 0;
+class Chooser {
+ public:
+  Chooser(const analysis::Blame& blame, const Cluster& cluster, unsigned round)
+      : blame_(blame),
+        test_(blame.test),
+        cluster_(cluster),
+        round_(round),
+        free_(test_.pairs_freely()),
+        parts_(test_.parts.size()) {
+    for (const auto& trial : test_.trials) {
+      planned_ += is_planned(trial) ? 1U : 0U;
+      alone_so_far_ += trial.retest == Retest::alone ? 1U : 0U;
+      for (const std::size_t role : {0U, 1U}) {
+        auto& part = parts_[trial.ends.at(role)];
+        part.lost += !is_planned(trial) && !trial.has_figure() ? 1U : 0U;
+        if (part.partners.size() < policy::most_rounds_of_a_part)
+          part.partners.insert(trial.ends.at(1 - role));
+      }
+    }
+    for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+      for (const auto& leaf : std::set<std::string>{leaf_of(part), ""})
+        pools_[{blame.has_passed(part), test_.parts[part].kind, leaf}].parts.push_back(part);
+    }
+  }
+
+  Retests choose() {
+    std::vector<const Suspect*> links;
+    for (const auto& each : blame_.suspects) {
+      if (!each.needs_retest) continue;
+      if (each.kind == Suspect::Kind::link && free_) {
+        links.push_back(&each);
+      } else {
+        add_suspect(each);
+      }
+    }
+    add_links(links);
+    if (blame_.fast_needs_retest) repeat(*blame_.fast_trial, chosen_.alone);
+    for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+      for (const std::size_t role : {0U, 1U}) {
+        const auto& standing = blame_.standings[part].at(role);
+        if (!standing.needs_retest || parts_[part].is_retested.at(role)) continue;
+        free_ ? add_partner(part, role) : repeat(standing.trial.value(), chosen_.alone);
+      }
+    }
+    for (auto* each : {&chosen_.together, &chosen_.alone}) add_controls(*each);
+    return std::move(chosen_);
+  }
+
+ private:
+  struct Part {
+    /// The first few.
+    std::set<std::uint32_t> partners;
+    /// Its retests that gave no figure.
+    std::size_t lost = 0;
+    std::array<bool, 2> is_retested = {};
   };
-  std::vector<End> senders(ends);
-  std::vector<End> receivers(ends);
-  for (const auto& each : measured) {
-    ++senders[each.ends.from].slow;
-    ++receivers[each.ends.to].slow;
+  struct Pool {
+    std::vector<std::uint32_t> parts;
+    std::size_t drawn = 0;
+  };
+
+  [[nodiscard]] bool is_planned(const Trial& trial) const {
+    return trial.round == test_.trials.front().round;
   }
-  std::vector<Link> chosen;
-  for (const auto& each : measured) {
-    auto& sender = senders[each.ends.from];
-    auto& receiver = receivers[each.ends.to];
-    auto& suspect = sender.slow > receiver.slow ? sender : receiver;
-    if (++suspect.retests <= partners && chosen.size() < partners * ends)
-      chosen.push_back(each.ends);
+  [[nodiscard]] const std::string& leaf_of(std::uint32_t part) const {
+    return cluster_.nodes[test_.parts[part].host].leaf_switch;
   }
-  return chosen;
+
+  void add(const WantedTrial& wanted, Round& round) {
+    const auto is_lost = [&](std::uint32_t end) {
+      return parts_[end].lost >= policy::most_disturbed_rounds;
+    };
+    auto ends = wanted.ends;
+    if (!test_.is_directed()) std::ranges::sort(ends);
+    if (std::ranges::any_of(ends, is_lost) ||
+        !taken_
+             .emplace(&round, ends,
+                      wanted.subject != nullptr ? case_id(as_planned(*wanted.subject)) : "")
+             .second)
+      return;
+    round.push_back(wanted);
+    for (const std::size_t role : {0U, 1U})
+      parts_[ends.at(role)].is_retested.at(test_.is_directed() ? role : 0) = true;
+  }
+
+  void repeat(std::size_t index, Round& round, bool is_control = false) {
+    const auto& trial = test_.trials[index];
+    add({trial.ends, free_ ? nullptr : &trial.result->subject, is_control}, round);
+  }
+
+  /// Best is a new one that passed, on the same leaf switch, so that no uplink takes part.
+  void add_partner(std::uint32_t part, std::size_t role) {
+    const auto kind = test_.parts[part].kind;
+    const auto partners_kind = test_.parts[*parts_[part].partners.begin()].kind;
+    const auto choices = {std::tuple(true, kind, leaf_of(part), true),
+                          {true, kind, "", true},
+                          {true, kind, "", false},
+                          {true, partners_kind, "", false},
+                          {false, kind, "", true},
+                          {false, partners_kind, "", false}};
+    for (const auto& [passed, its_kind, leaf, must_be_new] : choices) {
+      auto& pool = pools_[{passed, its_kind, leaf}];
+      for (std::size_t tries = 0;
+           tries < std::min(pool.parts.size(), policy::most_rounds_of_a_part + 2); ++tries) {
+        const auto partner =
+            pool.parts[(round_ * (pool.parts.size() / 3 + 1) + pool.drawn++) % pool.parts.size()];
+        if (partner == part || (must_be_new && parts_[part].partners.contains(partner))) continue;
+        return add({role == 0 ? std::array{part, partner} : std::array{partner, part}, nullptr},
+                   chosen_.together);
+      }
+    }
+  }
+
+  void add_suspect(const Suspect& suspect) {
+    // With several partners for each host already, what is left to rule out is the other pairs'
+    // traffic.
+    const bool has_had_partners = planned_ >= policy::fewest_like_parts * parts_.size() &&
+                                  suspect.partners >= policy::fewest_partners;
+    if (free_ && suspect.kind == Suspect::Kind::part && !has_had_partners)
+      return add_partner(suspect.part, suspect.role);
+    const auto count = free_ ? std::min(suspect.trials.size(), policy::partners_in_a_retest)
+                             : suspect.trials.size();
+    for (std::size_t i = 0; i < count; ++i)
+      repeat(suspect.trials[(i * suspect.trials.size() / count + round_) % suspect.trials.size()],
+             test_.shape == analysis::Test::Shape::groups ? chosen_.together : chosen_.alone);
+  }
+
+  /// Stalls slow a few pairs, which can be retested at once. Shared uplinks slow many, of which a
+  /// sample shows whether they are normal alone.
+  void add_links(const std::vector<const Suspect*>& links) {
+    const bool are_few = links.size() <= policy::most_lone_pairs;
+    if (!are_few && static_cast<double>(links.size()) <=
+                        policy::stalled_share * static_cast<double>(planned_)) {
+      for (const auto* each : links) repeat(each->middle_trial(), chosen_.together);
+      return;
+    }
+    for (const auto* each : links) {
+      const bool is_sampled =
+          each->rounds == 1 && !are_few &&
+          (!each->is_finding() || parts_[each->part].is_retested.at(each->role));
+      if (!is_sampled && alone_so_far_ + chosen_.alone.size() <
+                             policy::lone_trials_for_each_part * parts_.size() +
+                                 policy::most_lone_pairs * policy::confirming_launches)
+        repeat(each->middle_trial(), chosen_.alone);
+    }
+  }
+
+  void add_controls(Round& round) {
+    // Cases inside different hosts share no launch.
+    if (round.empty() || (test_.shape == analysis::Test::Shape::single && !test_.across_slots) ||
+        !test_.slow_share)
+      return;
+    const auto wanted = round.size() + std::max(policy::fewest_controls,
+                                                &round == &chosen_.together ? round.size() / 4 : 0);
+    // A prime, which spreads them over the hosts.
+    constexpr std::size_t stride = 1'000'003;
+    for (std::size_t i = 0; i < planned_ && round.size() < wanted; ++i) {
+      const auto index = (i + round_ * policy::fewest_controls) * stride % planned_;
+      const auto& trial = test_.trials[index];
+      if (trial.has_figure() && blame_.has_passed(trial.ends[0]) &&
+          blame_.has_passed(trial.ends[1]) && test_.share_of(trial) >= *test_.slow_share)
+        repeat(index, round, true);
+    }
+  }
+
+  const analysis::Blame& blame_;
+  const analysis::Test& test_;
+  const Cluster& cluster_;
+  std::size_t round_;
+  bool free_;
+  std::vector<Part> parts_;
+  /// By whether they passed, by kind, and by leaf switch, which is empty for any.
+  std::map<std::tuple<bool, std::uint32_t, std::string>, Pool> pools_;
+  std::size_t planned_ = 0;
+  std::size_t alone_so_far_ = 0;
+  std::set<std::tuple<const Round*, std::array<std::uint32_t, 2>, std::string>> taken_;
+  Retests chosen_;
+};
+
+}  // namespace
+
+Retests choose_retests(const analysis::Blame& blame, const Cluster& cluster, unsigned round) {
+  const auto& test = blame.test;
+  // Flows cannot be repeated one by one, and a figure over time is not one to improve on.
+  if (test.shape == analysis::Test::Shape::flows || test.example->sampling.whole_time) return {};
+  return Chooser(blame, cluster, round).choose();
 }
 
 }  // namespace gpupath::schedule

@@ -48,11 +48,13 @@ class Scheduler {
   /// `completed` must learn of each result before the next batch is drawn. `exclusions` last for
   /// the whole run. The reasons of lost cases point to `log_name`.
   Scheduler(const Launch& launch, const Cluster& cluster, const CompletedCases& completed,
-            Exclusions& exclusions, unsigned repeat, std::string log_name = {})
+            Exclusions& exclusions, unsigned repeat, std::string log_name = {},
+            Reachability known = {})
       : launch_(launch),
         cluster_(cluster),
-        queue_(launch, cluster, completed, repeat),
+        queue_(launch, completed, repeat),
         exclusions_(exclusions),
+        reachability_(std::move(known)),
         repeat_(repeat),
         log_name_(std::move(log_name)) {}
 
@@ -68,7 +70,6 @@ class Scheduler {
   /// The launch's ranks, without the hosts and GPUs that are left out.
   [[nodiscard]] Launch ranks() const;
   [[nodiscard]] const Reachability& reachability() const { return reachability_; }
-  [[nodiscard]] const CaseQueue& queue() const { return queue_; }
   /// Whether the ranks would not start, so that the remaining cases fail.
   [[nodiscard]] bool cannot_start() const { return !start_failure_.empty(); }
 

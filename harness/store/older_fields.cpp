@@ -1,6 +1,7 @@
 #include "store/older_fields.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace gpupath::store {
 namespace {
@@ -45,9 +46,28 @@ std::string host_in(const Measurement& measurement) {
 void complete_older_fields(Measurement& measurement) {
   for (auto& path : measurement.paths)
     path.refuted = path.refuted || path.evidence.starts_with("UCX reports");
+  if (auto* const messages = measurement.subject.messages();
+      messages != nullptr && std::exchange(messages->older_retest, false))
+    measurement.subject.retest = Retest::alone;
   auto& reason = measurement.reason;
   if (!reason.empty() && reason.cause == Cause::unknown)
     reason = {reason.text, cause_in(measurement), host_in(measurement)};
+}
+
+void complete_older_fields(RunInfo& info) {
+  if (info.hosts.size() == info.cluster.nodes.size() + info.unanswered.size()) return;
+  std::set<std::string> known;
+  for (const auto& node : info.cluster.nodes) {
+    known.insert(node.name);
+    known.insert(node.aliases.begin(), node.aliases.end());
+  }
+  for (const auto& host : info.hosts) {
+    if (known.contains(host)) continue;
+    const auto line = std::ranges::find_if(info.preflight, [&](const std::string& each) {
+      return each.starts_with("cannot ") && contains(each, " " + host + ": ");
+    });
+    info.unanswered.try_emplace(host, line != info.preflight.end() ? *line : "");
+  }
 }
 
 }  // namespace gpupath::store

@@ -7,5 +7,6 @@ namespace gpupath::store {
 
 /// Fills in the cause, and whether a path was refuted, where they were not stored.
 void complete_older_fields(Measurement& measurement);
+void complete_older_fields(RunInfo& info);
 
 }  // namespace gpupath::store

@@ -29,7 +29,9 @@ RunInfo read_info(const fs::path& directory) {
       throw InputError(
           fmt::format("it has format version {}, which needs a newer gpupath", version));
     }
-    return decode<RunInfo>(text);
+    auto info = decode<RunInfo>(text);
+    complete_older_fields(info);
+    return info;
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot read {}: {}", quote(path.string()), error.what()));
   }

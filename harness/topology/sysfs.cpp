@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <sstream>
 
 #include "base/text.hpp"
 
@@ -30,6 +31,31 @@ std::vector<std::filesystem::path> entries_of(const std::filesystem::path& direc
     entries.push_back(entry.path());
   std::ranges::sort(entries);
   return entries;
+}
+
+std::optional<std::uint64_t> read_entry(const std::filesystem::path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    std::string name;
+    std::uint64_t value = 0;
+    if (std::istringstream(line) >> name >> value && name == key) return value;
+  }
+  return std::nullopt;
+}
+
+std::vector<Cgroup> cgroups_of(const std::filesystem::path& root, std::string_view controller) {
+  std::vector<Cgroup> all;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const auto fields = split(line, ':');
+    if (fields.size() != 3 ||
+        (!fields[1].empty() && std::ranges::count(split(fields[1], ','), controller) == 0))
+      continue;
+    auto directory = root / "sys/fs/cgroup" / fields[1];
+    for (const auto& step : split(fields[2] == "/" ? "" : fields[2], '/'))
+      all.push_back({directory /= step, fields[1].empty()});
+  }
+  return all;
 }
 
 }  // namespace gpupath::topology

@@ -49,7 +49,7 @@ def test_groups_across_hosts_keep_their_own_figures_and_work_with_the_other_comm
 
 def test_none_exceeds_its_ceiling_on_throttled_links(user):
     rig_hosts()
-    user.shell(ROOT / "scripts/check-collectives", "--gpupath", GPUPATH, "--upper-only")
+    user.shell(ROOT / "tests/experiments/check-collectives", "--gpupath", GPUPATH, "--upper-only")
 
 
 def table(text):

@@ -24,7 +24,7 @@ COPIES = "tests: {benchmark: memcpy, direction: h2d, gpus: each, size: 1MiB}"
 @needs_driver
 def test_every_command_names_the_right_hosts_in_each_scenario(user):
     rig_hosts()
-    script = [sys.executable, "-B", ROOT / "scripts/check-verdict"]
+    script = [sys.executable, "-B", ROOT / "tests/experiments/check-verdict"]
     out = user.shell(*script, "--gpupath", GPUPATH, "--rounds", 1).stdout
     # Noise can leave a slow part or a good host in doubt, but not these faults.
     for name in ["dead host", "no GPU driver", "corruption", "set-up fails everywhere"]:

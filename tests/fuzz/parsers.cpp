@@ -5,7 +5,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "analysis/verdict/verdict.hpp"
 #include "benchmarks/registry.hpp"
 #include "cli/expected_run.hpp"
 #include "cli/inputs.hpp"
@@ -13,6 +12,7 @@
 #include "fabric/observation.hpp"
 #include "plan/planner.hpp"
 #include "report/formats/run_report.hpp"
+#include "report/wording/answer.hpp"
 #include "store/results_directory.hpp"
 #include "topology/port_counters.hpp"
 #include "topology/sysfs.hpp"
@@ -84,7 +84,8 @@ void feed_paste(const std::string& text) {
   readers::read_paste("paste", text, imported);
   readers::require_usable(imported);
   const auto run = readers::as_run(imported, std::nullopt);
-  analysis::judge(analysis::summarize(run), imported.pasted);
+  const auto summary = analysis::summarize(run);
+  const report::Answer answer(analysis::judge(summary, imported.pasted));
   use(run);
 }
 

@@ -94,7 +94,7 @@ TEST(Collectives, GroupsRunAtOnceAndReductionsLastOrApart) {
   EXPECT_THAT(plan::group_launches(plan, {}), SizeIs(1 + 1 + 2));
   const Launch in_place{"", {}, {}, plan.cases};
   const schedule::CompletedCases none;
-  schedule::CaseQueue queue(in_place, plan.cluster, none, 0);
+  schedule::CaseQueue queue(in_place, none, 0);
   Words order;
   for (auto batch = queue.next(); !batch.empty(); batch = queue.next())
     order.push_back(counted(batch.size(), batch[0].benchmark));

@@ -267,7 +267,7 @@ TEST(Fleet, RanksTheSlowHostFirstAndSaysWhatSetsItApart) {
   const Side side{
       "all",
       {analysis::summarize(launched(nodes, "benchmark: memcpy, gpus: each", figure, 1).run)}};
-  const auto fleet = compare::rank_fleet({&side, 1}, 0.05);
+  const auto fleet = compare::rank_fleet({&side, 1});
   ASSERT_EQ(fleet.outliers(), 1U);
   EXPECT_EQ(fleet.members[0].host, "d");
   EXPECT_NEAR(fleet.members[0].share, 0.5, 1e-9);
@@ -280,12 +280,12 @@ TEST(Fleet, FindsTheHostThatIsSlowWithEveryPartner) {
       "all",
       {analysis::summarize(
           launched(healthy_hosts(5), "benchmark: bw, pattern: all-pairs", figure, 1).run)}};
-  const auto fleet = compare::rank_fleet({&side, 1}, 0.05);
+  const auto fleet = compare::rank_fleet({&side, 1});
   ASSERT_EQ(fleet.outliers(), 1U);
   EXPECT_THAT(fleet.members[0].worst.series, HasSubstr("b receiving"));
 }
 
-TEST(Fleet, SeldomFlagsAHostFromNoise) {
+TEST(Fleet, SeldomDrainsAHostForNoise) {
   std::mt19937 random(1);
   std::lognormal_distribution<double> noise(0, 0.05);
   for (const int host_count : {4, 5, 8, 20}) {
@@ -295,10 +295,10 @@ TEST(Fleet, SeldomFlagsAHostFromNoise) {
                                        .run)}};
     int flagged = 0;
     for (int trial = 0; trial < 200; ++trial) {
-      for (auto& each : side.runs[0].cases) each.figures->logarithms.mean = std::log(noise(random));
-      flagged += compare::rank_fleet({&side, 1}, 0.05).outliers() > 0 ? 1 : 0;
+      for (auto& each : side.runs[0].cases) each.figures->median = 25 * noise(random);
+      flagged += compare::rank_fleet({&side, 1}).verdict.state == analysis::State::faulty ? 1 : 0;
     }
-    EXPECT_LE(flagged, 10) << host_count;
+    EXPECT_LE(flagged, 2) << host_count;
   }
 }
 

@@ -31,7 +31,8 @@ TestCluster measured(const Machine& first, const Machine& second, HealthyFigures
 Words complaints(const TestCluster& cluster) {
   Words lines;
   for (const auto& each : cluster.findings()) {
-    if (each.severity != doctor::Severity::note) lines.push_back(each.rule + ": " + each.subject);
+    if (each.severity != analysis::Severity::note)
+      lines.push_back(name_of(each.rule) + ": " + each.subject);
   }
   return lines;
 }
@@ -111,10 +112,10 @@ TEST_F(Machines, CloudVirtualMachine) {
   const auto cluster = measured(cloud_vm(), sick, h100);
   EXPECT_THAT(complaints(cluster), Contains("pcie-width: GPU3 on b"));
   for (const auto& each : cluster.findings()) {
-    if (each.rule == "acs") {
+    if (name_of(each.rule) == "acs") {
       EXPECT_THAT(each.fix, StartsWith("Leave it on"));
     }
-    if (each.rule == "iommu") {
+    if (name_of(each.rule) == "iommu") {
       EXPECT_THAT(each.fix, HasSubstr("this guest"));
     }
   }

@@ -1,7 +1,7 @@
 // Invented machines and results for the tests of ceilings and of the doctor.
 #pragma once
 
-#include "analysis/verdict/verdict.hpp"
+#include "report/wording/answer.hpp"
 #include "support.hpp"
 
 namespace gpupath {
@@ -71,7 +71,7 @@ struct TestCluster {
       for (std::size_t step = 0; step < all_pairs.step_count(); ++step) {
         for (auto& subject : all_pairs.step(step)) {
           add(subject, figure(subject));
-          subject.messages()->retest = true;
+          subject.retest = Retest::alone;
           add(subject, figure(subject));
         }
       }
@@ -109,16 +109,21 @@ struct TestCluster {
   [[nodiscard]] std::optional<analysis::Ceiling> last_ceiling() const {
     return analysis::summarize(run).cases.back().ceiling;
   }
-  [[nodiscard]] analysis::Verdict verdict() const {
-    return analysis::judge(analysis::summarize(run));
+  [[nodiscard]] report::Answer verdict() const {
+    const auto summary = analysis::summarize(run);
+    return report::Answer(analysis::judge(summary));
   }
   [[nodiscard]] Words drained() const { return verdict().hosts_in(analysis::State::faulty); }
-  [[nodiscard]] std::vector<doctor::Finding> findings() const {
-    return verdict().diagnosis.findings;
-  }
+  [[nodiscard]] std::vector<report::Diagnosis> findings() const { return verdict().findings; }
 
   HeldRun run;
 };
+
+inline void fail(analysis::CaseResult& result, Cause cause) {
+  result.status = Status::failed;
+  result.reason = {name_of(cause), cause};
+  result.figures.reset();
+}
 
 inline void fail(Measurement& measurement, Status status, const std::string& text,
                  Cause cause = Cause::other) {

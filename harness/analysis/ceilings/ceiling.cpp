@@ -4,6 +4,7 @@
 
 #include "analysis/ceilings/cut.hpp"
 #include "analysis/figures/copies.hpp"
+#include "analysis/policy.hpp"
 
 namespace gpupath::analysis {
 namespace {
@@ -22,8 +23,9 @@ bool is_bound_by_bandwidth(const Observed& observed, const Rates& rates, std::si
   const bool eager = std::ranges::count(observed.paths, Path::eager, &ObservedPath::overall) > 0;
   // An imported figure may be one direction's, or one GPU's, while others ran against it.
   return !eager && (!subject.origin || subject.origin->against.empty()) &&
-         subject.size.count >= 256U << 10U &&
-         static_cast<double>(subject.size.count * in_flight * flows) / rates.high >= 300e-6;
+         subject.size.count >= policy::smallest_rated.count &&
+         static_cast<double>(subject.size.count * in_flight * flows) / rates.high >=
+             policy::shortest_rated.count();
 }
 
 bool goes_both_ways(const Case& subject) {
@@ -38,9 +40,10 @@ bool goes_both_ways(const Case& subject) {
 
 Rating judge(const Case& subject, const Ceiling& ceiling, double figure) {
   const bool both_ways = goes_both_ways(subject);
-  if (figure > 1.03 * ceiling.rates.high) return Rating::suspect;
+  if (figure > policy::above_ceiling * ceiling.rates.high) return Rating::suspect;
   // Each direction then also carries the other's requests and acknowledgements.
-  if (figure >= ceiling.rates.normal * (both_ways ? 0.8 : 1)) return Rating::normal;
+  if (figure >= ceiling.rates.normal * (both_ways ? policy::both_ways_share : 1))
+    return Rating::normal;
   return ceiling.unknown_hop ? Rating::unknown : Rating::low;
 }
 

@@ -29,6 +29,8 @@ class Ceilings {
  public:
   explicit Ceilings(const Cluster& cluster) : cluster_(cluster) {}
 
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+
   /// Nothing for a latency, or where no hop's rate is known.
   std::optional<Ceiling> of(const Observed& observed, std::optional<Bandwidth> figure = {});
 

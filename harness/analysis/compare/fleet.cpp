@@ -4,75 +4,46 @@
 #include <set>
 
 #include "analysis/compare/differences.hpp"
+#include "analysis/compare/merge.hpp"
+#include "analysis/policy.hpp"
 
 namespace gpupath::compare {
 namespace {
 
-/// One case, by host.
-using Field = std::map<std::string, Observation>;
-
-/// Hosts are alike if their CPUs are, and their GPUs where they have any.
-Environment kinds_of_hosts(std::span<const Side> sides) {
-  Environment kinds;
-  for (const auto& side : sides) {
-    for (const auto& run : side.runs) {
-      for (const auto& node : run.info.cluster.nodes)
-        kinds[node.name] = node.cpu_model + (node.gpus.empty() ? "" : node.gpus.front().name);
-    }
-  }
-  return kinds;
-}
-
-/// How far below the median a healthy host can lie, in logarithms. The spread comes from the median
-/// distance, which the outliers themselves cannot widen, and is never taken for less than the noise
-/// of the launches, or than 1%.
-double reach_of(const std::vector<const Observation*>& measured, double centre,
-                std::size_t trials) {
-  std::vector<double> distances;
-  std::vector<double> errors;
-  for (const auto* each : measured) {
-    distances.push_back(std::abs(std::log(each->figure()) - centre));
-    errors.push_back(std::sqrt(each->logarithms.variance() / each->logarithms.count));
-  }
-  const auto hosts = static_cast<double>(measured.size());
-  // For normal values; few of them lie closer to their own median.
-  const double spread =
-      std::max({1.4826 * median(distances) * hosts / (hosts - 1), median(errors), 0.01});
-  return spread * student_reach(0.025 / static_cast<double>(trials), std::max(2.0, 0.4 * hosts));
-}
+using analysis::Blame;
+using analysis::Test;
 
 class Ranker {
  public:
-  Ranker(double threshold, std::size_t trials) : threshold_(threshold), trials_(trials) {}
+  explicit Ranker(const analysis::Verdict& verdict) : verdict_(verdict) {}
 
-  void add(const Field& field) {
-    std::vector<const Observation*> measured;
-    std::vector<double> logarithms;
-    for (const auto& entry : field) {
-      if (entry.second.status != Status::ok) continue;
-      measured.push_back(&entry.second);
-      logarithms.push_back(std::log(entry.second.figure()));
+  void add(const Blame& blame) {
+    const auto& test = blame.test;
+    std::set<std::uint32_t> hosts;
+    std::optional<Observation> typical;
+    double nearest = INFINITY;
+    std::size_t measured = 0;
+    for (std::uint32_t part = 0; part < test.parts.size(); ++part) {
+      hosts.insert(test.parts[part].host);
+      const auto trial = blame.standings[part][0].trial;
+      measured += trial ? 1U : 0U;
+      if (!trial || std::abs(test.share_of(test.trials[*trial]) - 1) >= nearest) continue;
+      nearest = std::abs(test.share_of(test.trials[*trial]) - 1);
+      typical = observation_of(test, part, 0, *trial);
     }
-    if (field.size() < smallest_fleet || 2 * measured.size() <= field.size()) return;
-    const double centre = median(logarithms);
-    const double reach = reach_of(measured, centre, trials_);
-    const auto& typical = **std::ranges::min_element(
-        measured, {}, [&](auto* each) { return std::abs(std::log(each->figure()) - centre); });
-    const auto metric = typical.subject->metric;
-    for (const auto& [host, seen] : field) {
-      const double gain =
-          (std::log(seen.figure()) - centre) * (info_of(metric).lower_is_better ? -1 : 1);
-      const double share = seen.status == Status::ok ? std::exp(gain) : 0;
-      const bool outlying = seen.status != Status::ok ||
-                            (-gain > reach && share < Criteria{threshold_}.worst_allowed(metric));
-      const auto [known, is_new] = members.try_emplace(host, Member{host});
-      auto& member = known->second;
-      if (is_new ||
-          std::pair(!outlying, share) < std::pair(member.outlying_cases == 0, member.share))
-        member = {host, seen, std::exp(centre), share, member.outlying_cases};
-      if (!outlying) continue;
-      ++member.outlying_cases;
-      outlying_cases[host].push_back({typical, seen, {.ratio = share, .outcome = Outcome::slower}});
+    if (hosts.size() < smallest_fleet || 2 * measured <= test.parts.size() ||
+        (test.shape != Test::Shape::single && !test.pairs_freely()))
+      return;
+    const auto outlying = outlying_trials(blame);
+    for (std::uint32_t part = 0; part < test.parts.size(); ++part) {
+      for (const std::size_t role : {0U, 1U}) {
+        const auto found = outlying.find({part, role});
+        const auto trial =
+            found != outlying.end() ? found->second : blame.standings[part].at(role).trial;
+        if (trial && (found != outlying.end() || test.trials[*trial].has_peers))
+          note(test, test.trials[*trial], observation_of(test, part, role, *trial),
+               found != outlying.end(), typical.value());
+      }
     }
   }
 
@@ -81,8 +52,61 @@ class Ranker {
   std::map<std::string, std::vector<ComparedCase>> outlying_cases;
 
  private:
-  double threshold_;
-  std::size_t trials_;
+  /// By part and role: the trial that the verdict quotes.
+  [[nodiscard]] std::map<std::pair<std::uint32_t, std::size_t>, std::uint32_t> outlying_trials(
+      const Blame& blame) const {
+    const auto& test = blame.test;
+    std::map<std::pair<std::uint32_t, std::size_t>, std::uint32_t> all;
+    for (const auto& each : blame.suspects) {
+      if (each.kind == analysis::Suspect::Kind::part && each.points_at_one_part() &&
+          each.criterion <= analysis::Criterion::peers)
+        all.try_emplace({each.part, each.role}, each.middle_trial());
+    }
+    for (std::uint32_t i = 0; i < test.trials.size() && test.shape == Test::Shape::single; ++i) {
+      if (!test.trials[i].has_figure()) all.try_emplace({test.trials[i].ends[0], 0}, i);
+    }
+    std::erase_if(all, [&](auto& entry) {
+      return verdict_.hosts[test.parts[entry.first.first].host].state == analysis::State::healthy;
+    });
+    return all;
+  }
+
+  [[nodiscard]] Observation observation_of(const Test& test, std::uint32_t part, std::size_t role,
+                                           std::uint32_t index) const {
+    const auto& trial = test.trials[index];
+    Observation seen;
+    seen.host = verdict_.hosts[test.parts[part].host].host;
+    seen.slots = {""};
+    seen.result = test.has_two_ends() ? nullptr : trial.result;
+    seen.subject = seen.result != nullptr ? &seen.result->subject : test.example;
+    seen.key.size = seen.subject->size;
+    if (test.has_two_ends()) seen.role = role == 0 ? "sending" : "receiving";
+    seen.series = test.has_two_ends() ? describe_side(*seen.subject, seen.host, seen.role)
+                                      : describe_series(*seen.subject);
+    if (trial.has_figure()) seen.medians = {trial.figure};
+    seen.launches = seen.medians.size();
+    if (trial.result == nullptr) return seen;
+    std::tie(seen.status, seen.reason, seen.simulated) =
+        std::tie(trial.result->status, trial.result->reason.text, trial.result->simulated);
+    if (const auto& figures = trial.result->figures) seen.launches = figures->launches;
+    return seen;
+  }
+
+  void note(const Test& test, const analysis::Trial& trial, const Observation& seen, bool outlying,
+            const Observation& typical) {
+    const double share = std::fmax(0, test.share_of(trial));
+    const auto [known, is_new] = members.try_emplace(seen.host, Member{seen.host});
+    auto& member = known->second;
+    if (is_new || std::pair(!outlying, share) < std::pair(member.outlying_cases == 0, member.share))
+      member = {seen.host, seen, std::isnan(trial.usual) ? typical.figure() : trial.usual, share,
+                member.outlying_cases};
+    if (!outlying) return;
+    ++member.outlying_cases;
+    outlying_cases[seen.host].push_back(
+        {typical, seen, {.ratio = share, .outcome = Outcome::slower}});
+  }
+
+  const analysis::Verdict& verdict_;
 };
 
 void explain_outliers(std::span<const Side> sides, Ranker& ranker) {
@@ -101,38 +125,24 @@ std::size_t Fleet::outliers() const {
   return static_cast<std::size_t>(std::ranges::count_if(members, &Member::outlying_cases));
 }
 
-Fleet rank_fleet(std::span<const Side> sides, double threshold) {
-  const auto kinds = kinds_of_hosts(sides);
-  Fleet fleet{threshold, {}, {}};
-  std::map<std::pair<CaseKey, std::string>, Field> fields;
-  std::size_t trials = 0;
+Fleet rank_fleet(std::span<const Side> sides, std::optional<double> threshold) {
+  std::vector<const analysis::Summary*> runs;
   for (const auto& side : sides) {
-    for (auto& seen : observe(side, {Naming::Hosts::alone})) {
-      ++trials;
-      fleet.simulated = fleet.simulated || seen.simulated;
-      const auto [known, is_new] =
-          fields[{seen.key, lookup(kinds, seen.host).value_or("")}].try_emplace(seen.host, seen);
-      if (is_new) continue;
-      known->second.logarithms.merge(seen.logarithms);
-      append(known->second.medians, seen.medians);
-    }
+    for (const auto& run : side.runs) runs.push_back(&run);
   }
-  for (const auto& side : sides) {
-    for (const auto& run : side.runs) {
-      for (const auto& host : run.info.hosts) {
-        if (!kinds.contains(host) &&
-            std::ranges::none_of(run.info.cluster.nodes,
-                                 [&](const Node& node) { return node.is_named(host); }))
-          add_once(fleet.unanswered, host);
-      }
-    }
-  }
-  Ranker ranker(threshold, trials);
-  for (const auto& entry : fields) ranker.add(entry.second);
+  auto merged = runs.size() > 1 ? std::make_unique<analysis::Summary>(merge_runs(runs)) : nullptr;
+  const auto& summary = merged ? *merged : *runs.at(0);
+  Fleet fleet{
+      std::move(merged),
+      analysis::judge(summary, {}, threshold ? std::optional(1 - *threshold) : std::nullopt),
+      threshold.value_or(std::round(100 * (1 - policy::slow_share)) / 100)};
+  Ranker ranker(fleet.verdict);
+  for (const auto& blame : fleet.verdict.blames) ranker.add(blame);
   explain_outliers(sides, ranker);
-  for (const auto& entry : kinds) {
-    if (!ranker.members.contains(entry.first)) fleet.unranked.push_back(entry.first);
+  for (const auto& node : summary.info.cluster.nodes) {
+    if (!ranker.members.contains(node.name)) fleet.unranked.push_back(node.name);
   }
+  for (const auto& entry : summary.info.unanswered) fleet.unanswered.push_back(entry.first);
   for (auto& entry : ranker.members) fleet.members.push_back(std::move(entry.second));
   std::ranges::stable_sort(fleet.members, {}, [](const Member& each) {
     return std::pair(each.outlying_cases == 0, each.share);

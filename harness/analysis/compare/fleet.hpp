@@ -1,7 +1,8 @@
-// Many hosts that should be equal, each against the median of its like.
+// Many hosts that should be equal, ranked by the verdict on all of their runs together.
 #pragma once
 
 #include "analysis/compare/comparison.hpp"
+#include "analysis/verdict/verdict.hpp"
 
 namespace gpupath::compare {
 
@@ -15,26 +16,29 @@ struct Member {
   double fleet_median = 0;
   /// Its speed over the median's; 0 for a case that failed or was skipped only on a few hosts.
   double share = 1;
-  /// Those that are below the median by more than the threshold, and than the fleet's spread.
+  /// Those in which the verdict finds it slow, or that it alone has no figure for.
   std::size_t outlying_cases = 0;
   /// For an outlier: against a typical host.
   std::vector<Difference> differences = {};
 };
 
 struct Fleet {
+  /// The runs as one, if they are several.
+  std::unique_ptr<analysis::Summary> merged;
+  analysis::Verdict verdict;
   double threshold = 0;
   /// The outliers first, then by `share`. Empty if no case ran on enough like hosts.
-  std::vector<Member> members;
+  std::vector<Member> members = {};
   /// The hosts that have no case in common with enough like hosts.
-  Words unranked;
+  Words unranked = {};
   /// Those that a run was asked to measure, and that are in none.
   Words unanswered = {};
-  bool simulated = false;
 
   [[nodiscard]] std::size_t outliers() const;
 };
 
-/// Over every host of every run. It refers to the sides.
-Fleet rank_fleet(std::span<const Side> sides, double threshold);
+/// Over every host of every run. It refers to the sides. With a `threshold`, a part is slow if it
+/// is that far below like parts.
+Fleet rank_fleet(std::span<const Side> sides, std::optional<double> threshold = {});
 
 }  // namespace gpupath::compare

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analysis/compare/traits.hpp"
-#include "analysis/verdict/searched_tests.hpp"
 #include "model/exchange.hpp"
 
 namespace gpupath::compare {
@@ -26,17 +25,12 @@ class RunReader {
         const auto is_known = [&](const Participant& who) {
           return who.rank < cluster_.ranks.size();
         };
-        // Of a search, only the screening is of every host.
-        if (is_retest(subject) || analysis::round_of(subject) > 1 ||
-            !std::ranges::all_of(subject.participants, is_known))
-          continue;
+        if (!std::ranges::all_of(subject.participants, is_known)) continue;
         if (!alone || hosts_of(subject).size() == 1) add_case(result);
       }
     }
     if (alone || !analysis::keeps_pairs(summary_.info)) {
-      for (const auto& matrix : summary_.matrices) {
-        if (analysis::round_of(matrix.example) <= 1) add_hosts_of(matrix);
-      }
+      for (const auto& matrix : summary_.matrices) add_hosts_of(matrix);
     }
     return std::move(seen_);
   }
@@ -120,10 +114,7 @@ class RunReader {
         seen.key = key_of(subject);
         seen.key.where =
             fmt::format("{} {} on rail {}", seen.slots.front(), role, subject.messages()->rail);
-        seen.series =
-            fmt::format("{} {} over {}, {} {} with all others on rail {}", subject.benchmark,
-                        memory_name(subject), subject.messages()->transport.name, seen.host, role,
-                        subject.messages()->rail);
+        seen.series = describe_side(subject, seen.host, role);
         seen.subject = &subject;
         seen.logarithms.add(std::log(figure));
         seen.launches = 1;
@@ -146,6 +137,12 @@ std::string Naming::slot(const Cluster& cluster, std::size_t node) const {
   return hosts == Hosts::by_name       ? cluster.nodes[node].name
          : hosts == Hosts::by_position ? std::to_string(node)
                                        : "";
+}
+
+std::string describe_side(const Case& pair, const std::string& host, const std::string& role) {
+  return fmt::format("{} {} over {}, {} {} with all others{}", pair.benchmark, memory_name(pair),
+                     pair.transport()->name, host, role,
+                     pair.messages() ? fmt::format(" on rail {}", pair.messages()->rail) : "");
 }
 
 std::vector<Observation> observe(const analysis::Summary& run, Naming naming) {

@@ -64,6 +64,9 @@ struct Observation {
   [[nodiscard]] std::string describe() const { return series + ", " + format_bytes(key.size); }
 };
 
+/// The `series` of what stands for all pairs of one host.
+std::string describe_side(const Case& pair, const std::string& host, const std::string& role);
+
 /// Of one run, as it stands.
 std::vector<Observation> observe(const analysis::Summary& run, Naming naming);
 

@@ -5,30 +5,18 @@
 #include "analysis/doctor/rule.hpp"
 #include "analysis/figures/copies.hpp"
 #include "benchmarks/registry.hpp"
-#include "fabric/advice.hpp"
 
 namespace gpupath::doctor {
 namespace {
 
-using enum Severity;
-
-struct SlowestLink {
-  double figure = INFINITY;
-  std::string name;
-
-  void add(double other, const std::string& its_name) {
-    if (other < figure) *this = {other, its_name};
-  }
-};
-
 /// Of the pairs that were measured among the collective's own ranks, with its kind of memory.
-SlowestLink slowest_link(const RuleInput& input, const Case& subject) {
+CollectiveBelowLink slowest_link(const RuleInput& input, const Case& subject) {
   const auto names = hosts_of(subject);
   const std::set hosts(names.begin(), names.end());
   const auto is_like = [&](const Case& pair) {
     const auto* const messages = pair.messages();
     const auto memory = subject.collective()->memory;
-    if (pair.metric != Metric::bandwidth || pair.size.count < 1U << 20U) return false;
+    if (pair.metric != Metric::bandwidth || pair.size < policy::large_transfer) return false;
     if (messages == nullptr)
       return hosts.size() == 1 && uses_nccl(subject) && pair.local() &&
              pair.local()->pattern == PeerPattern::matrix && !pair.local()->load &&
@@ -47,17 +35,18 @@ SlowestLink slowest_link(const RuleInput& input, const Case& subject) {
     auto& figure = best[name_of(each->subject, {0, 1})];
     figure = std::max(figure, figure_of(each));
   }
-  SlowestLink slowest;
-  for (const auto& [name, figure] : best) slowest.add(figure, name);
+  CollectiveBelowLink slowest{nullptr, "", {}, INFINITY};
+  for (const auto& [name, figure] : best) {
+    if (figure < slowest.figure) slowest = {nullptr, name, {}, figure};
+  }
   const auto& nodes = input.summary.info.cluster.nodes;
   for (const auto& matrix : input.summary.matrices) {
     if (!is_like(matrix.example)) continue;
     for (const auto& cell : matrix.cells) {
       if (cell.figure() < slowest.figure && hosts.contains(nodes[cell.from].name) &&
           hosts.contains(nodes[cell.to].name))
-        slowest.add(cell.figure(),
-                    fmt::format("{}->{} on rail {}", nodes[cell.from].name, nodes[cell.to].name,
-                                matrix.example.messages()->rail));
+        slowest = {nullptr, nodes[cell.from].name + "->" + nodes[cell.to].name,
+                   matrix.example.messages()->rail, cell.figure()};
     }
   }
   return slowest;
@@ -73,32 +62,25 @@ void below_pairs(const RuleInput& input, RuleOutput& out) {
     const auto* const peak = std::ranges::max(curve, {}, figure_of);
     const auto& largest =
         std::ranges::max(curve, {}, [](auto* each) { return each->subject.size; })->subject;
-    const auto link = slowest_link(input, largest);
+    auto link = slowest_link(input, largest);
+    link.peak = peak;
     // In an all-to-all, the ranks of a host may share one NIC.
     const auto sharing =
         benchmarks::collective_of(largest).call == Call::alltoall && is_between_hosts(largest)
             ? largest.participants.size() / hosts_of(largest).size()
             : 1;
     const double due = link.figure / static_cast<double>(sharing);
-    if (link.name.empty() || figure_of(peak) > due / 2 ||
+    if (link.link.empty() || figure_of(peak) > policy::collective_share_of_link * due ||
         !analysis::is_large_collective(largest, due * 1e9))
       continue;
-    out.add(
-        warning, describe_series(peak->subject),
-        fmt::format(
-            "Its bus bandwidth peaks at {} GB/s, though its slowest link, {}, carries {} alone.",
-            rounded(figure_of(peak)), link.name, rounded(link.figure)),
-        largest.collective()->reduces_on_cpu
-            ? fabric::advice::reduction_on_cpu
-            : "Look for links that pairs share, and compare its path with theirs.",
-        due / figure_of(peak));
+    out.add(warning, "", link, due / figure_of(peak));
   }
 }
 
 }  // namespace
 
-std::vector<Rule> collective_rules() {
-  return {{"collective-below-pairs", nullptr, below_pairs}};
+std::vector<RuleEntry> collective_rules() {
+  return {{Rule::collective_below_pairs, nullptr, below_pairs}};
 }
 
 }  // namespace gpupath::doctor

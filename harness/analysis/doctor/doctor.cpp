@@ -4,9 +4,9 @@
 namespace gpupath::doctor {
 namespace {
 
-const std::vector<Rule>& all_rules() {
+const std::vector<RuleEntry>& all_rules() {
   static const auto rules = [] {
-    std::vector<Rule> list;
+    std::vector<RuleEntry> list;
     for (const auto& more :
          {health_rules(), pcie_rules(), nccl_rules(), gdr_rules(), peer_rules(), network_rules(),
           host_rules(), curve_rules(), collective_rules(), import_rules(), fleet_rules()})
@@ -36,37 +36,6 @@ RuleInput input_of(const analysis::Summary& summary, const Pasted& pasted) {
   return input;
 }
 
-/// First the like devices of a host become one finding, then the like hosts.
-void examine_hosts(const Rule& rule, const RuleInput& input, RuleOutput& all) {
-  using Alike = std::tuple<Severity, std::string, std::string, std::optional<double>>;
-  std::map<std::pair<Alike, std::string>, Words> hosts_with;
-  std::map<std::pair<Alike, std::string>, std::vector<Site>> sites;
-  for (const auto& host : input.hosts) {
-    RuleOutput out;
-    rule.on_host(input, host, out);
-    std::map<Alike, Words> devices_with;
-    for (const auto& each : out.findings)
-      add_once(devices_with[{each.severity, each.evidence, each.fix, each.gain}], each.subject);
-    for (const auto& [alike, devices] : devices_with) {
-      const std::pair key(alike, some_of(devices));
-      hosts_with[key].push_back(host.node.name);
-      for (const auto& device : devices) sites[key].push_back({host.node.name, device});
-    }
-    // A paste lacks most of a host, and its sections are listed instead.
-    if (is_partial(host.node) && host.node.pci.empty()) continue;
-    for (const auto& each : out.unchecked) {
-      if (std::ranges::count(all.unchecked, each) == 0) all.unchecked.push_back(each);
-    }
-  }
-  for (const auto& [found, hosts] : hosts_with) {
-    const auto& [severity, evidence, fix, gain] = found.first;
-    all.add(severity,
-            found.second.empty() ? some_of(hosts) : found.second + " on " + some_of(hosts),
-            evidence, fix, gain);
-    all.findings.back().sites = sites[found];
-  }
-}
-
 }  // namespace
 
 std::vector<Device> devices_of(const Node& node) {
@@ -92,41 +61,46 @@ std::vector<Device> devices_of(const Node& node) {
   return devices;
 }
 
-void sort_findings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, {}, [](const Finding& each) {
-    return std::pair(
-        position_in({Severity::problem, Severity::warning, Severity::note}, each.severity),
-        -each.gain.value_or(1));
-  });
+Finding& RuleOutput::add(Severity severity, std::string device, analysis::Evidence evidence,
+                         std::optional<double> gain) {
+  return findings.emplace_back(Finding{.rule = rule,
+                                       .evidence = std::move(evidence),
+                                       .hosts = hosts,
+                                       .device = std::move(device),
+                                       .gain = gain,
+                                       .severity = severity});
+}
+
+void RuleOutput::skip(Gap what) {
+  if (std::ranges::count(unchecked, what, &analysis::Unchecked::what) == 0)
+    unchecked.push_back({what});
 }
 
 Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted) {
   const auto input = input_of(summary, pasted);
   RuleOutput out;
-  for (const auto& rule : all_rules()) {
-    if (rule.on_host != nullptr) examine_hosts(rule, input, out);
-    if (rule.on_all != nullptr) rule.on_all(input, out);
-    for (auto& finding : out.findings) {
-      if (!finding.rule.empty()) continue;
-      finding.rule = rule.name;
-      finding.blame = rule.blame;
+  for (const auto& entry : all_rules()) {
+    out.rule = entry.rule;
+    for (const auto& host :
+         std::span(input.hosts).first(entry.on_host != nullptr ? input.hosts.size() : 0)) {
+      const auto unchecked = out.unchecked.size();
+      out.hosts = {host.node.name};
+      entry.on_host(input, host, out);
+      // A paste lacks most of a host, and its sections are listed instead.
+      if (is_partial(host.node) && host.node.pci.empty()) out.unchecked.resize(unchecked);
     }
+    out.hosts.clear();
+    if (entry.on_all != nullptr) entry.on_all(input, out);
   }
   if (input.measured.empty() && summary.matrices.empty() && pasted.sections.empty() &&
       summary.info.purpose != Purpose::health)
-    out.skip("paths, curves, contention and slow hosts",
-             "they need measurements; give the doctor a results directory");
-  sort_findings(out.findings);
-  return {out.findings, out.unchecked,
-          std::ranges::any_of(summary.cases, &CaseResult::simulated) ||
-              std::ranges::any_of(summary.matrices, &analysis::PairMatrix::simulated),
-          out.judged};
+    out.skip(Gap::results);
+  return {std::move(out.findings), std::move(out.unchecked), std::move(out.judged)};
 }
 
-Words rule_names() {
-  Words words;
-  for (const auto& rule : all_rules()) words.emplace_back(rule.name);
-  return words;
+Bearing bearing_of(Rule rule) {
+  const auto entry = std::ranges::find(all_rules(), rule, &RuleEntry::rule);
+  return entry != all_rules().end() ? entry->bearing : Bearing::none;
 }
 
 }  // namespace gpupath::doctor

@@ -1,23 +1,21 @@
-// From snapshots and results to ranked causes.
+// The rules that read a run's snapshots, counters and curves, and pasted text.
 #pragma once
 
 #include <set>
 
 #include "analysis/figures/summary.hpp"
+#include "analysis/findings/finding.hpp"
 #include "model/pasted.hpp"
 
 namespace gpupath::doctor {
 
-enum class Severity { problem, warning, note };
-constexpr auto names(Severity /*tag*/) {
-  return in_order("problem", "warning", "note");
-}
-
 /// What a rule's findings mean for the verdict.
-enum class Blame {
+enum class Bearing {
   /// Advice.
   none,
-  /// A problem makes the host faulty.
+  /// A problem names a broken part, and makes the host faulty however many hosts have it.
+  broken_part,
+  /// A problem makes the host faulty, unless all hosts have it: they may be built that way.
   hardware,
   /// A problem makes the host faulty if most hosts do not have it, and is else of the set-up.
   setting,
@@ -28,46 +26,17 @@ enum class Blame {
   fabric,
 };
 
-/// A host, and a device of it if the finding is of one.
-struct Site {
-  std::string host;
-  std::string device;
-};
-
-struct Finding {
-  Severity severity = Severity::note;
-  std::string subject;
-  std::string evidence;
-  std::string fix;
-  /// How many times faster the affected transfers could be.
-  std::optional<double> gain = {};
-  std::string rule = {};
-  Blame blame = Blame::none;
-  std::vector<Site> sites = {};
-  /// Whether it is one of the verdict's reasons too.
-  bool in_verdict = false;
-};
-
-struct Unchecked {
-  std::string what;
-  std::string why;
-  bool operator==(const Unchecked&) const = default;
-};
-
 struct Diagnosis {
-  /// By severity, then by gain. What several hosts have alike is one finding.
-  std::vector<Finding> findings;
-  std::vector<Unchecked> unchecked;
-  /// Whether any figure behind them came from a simulated GPU.
-  bool simulated = false;
+  /// They have no state yet. Like devices and hosts each have their own.
+  std::vector<analysis::Finding> findings;
+  std::vector<analysis::Unchecked> unchecked;
   /// By `series_id`: the imported curves that a rule held against something other than a ceiling.
   std::set<std::string> judged = {};
 };
 
-Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted = {});
+/// It refers to both.
+Diagnosis diagnose(const analysis::Summary& summary, const Pasted& pasted);
 
-void sort_findings(std::vector<Finding>& findings);
-
-Words rule_names();
+Bearing bearing_of(analysis::Rule rule);
 
 }  // namespace gpupath::doctor

@@ -5,11 +5,9 @@
 namespace gpupath::doctor {
 namespace {
 
-using enum Severity;
-
 void odd_node(const RuleInput& input, RuleOutput& out) {
   // Pasted text tells too little of a host to compare it.
-  if (input.hosts.size() < 3 ||
+  if (input.hosts.size() < policy::fewest_like_parts ||
       std::ranges::any_of(input.hosts, [](const Host& host) { return is_partial(host.node); }))
     return;
   std::map<std::string, std::map<std::string, Words>> hosts_with;
@@ -22,18 +20,16 @@ void odd_node(const RuleInput& input, RuleOutput& out) {
         std::ranges::max_element(values, {}, [](const auto& entry) { return entry.second.size(); });
     for (const auto& [value, hosts] : values) {
       if (value == usual->first || 2 * usual->second.size() <= input.hosts.size()) continue;
-      out.add(warning, some_of(hosts),
-              fmt::format("Its {} is {}, where {} have {}.", trait, value.empty() ? "none" : value,
-                          counted(usual->second.size(), "other host"), usual->first),
-              "Bring it into line, unless it is meant to differ.");
+      out.add(warning, "", OddTrait{trait, value, usual->first, usual->second.size()}).hosts =
+          hosts;
     }
   }
 }
 
 }  // namespace
 
-std::vector<Rule> fleet_rules() {
-  return {{"odd-node", nullptr, odd_node}};
+std::vector<RuleEntry> fleet_rules() {
+  return {{Rule::odd_node, nullptr, odd_node}};
 }
 
 }  // namespace gpupath::doctor

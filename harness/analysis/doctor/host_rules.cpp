@@ -6,8 +6,6 @@
 namespace gpupath::doctor {
 namespace {
 
-using enum Severity;
-
 void numa_remote(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
     const auto& subject = each->subject;
@@ -20,29 +18,16 @@ void numa_remote(const RuleInput& /*input*/, const Host& host, RuleOutput& out) 
         continue;
       const auto own = host.node.gpus[*who.gpu].pci.numa;
       if (!own || pages == std::vector{*own}) continue;
-      out.add(warning, fmt::format("GPU{}", *who.gpu),
-              fmt::format("It is on NUMA node {}, and its host buffers were on {}.", *own,
-                          format_ranges(pages)),
-              "Give the job that node's cores and memory, and bind each rank next to its GPU.");
+      out.add(warning, fmt::format("GPU{}", *who.gpu), RemoteBuffers{*own, pages});
     }
   }
 }
 
 void shared_core(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
-    std::size_t ranks = 0;
-    std::set<unsigned> cpus;
-    for (std::size_t role = 0; role < each->placements.size(); ++role) {
-      const auto& own = each->placements[role].cpus;
-      if (each->subject.participants[role].host != host.node.name || own.empty()) continue;
-      ++ranks;
-      cpus.insert(own.begin(), own.end());
+    for (const auto& shared : analysis::shared_cpus(each->subject, each->placements)) {
+      if (shared.host == host.node.name) return (void)out.add(warning, "", shared);
     }
-    if (ranks > cpus.size())
-      return out.add(
-          warning, "",
-          fmt::format("{} ran on {}.", counted(ranks, "rank"), counted(cpus.size(), "CPU")),
-          "Allow a core for each rank; under Slurm, use --exclusive or more CPUs.");
   }
 }
 
@@ -80,42 +65,24 @@ UnderLoad worst_under_load(const Host& host, MemoryKind memory) {
   return worst;
 }
 
-constexpr const char* pinned_fix =
-    "Copy from pinned memory (cudaHostAlloc or cudaHostRegister), allocated once. Failing that, "
-    "keep other work off the copying threads' cores and NUMA node.";
-
 void pageable(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto* each : host.cases) {
     if (!is_imported(each->subject) || !each->figures ||
         analysis::host_memory_of(each->subject) != MemoryKind::host)
       continue;
-    return out.add(warning, "",
-                   fmt::format("The {} GB/s are of pageable memory, which the CPU stages. They "
-                               "show its speed and its other work, and not the link's.",
-                               rounded(figure_of(each))),
-                   std::string("Measure the link with pinned memory, and the contention with "
-                               "'gpupath run memcpy-contention'. ") +
-                       pinned_fix);
+    return (void)out.add(warning, "", PastedPageable{figure_of(each)});
   }
-  if (const auto worst = worst_under_load(host, MemoryKind::host); worst.share() < 0.7) {
-    const auto pinned = worst_under_load(host, MemoryKind::pinned);
-    const auto beside = std::ranges::any_of(host.cases,
-                                            [](auto* each) {
-                                              return is_copy(*each) &&
-                                                     analysis::host_memory_of(each->subject) ==
-                                                         MemoryKind::pinned &&
-                                                     each->subject.local()->load;
-                                            })
-                            ? fmt::format(" Pinned copies keep at least {:.0f}% under any load.",
-                                          100 * pinned.share())
-                            : "";
-    return out.add(
-        warning, "",
-        fmt::format("The CPU stages pageable copies, so they compete for cores and host memory: {} "
-                    "GB/s falls to {} under the load {}.{}",
-                    rounded(worst.quiet->figures->mean), rounded(worst.loaded->figures->mean),
-                    name_of(*worst.loaded->subject.local()->load), beside),
-        pinned_fix, 1 / worst.share());
+  if (const auto worst = worst_under_load(host, MemoryKind::host);
+      worst.share() < policy::pageable_share) {
+    const bool has_pinned = std::ranges::any_of(host.cases, [](auto* each) {
+      return is_copy(*each) && analysis::host_memory_of(each->subject) == MemoryKind::pinned &&
+             each->subject.local()->load;
+    });
+    const auto pinned = has_pinned
+                            ? std::optional(worst_under_load(host, MemoryKind::pinned).share())
+                            : std::nullopt;
+    return (void)out.add(warning, "", PageableUnderLoad{worst.quiet, worst.loaded, pinned},
+                         1 / worst.share());
   }
   double copies = 0;
   std::map<unsigned, double> memory;
@@ -130,42 +97,26 @@ void pageable(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   double limit = 0;
   for (const auto& entry : memory) limit += entry.second;
   // Each byte crosses the memory bus three times: by DMA, and in and out of the CPU.
-  if (limit == 0 || 3 * copies < 0.7 * limit) return;
-  out.add(warning, "",
-          fmt::format("Pageable copies reach {} GB/s, and move three times that through host "
-                      "memory, which gives {} GB/s.",
-                      rounded(copies), rounded(limit)),
-          pinned_fix);
+  if (limit == 0 || 3 * copies < policy::pageable_share * limit) return;
+  out.add(warning, "", PageableFillsMemory{copies, limit});
 }
 
 void stalls(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const CaseResult* worst = nullptr;
   for (const auto* each : host.cases) {
     if (!is_copy(*each) || each->figures->spread.stalls == 0 ||
-        each->figures->spread.worst < Seconds{0.05})
+        each->figures->spread.worst < policy::long_stall)
       continue;
     if (worst == nullptr || each->figures->spread.worst > worst->figures->spread.worst)
       worst = each;
   }
-  if (worst == nullptr) return;
-  const auto& spread = worst->figures->spread;
-  const auto& local = *worst->subject.local();
-  const bool take_turns = analysis::host_memory_of(worst->subject) == MemoryKind::host &&
-                          local.threads > 1 && !local.load;
-  out.add(warning, "",
-          fmt::format("{} of {} copies stalled in {}; the slowest took {}, and the median {}.",
-                      spread.stalls, spread.count, describe(worst->subject),
-                      format_duration(spread.worst), format_duration(spread.median)),
-          take_turns ? "Threads that copy pageable memory on one GPU take turns in the driver, "
-                       "and one can starve. Copy from pinned memory, or from one thread."
-                     : "Averages hide these. Keep other work off the copying threads' cores, and "
-                       "avoid mapping and unmapping memory beside them.");
+  if (worst != nullptr) out.add(warning, "", Stalls{worst});
 }
 
 void asymmetry(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto without_direction = [](const CaseResult& each) {
     if (!analysis::is_gpu_set(each) || each.subject.participants.size() > 1 ||
-        each.subject.size.count < 16'000'000 || each.subject.local()->load ||
+        each.subject.size < policy::large_copy || each.subject.local()->load ||
         analysis::host_memory_of(each.subject) != MemoryKind::pinned ||
         analysis::copies_both_ways(each.subject) ||
         (each.subject.origin && !each.subject.origin->against.empty()))
@@ -180,7 +131,7 @@ void asymmetry(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (auto both : group(host.cases, without_direction)) {
     std::ranges::sort(both, {}, figure_of);
     // A figure below a known ceiling is reported as that.
-    if (both.size() != 2 || share(both) > 0.55 ||
+    if (both.size() != 2 || share(both) > policy::asymmetric_share ||
         (!is_imported(both[0]->subject) && both[0]->ceiling &&
          both[0]->ceiling->verdict == analysis::Rating::low))
       continue;
@@ -188,47 +139,27 @@ void asymmetry(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     if (worst.empty() || share(both) < share(worst)) worst = both;
   }
   if (worst.empty()) return;
-  const auto slow = setting(*worst[0], "direction");
-  out.add(
-      warning, some_of(gpus),
-      fmt::format("Copies reach {} GB/s {}, but only {} {} ({:.0f}%), so the link can carry more.",
-                  rounded(figure_of(worst[1])), setting(*worst[1], "direction"),
-                  rounded(figure_of(worst[0])), slow, 100 * share(worst)),
-      fmt::format("Suspect {} host memory: bind the test to the GPU's NUMA node, and check the "
-                  "IOMMU and relaxed ordering.",
-                  slow == "h2d" ? "reads of" : "writes to"),
-      1 / share(worst));
+  out.add(warning, some_of(gpus), Asymmetry{worst[0], worst[1]}, 1 / share(worst));
 }
 
 void memory_channels(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto& controllers = host.node.memory_controllers;
-  if (controllers.empty())
-    return out.skip(
-        "how the memory channels are filled",
-        "only a live machine with an EDAC driver shows it; root can run 'dmidecode -t memory'");
+  if (controllers.empty()) return out.skip(Gap::memory_channels);
   const auto [least, most] = std::ranges::minmax(controllers);
   if (least == most) return;
-  out.add(warning, "",
-          fmt::format("Its {} memory controllers hold from {} to {}.", controllers.size(),
-                      format_capacity(least), format_capacity(most)),
-          "Fill every channel alike; an empty or smaller one lowers host memory bandwidth.");
+  out.add(warning, "", UnevenChannels{controllers.size(), least, most});
 }
 
 void governor(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   const auto name = lookup(host.node.system, "governor");
-  if (!name) return out.skip("the CPU governor", "only a live machine with cpufreq shows it");
+  if (!name) return out.skip(Gap::governor);
   if (name == "performance") return;
   // Under these drivers, powersave still raises the clock.
   const auto driver = lookup(host.node.system, "cpufreq driver");
   const bool stuck_low =
       name == "powersave" && driver != "intel_pstate" && driver != "amd-pstate-epp";
-  out.add(
-      stuck_low ? warning : note, "",
-      fmt::format("The CPU governor is {}, which slows small messages and pageable copies.", *name),
-      "Run 'cpupower frequency-set -g performance'.");
+  out.add(stuck_low ? warning : note, "", Governor{*name});
 }
-
-constexpr const char* throttling_fix = "Check its cooling, its power cables and its power limit.";
 
 void throttling(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (unsigned gpu = 0; gpu < host.gpu_states.size(); ++gpu) {
@@ -243,27 +174,24 @@ void throttling(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
         idle.temperature >= idle.slowdown_temperature)
       now = {"too hot"};
     if (reasons.empty() && !now.empty())
-      out.add(warning, fmt::format("GPU{}", gpu),
-              fmt::format("It is throttled: {}{}.", join(now, ", "),
-                          idle.temperature ? fmt::format(", at {} C", *idle.temperature) : ""),
-              throttling_fix);
+      out.add(warning, fmt::format("GPU{}", gpu), Throttled{now, false, idle.temperature});
     if (reasons.empty()) continue;
     out.add(reasons == Words{"power-cap"} ? note : warning, fmt::format("GPU{}", gpu),
-            fmt::format("It was throttled under load: {}.", join(reasons, ", ")), throttling_fix);
+            Throttled{reasons, true});
   }
 }
 
 }  // namespace
 
-std::vector<Rule> host_rules() {
-  return {{"numa-remote", numa_remote},
-          {"shared-core", shared_core},
-          {"pageable-copies", pageable},
-          {"copy-stalls", stalls},
-          {"copy-asymmetry", asymmetry, nullptr, Blame::symptom},
-          {"memory-channels", memory_channels},
-          {"cpu-governor", governor},
-          {"gpu-throttling", throttling, nullptr, Blame::symptom}};
+std::vector<RuleEntry> host_rules() {
+  return {{Rule::numa_remote, numa_remote},
+          {Rule::shared_core, shared_core},
+          {Rule::pageable_copies, pageable},
+          {Rule::copy_stalls, stalls},
+          {Rule::copy_asymmetry, asymmetry, nullptr, Bearing::symptom},
+          {Rule::memory_channels, memory_channels},
+          {Rule::cpu_governor, governor},
+          {Rule::gpu_throttling, throttling, nullptr, Bearing::symptom}};
 }
 
 }  // namespace gpupath::doctor

@@ -1,11 +1,11 @@
 #include <set>
 
 #include "analysis/doctor/rule.hpp"
+#include "analysis/figures/contention.hpp"
+#include "analysis/figures/copies.hpp"
 
 namespace gpupath::doctor {
 namespace {
-
-using enum Severity;
 
 /// A link on the way to a GPU or a NIC.
 struct Trained {
@@ -22,7 +22,7 @@ struct Trained {
 /// Small transfers need not wake a GPU's link.
 bool moved_much_data(const Host& host, unsigned gpu) {
   return std::ranges::any_of(host.cases, [&](const CaseResult* each) {
-    return each->figures && each->subject.size.count >= 1U << 20U &&
+    return each->figures && each->subject.size >= policy::large_transfer &&
            std::ranges::any_of(each->subject.participants, [&](const Participant& who) {
              return who.host == host.node.name && who.gpu == gpu;
            });
@@ -81,16 +81,28 @@ double gain_from(const Host& host, const Trained& link, PcieLink better) {
          payload_rate(link, link.now);
 }
 
-std::string measured_on(const Host& host, const Trained& link) {
-  double best = 0;
-  for (const auto* each : host.cases) {
-    if (each->ceiling && each->ceiling->verdict && each->ceiling->hop.device == link.name &&
-        !(each->subject.messages() && each->subject.messages()->two_way))
-      best = std::max(best, figure_of(each));
+/// What crossed this link alone, in one direction. A case's total may be of several links.
+std::optional<double> figure_on(const Host& host, const Trained& link, const CaseResult& result) {
+  const auto& subject = result.subject;
+  if (!result.ceiling || !result.ceiling->verdict || subject.collective()) return std::nullopt;
+  const auto& ceiling = *result.ceiling;
+  if (ceiling.hop.host == host.node.name && ceiling.hop.device == link.name &&
+      ceiling.rates.high <= policy::above_ceiling * payload_rate(link, link.now))
+    return figure_of(&result);
+  if (!analysis::is_gpu_set(result) || analysis::copies_both_ways(subject)) return std::nullopt;
+  const auto shares = analysis::figure_of_each(subject, *result.figures);
+  for (std::size_t role = 0; role < shares.size(); ++role) {
+    if (shares[role] > 0 && link.name == fmt::format("GPU{}", *subject.participants[role].gpu))
+      return shares[role];
   }
-  const double most = payload_rate(link, link.now) / 1e9;
-  return fmt::format("That carries at most {} GB/s ({} Gb/s){}", rounded(most), rounded(most * 8),
-                     best > 0 ? fmt::format(", and {} GB/s was measured", rounded(best)) : "");
+  return std::nullopt;
+}
+
+LinkLoad load_of(const Host& host, const Trained& link) {
+  LinkLoad load{link.now, payload_rate(link, link.now) / 1e9};
+  for (const auto* each : host.cases)
+    load.measured = std::max(load.measured, figure_on(host, link, *each));
+  return load;
 }
 
 void report_link(const Host& host, const Trained& link, unsigned PcieLink::*part, RuleOutput& out) {
@@ -100,30 +112,21 @@ void report_link(const Host& host, const Trained& link, unsigned PcieLink::*part
   const double gain = gain_from(host, link, better);
   const bool by_slot = link.slot && *link.slot.*part <= link.now.*part;
   // A board may be built so; and a NIC may still fill its port.
-  const bool starves_port = link.nic != nullptr && link.nic->line_rate && gain > 1.1;
-  const auto severity = gain <= 1.02                               ? note
+  const bool starves_port =
+      link.nic != nullptr && link.nic->line_rate && gain > policy::starving_link_gain;
+  const auto severity = gain <= policy::least_link_gain            ? note
                         : starves_port || (!by_slot && !link.idle) ? problem
                                                                    : warning;
-  const auto* const cause = by_slot     ? "the slot limits it"
-                            : link.slot ? "the slot allows more, so the link trained low"
-                                        : "the slot's limit is not known";
   out.add(severity, link.name,
-          fmt::format("The link is {}, and the card can do {}; {}. {}.{}", name_of(link.now),
-                      name_of(link.card), cause, measured_on(host, link),
-                      link.idle ? " The GPU was idle, so confirm this under load." : ""),
-          by_slot ? "Move it to a slot that can do " + name_of(link.card) + "."
-                  : "Reseat it, and check the riser, the slot's wiring, and the BIOS's "
-                    "bifurcation and speed settings; or try another slot.",
-          gain > 1.02 ? std::optional(gain) : std::nullopt);
+          LowLink{load_of(host, link), link.card, link.slot ? std::optional(by_slot) : std::nullopt,
+                  link.idle},
+          severity != note ? std::optional(gain) : std::nullopt);
 }
 
 void width(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& link : links_of(host)) report_link(host, link, &PcieLink::width, out);
   for (const auto& device : devices_of(host.node)) {
-    if (!device.function.capable)
-      out.skip("PCIe width and speed",
-               "the links' capabilities are not known; a topology file lacks them, and lspci "
-               "shows them only with -vv as root");
+    if (!device.function.capable) out.skip(Gap::pcie_links);
   }
 }
 
@@ -137,10 +140,7 @@ void report_loose_links(const RuleInput& input, unsigned PcieLink::*part, RuleOu
   for (const auto& link : input.pasted.links) {
     if (link.trained.*part >= link.capable.*part) continue;
     if (link.among_many) {
-      const Unchecked unnamed{"the links of unnamed devices",
-                              "some are below their capability, as many are by design; paste "
-                              "'lspci -vv -s BUS_ID' of the GPU or NIC"};
-      if (std::ranges::count(out.unchecked, unnamed) == 0) out.unchecked.push_back(unnamed);
+      out.skip(Gap::unnamed_links);
       continue;
     }
     const auto key = name_of(link.trained) + name_of(link.capable);
@@ -154,17 +154,11 @@ void report_loose_links(const RuleInput& input, unsigned PcieLink::*part, RuleOu
         analysis::pcie_rates(link->trained.rate(), link->trained.rate(), std::nullopt).high / 1e9;
     auto better = link->trained;
     better.*part = link->capable.*part;
-    out.add(
-        may_idle ? note : warning, some_of(devices_with[key]),
-        fmt::format(
-            "The link is {}, and the device can do {}. That carries at most {} GB/s ({} Gb/s).",
-            name_of(link->trained), name_of(link->capable), rounded(most), rounded(8 * most)),
-        may_idle
-            ? "An idle GPU lowers its speed, which is harmless. Read the link again under load."
-            : "If this is the slow GPU or NIC, check that its slot can do as much, and reseat it.",
-        may_idle ? std::nullopt
-                 : std::optional(better.rate().bytes_per_second /
-                                 link->trained.rate().bytes_per_second));
+    out.add(may_idle ? note : warning, some_of(devices_with[key]),
+            LowLooseLink{{link->trained, most}, link->capable, may_idle},
+            may_idle ? std::nullopt
+                     : std::optional(better.rate().bytes_per_second /
+                                     link->trained.rate().bytes_per_second));
   }
 }
 
@@ -183,12 +177,8 @@ void nic_slot(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
         link.now != link.card)
       continue;
     const double wire = analysis::rdma_wire(host.node, *link.nic, analysis::Way::up).rates->low;
-    if (payload_rate(link, link.now) >= 0.95 * wire) continue;
-    out.add(warning, link.name,
-            fmt::format("Its port runs at {:g} Gb/s, and its PCIe link is {}. {}.",
-                        link.nic->line_rate->gb_per_second() * 8, name_of(link.now),
-                        measured_on(host, link)),
-            "This card cannot fill its port; only a wider or newer one can.",
+    if (payload_rate(link, link.now) >= policy::full_port_share * wire) continue;
+    out.add(warning, link.name, PortBeyondLink{load_of(host, link), *link.nic->line_rate},
             wire / payload_rate(link, link.now));
   }
 }
@@ -211,13 +201,8 @@ void shared_uplink(const RuleInput& /*input*/, const Host& host, RuleOutput& out
     uplink.rate = route[1].rates->high;
   }
   for (const auto& [id, uplink] : uplinks) {
-    if (uplink.gpus.size() < 2 || uplink.wanted < 1.3 * uplink.rate) continue;
-    out.add(note, join(uplink.gpus, "+"),
-            fmt::format("{} GPUs share one switch uplink of at most {} GB/s, which is {} GB/s each "
-                        "when all copy at once.",
-                        uplink.gpus.size(), rounded(uplink.rate / 1e9),
-                        rounded(uplink.rate / 1e9 / static_cast<double>(uplink.gpus.size()))),
-            "The board is built so. Spread the GPUs that copy at the same time over the switches.");
+    if (uplink.gpus.size() < 2 || uplink.wanted < policy::oversubscription * uplink.rate) continue;
+    out.add(note, join(uplink.gpus, "+"), SharedUplink{uplink.gpus.size(), uplink.rate / 1e9});
   }
 }
 
@@ -247,73 +232,59 @@ void contention(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     const auto& subject = each->subject;
     if (each->alone.empty() || analysis::host_memory_of(subject) != MemoryKind::pinned ||
         subject.local()->load || subject.local()->numa.kind != NumaSide::Kind::local ||
-        subject.size.count < 1U << 20U)
+        subject.size < policy::large_transfer)
       continue;
     const auto gpus = gpus_of(subject);
     const auto together = analysis::figure_of_each(subject, *each->figures);
     const auto explained = explained_by_links(host, *each);
     for (std::size_t role = 0; role < explained.size(); ++role) {
-      if (together[role] >= 0.4 * explained[role] || !told.insert(gpus[role]).second) continue;
+      if (together[role] >= policy::contended_share * explained[role] ||
+          !told.insert(gpus[role]).second)
+        continue;
       out.add(warning, fmt::format("GPU{}", gpus[role]),
-              fmt::format(
-                  "Beside {} it copies {} GB/s; alone it copies {}, and its known links allow {}.",
-                  counted(gpus.size() - 1, "other GPU"), rounded(together[role]),
-                  rounded(each->alone[role]), rounded(explained[role])),
-              "Look for a PCIe switch that the host does not show, and compare the total with the "
-              "bandwidth of host memory.",
+              Contention{gpus.size() - 1, together[role], each->alone[role], explained[role]},
               together[role] > 0 ? std::optional(explained[role] / together[role]) : std::nullopt);
     }
   }
 }
 
 void errors(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
-  // Links log a few as they train.
-  constexpr std::uint64_t routine = 100;
   for (const auto& device : devices_of(host.node)) {
     const auto& port =
         host.node.function(device.pci.bridges.empty() ? "" : device.pci.bridges.back());
     const auto logged = device.function.aer_errors.value_or(0) + port.aer_errors.value_or(0);
     const auto replays =
         device.gpu ? host.gpu_states[*device.gpu].value_or(GpuState{}).pcie_replays.value_or(0) : 0;
-    if (!device.function.aer_errors)
-      out.skip("PCIe error counts", "only a live machine whose kernel handles AER has them");
-    if (logged <= routine && replays < 10) continue;
-    out.add(warning, device.name,
-            fmt::format("{} AER errors since boot, and {} replays under load.", logged, replays),
-            "The link is marginal. Reseat the card, and replace its riser or cable.");
+    if (!device.function.aer_errors) out.skip(Gap::pcie_errors);
+    if (logged <= policy::routine_aer_errors && replays < policy::many_link_errors) continue;
+    out.add(warning, device.name, PcieErrors{logged, replays});
   }
 }
 
 void ordering(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (const auto& device : devices_of(host.node)) {
     const auto& function = device.function;
-    if (!function.relaxed_ordering)
-      out.skip("relaxed ordering, read-request and payload sizes",
-               "they are in PCI configuration space, which only root can read");
+    if (!function.relaxed_ordering) out.skip(Gap::pcie_settings);
     if (device.nic != nullptr && function.relaxed_ordering == false) {
-      out.add(warning, device.name,
-              "Relaxed ordering is off, which can halve the rate of writes into memory on AMD "
-              "and recent Intel CPUs.",
-              fabric::advice::relaxed_ordering);
+      out.add(warning, device.name, Sign::relaxed_ordering_off);
     }
-    if (function.max_read_request.value_or(512) < 512) {
-      out.add(warning, device.name,
-              fmt::format("It asks for only {} B with each read.", *function.max_read_request),
-              "Raise MaxReadReq to 512 B or more, in the BIOS or with setpci.");
+    if (function.max_read_request &&
+        *function.max_read_request < policy::least_read_request.count) {
+      out.add(warning, device.name, SmallReads{*function.max_read_request});
     }
   }
 }
 
 }  // namespace
 
-std::vector<Rule> pcie_rules() {
-  return {{"pcie-width", width, loose_width, Blame::hardware},
-          {"pcie-speed", speed, loose_speed, Blame::hardware},
-          {"pcie-nic-slot", nic_slot},
-          {"pcie-shared-uplink", shared_uplink},
-          {"gpu-contention", contention, nullptr, Blame::symptom},
-          {"pcie-errors", errors, nullptr, Blame::symptom},
-          {"pcie-ordering", ordering}};
+std::vector<RuleEntry> pcie_rules() {
+  return {{Rule::pcie_width, width, loose_width, Bearing::hardware},
+          {Rule::pcie_speed, speed, loose_speed, Bearing::hardware},
+          {Rule::pcie_nic_slot, nic_slot},
+          {Rule::pcie_shared_uplink, shared_uplink},
+          {Rule::gpu_contention, contention, nullptr, Bearing::symptom},
+          {Rule::pcie_errors, errors, nullptr, Bearing::symptom},
+          {Rule::pcie_ordering, ordering}};
 }
 
 }  // namespace gpupath::doctor

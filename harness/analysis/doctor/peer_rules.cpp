@@ -3,12 +3,6 @@
 namespace gpupath::doctor {
 namespace {
 
-using enum Severity;
-
-constexpr const char* unsupported_fix =
-    "GeForce cards, and some chipsets, have no peer access over PCIe. Use an NVLink bridge or "
-    "cards that have it, or keep traffic between GPUs low.";
-
 bool is_peer_pair(const CaseResult& result) {
   return result.subject.local() && result.subject.local()->pattern == PeerPattern::matrix &&
          gpus_of(result.subject).size() == 2;
@@ -26,19 +20,14 @@ void unsupported(const RuleInput& /*input*/, const Host& host, RuleOutput& out) 
       add_once(pairs, pair_name(*each));
   }
   if (pairs.empty()) return;
-  double best = 0;
+  std::optional<double> best;
   for (const auto* each : host.cases) {
     const bool comparable = each->figures && each->subject.metric == Metric::bandwidth &&
                             is_peer_pair(*each) && !analysis::copies_both_ways(each->subject);
     if (comparable && std::ranges::count(pairs, pair_name(*each)) > 0)
-      best = std::max(best, figure_of(each));
+      best = std::max(best.value_or(0), figure_of(each));
   }
-  out.add(
-      warning, counted(pairs.size(), "GPU pair"),
-      fmt::format(
-          "The driver offers no peer access for {}, so their copies pass through host memory{}.",
-          some_of(pairs), best > 0 ? fmt::format(", at up to {} GB/s", rounded(best)) : ""),
-      unsupported_fix);
+  out.add(warning, counted(pairs.size(), "GPU pair"), NoPeerAccess{pairs, best});
 }
 
 void pasted_unsupported(const RuleInput& input, RuleOutput& out) {
@@ -53,12 +42,7 @@ void pasted_unsupported(const RuleInput& input, RuleOutput& out) {
         add_once(reasons, word);
       }
     }
-    if (!pairs.empty())
-      out.add(warning, some_of(pairs),
-              fmt::format("nvidia-smi shows peer access as unsupported ({}), so their copies "
-                          "pass through host memory.",
-                          join(reasons, ", ")),
-              unsupported_fix);
+    if (!pairs.empty()) out.add(warning, some_of(pairs), NoPeerAccess{pairs, {}, reasons});
   }
 }
 
@@ -68,10 +52,7 @@ void broken(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
     if (!is_peer_pair(*each) || !analysis::uses_peer_access(each->subject) ||
         !(corrupts || each->reason.cause == Cause::hung))
       continue;
-    out.add(problem, pair_name(*each),
-            fmt::format("The driver claims peer access, but a copy {}.",
-                        corrupts ? "delivered wrong data" : "hung"),
-            fabric::advice::broken_peer_access);
+    out.add(problem, pair_name(*each), corrupts ? Sign::peer_copy_corrupt : Sign::peer_copy_hung);
   }
 }
 
@@ -88,16 +69,14 @@ void slow(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
   for (auto both : group(host.cases, without_access)) {
     std::ranges::sort(both, {},
                       [](auto* each) { return analysis::uses_peer_access(each->subject); });
-    if (both.size() != 2 || figure_of(both[1]) > 0.5 * figure_of(both[0])) continue;
+    if (both.size() != 2 || figure_of(both[1]) > policy::slow_peer_share * figure_of(both[0]))
+      continue;
     add_once(pairs, pair_name(*both[1]));
     if (figure_of(both[0]) / figure_of(both[1]) > worst[0] / worst[1])
       worst = {figure_of(both[0]), figure_of(both[1])};
   }
   if (pairs.empty()) return;
-  out.add(problem, some_of(pairs),
-          fmt::format("With peer access it copies at {} GB/s, and without at {}.",
-                      rounded(worst[1]), rounded(worst[0])),
-          fabric::advice::broken_peer_access, worst[0] / worst[1]);
+  out.add(problem, some_of(pairs), SlowPeerAccess{worst[1], worst[0]}, worst[0] / worst[1]);
 }
 
 void nvlink_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) {
@@ -119,20 +98,17 @@ void nvlink_down(const RuleInput& /*input*/, const Host& host, RuleOutput& out) 
     // A card lists its links whether or not a bridge is fitted, and some boards wire only part.
     const bool unlike = *state.nvlinks_up < most_up;
     out.add(unlike ? (*state.nvlinks_up > 0 ? problem : warning) : note, fmt::format("GPU{}", gpu),
-            fmt::format("{} of its {} NVLinks are up{}.", *state.nvlinks_up, *state.nvlinks,
-                        unlike ? fmt::format(", and another GPU here has {}", most_up) : ""),
-            "If a bridge or NVSwitch is fitted for the others, reseat it, check the fabric "
-            "manager, and see 'nvidia-smi nvlink -s'.");
+            NvLinksDown{*state.nvlinks_up, *state.nvlinks, most_up});
   }
 }
 
 }  // namespace
 
-std::vector<Rule> peer_rules() {
-  return {{"p2p-unsupported", unsupported, pasted_unsupported},
-          {"p2p-broken", broken, nullptr, Blame::setting},
-          {"p2p-slow", slow, nullptr, Blame::setting},
-          {"nvlink-down", nvlink_down, nullptr, Blame::hardware}};
+std::vector<RuleEntry> peer_rules() {
+  return {{Rule::p2p_unsupported, unsupported, pasted_unsupported},
+          {Rule::p2p_broken, broken, nullptr, Bearing::setting},
+          {Rule::p2p_slow, slow, nullptr, Bearing::setting},
+          {Rule::nvlink_down, nvlink_down, nullptr, Bearing::hardware}};
 }
 
 }  // namespace gpupath::doctor

@@ -1,5 +1,6 @@
-// What a rule is given. To add one: write it in the file of its group, list it at the end of that
-// file, and give it an entry in docs/doctor.md.
+// What a rule is given. To add one: name it in findings/rule.hpp, write it in the file of its
+// group and list it at the end of that file, word its evidence in report/wording, and give it an
+// entry in docs/doctor.md.
 #pragma once
 
 #include <fmt/format.h>
@@ -8,11 +9,17 @@
 
 #include "analysis/doctor/doctor.hpp"
 #include "analysis/figures/copies.hpp"
+#include "analysis/policy.hpp"
 #include "fabric/advice.hpp"
 
 namespace gpupath::doctor {
 
-using analysis::CaseResult;
+using namespace evidence;
+using analysis::Finding;
+using analysis::Rule;
+using analysis::Severity;
+using enum Severity;
+using Gap = analysis::Unchecked::What;
 using Results = std::vector<const CaseResult*>;
 
 struct Host {
@@ -31,39 +38,27 @@ struct RuleInput {
   Results measured;
 };
 
-struct RuleOutput {
-  std::vector<Finding> findings;
-  std::vector<Unchecked> unchecked;
-  /// As in Diagnosis.
-  std::set<std::string> judged;
+struct RuleOutput : Diagnosis {
+  /// The rule that is running, and its host if it is a rule of one.
+  Rule rule = {};
+  Words hosts = {};
 
-  void add(Severity severity, std::string subject, std::string evidence, std::string fix,
-           std::optional<double> gain = {}) {
-    findings.push_back({severity, std::move(subject), std::move(evidence), std::move(fix), gain});
-  }
-  /// For a rule on all hosts: where its last finding lies.
-  void place(const std::string& host, const std::string& device = {}) {
-    findings.back().sites.push_back({host, device});
-  }
-  void skip(std::string what, std::string why) {
-    unchecked.push_back({std::move(what), std::move(why)});
-  }
+  Finding& add(Severity severity, std::string device, analysis::Evidence evidence,
+               std::optional<double> gain = {});
+  void skip(Gap what);
 };
 
-/// It has one function, or both. The subject of a host's finding gets the host's name before it.
-struct Rule {
-  std::string_view name;
+/// It has one function, or both.
+struct RuleEntry {
+  Rule rule;
   void (*on_host)(const RuleInput&, const Host&, RuleOutput&) = nullptr;
   void (*on_all)(const RuleInput&, RuleOutput&) = nullptr;
-  Blame blame = Blame::none;
+  Bearing bearing = Bearing::none;
 };
 
 // Each is defined in the file of its name.
-std::vector<Rule> pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
+std::vector<RuleEntry> pcie_rules(), gdr_rules(), peer_rules(), network_rules(), host_rules(),
     curve_rules(), collective_rules(), fleet_rules(), nccl_rules(), health_rules(), import_rules();
-
-constexpr const char* module_fix =
-    "Run 'modprobe nvidia_peermem', or install the open kernel modules, which offer dmabuf.";
 
 /// A GPU or an RDMA NIC.
 struct Device {
@@ -95,17 +90,8 @@ std::vector<Results> group(const Results& results, Key key) {
   return all;
 }
 
-/// The subject of a finding that stands for `count` like ones.
-inline std::string and_more(const std::string& first, std::size_t count) {
-  return count > 1 ? fmt::format("{}, and {} more", first, count - 1) : first;
-}
-
 inline double figure_of(const CaseResult* result) {
   return result->figures->median;
-}
-
-inline std::string setting(const CaseResult& result, std::string_view name) {
-  return lookup(result.subject.parameters, name).value_or("");
 }
 
 }  // namespace gpupath::doctor

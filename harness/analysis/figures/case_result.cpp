@@ -119,6 +119,7 @@ CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
     return result;
   }
   result.figures = figures_of(result.subject, timings);
+  result.disturbance = disturbance_of(ceilings.cluster(), repeats);
   result.ceiling = ceilings.of({result.subject, result.placements, result.paths},
                                Bandwidth{result.figures->median * 1e9});
   if (result.subject.messages() && result.subject.metric == Metric::bandwidth) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/ceilings/ceiling.hpp"
+#include "analysis/figures/conditions.hpp"
 #include "analysis/figures/figures.hpp"
 
 namespace gpupath::analysis {
@@ -39,12 +40,22 @@ struct CaseResult {
   std::optional<Ceiling> ceiling = {};
   /// Of its first repeat.
   std::string time = {};
+  Disturbance disturbance = {};
+  /// Whether no rated case of its curve comes nearer to the ceiling. Smaller sizes may fall short.
+  bool is_peak = false;
+  /// Whether it was retested, and has the figures of its middle attempt.
+  bool was_retested = false;
 
   /// The one that stands for all links; null if none was observed.
   [[nodiscard]] const ObservedPath* path() const;
 };
 
 CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings);
+
+/// Of a case that has a figure and a ceiling.
+inline double share_of_ceiling(const CaseResult& result) {
+  return result.figures->median * 1e9 / result.ceiling->rates.high;
+}
 
 /// "gdr", or "gdr -> rdma" where the sides differ; with the carrier where that does not follow.
 std::string describe(const ObservedPath& path);

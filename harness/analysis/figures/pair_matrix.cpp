@@ -30,21 +30,28 @@ void keep_higher(std::optional<Ceiling>& kept, const std::optional<Ceiling>& oth
   if (other && (!kept || other->rates.high > kept->rates.high)) kept = other;
 }
 
-/// A retest joins the cell of its pair.
+bool is_cell(const Cluster& cluster, const Case& subject) {
+  const auto& ends = subject.participants;
+  return pattern_of(subject) == Pattern::all_pairs && ends.size() == 2 &&
+         std::max(ends[0].rank, ends[1].rank) < cluster.ranks.size();
+}
+
+PairCell cell_in(const Cluster& cluster, const CaseResult& result) {
+  const auto& ends = result.subject.participants;
+  auto cell = cell_of(result);
+  cell.from = static_cast<std::uint32_t>(cluster.ranks[ends[0].rank].node);
+  cell.to = static_cast<std::uint32_t>(cluster.ranks[ends[1].rank].node);
+  return cell;
+}
+
+/// A retest, which has no planned figure, joins the cell of its pair.
 void join_retests(std::vector<PairCell>& cells) {
-  std::ranges::sort(cells, {}, [](const PairCell& cell) {
-    return std::tuple(cell.from, cell.to, !std::isnan(cell.alone));
-  });
+  std::ranges::stable_sort(cells, {},
+                           [](const PairCell& cell) { return std::pair(cell.from, cell.to); });
   std::size_t kept = 0;
   for (const auto cell : cells) {
     if (kept > 0 && cells[kept - 1].from == cell.from && cells[kept - 1].to == cell.to) {
-      auto& first = cells[kept - 1];
-      const auto in_round = first;
-      first = std::isnan(cell.figure()) ? in_round : cell;
-      first.in_round = std::fmax(in_round.in_round, cell.in_round);
-      first.failed = in_round.failed || cell.failed;
-      first.path = weaker(in_round.path, cell.path);
-      first.errors = std::fmax(in_round.errors, cell.errors);
+      if (!std::isnan(cell.retested)) cells[kept - 1].retested = cell.retested;
     } else {
       cells[kept++] = cell;
     }
@@ -54,15 +61,12 @@ void join_retests(std::vector<PairCell>& cells) {
 
 }  // namespace
 
-PairCell cell_of(const Cluster& cluster, const CaseResult& result) {
-  const auto& ends = result.subject.participants;
+PairCell cell_of(const CaseResult& result) {
   PairCell cell;
-  cell.from = static_cast<std::uint32_t>(cluster.ranks[ends[0].rank].node);
-  cell.to = static_cast<std::uint32_t>(cluster.ranks[ends[1].rank].node);
   cell.failed = result.status == Status::failed;
   if (const auto* path = result.path()) cell.path = path->overall();
-  if (const auto& figures = result.figures)
-    (is_retest(result.subject) ? cell.alone : cell.in_round) = static_cast<float>(figures->median);
+  if (const auto& figures = result.figures) cell.planned = static_cast<float>(figures->median);
+  cell.disturbance = result.disturbance;
   if (const auto& ceiling = result.ceiling) {
     cell.ceiling = static_cast<float>(ceiling->rates.high / 1e9);
     cell.rating = ceiling->verdict;
@@ -78,7 +82,8 @@ PairEnd end_of(const CaseResult& result, std::size_t role) {
   // A rank that was given an RDMA port may have fallen back to TCP.
   if (result.path() != nullptr && result.path()->carrier == Path::tcp)
     std::erase_if(ports, is_verbs_port);
-  return {gpu ? fmt::format("GPU{}", *gpu) : "", ports.size() == 1 ? ports.front() : ""};
+  return {gpu ? fmt::format("GPU{}", *gpu) : "", ports.size() == 1 ? ports.front() : "",
+          result.subject.participants[role]};
 }
 
 PairMatrix& MatrixBuilder::matrix_of(const Case& subject) {
@@ -87,8 +92,7 @@ PairMatrix& MatrixBuilder::matrix_of(const Case& subject) {
         std::ranges::find_if(matrices_,
                              [&](auto& each) { return same_test(each.example, subject); }) -
         matrices_.begin());
-    if (last_ == matrices_.size())
-      matrices_.emplace_back(PairMatrix{subject}).example.messages()->retest = false;
+    if (last_ == matrices_.size()) matrices_.push_back({subject});
   }
   return matrices_[last_];
 }
@@ -105,21 +109,23 @@ void MatrixBuilder::merge(const MatrixBuilder& other) {
 
 bool MatrixBuilder::add(const CaseResult& result) {
   const auto& subject = result.subject;
-  const auto& ends = subject.participants;
-  if (pattern_of(subject) != Pattern::all_pairs || ends.size() != 2 ||
-      std::max(ends[0].rank, ends[1].rank) >= cluster_.ranks.size())
-    return false;
+  if (!is_cell(cluster_, subject)) return false;
   auto& matrix = matrix_of(subject);
   matrix.simulated = matrix.simulated || result.simulated;
   keep_higher(matrix.ceiling, result.ceiling);
-  const auto& cell = matrix.cells.emplace_back(cell_of(cluster_, result));
+  const auto& cell = matrix.cells.emplace_back(cell_in(cluster_, result));
   for (const auto& [role, host] : {std::pair{0U, cell.from}, {1U, cell.to}}) {
     if (result.figures && !matrix.ends.contains(host)) matrix.ends[host] = end_of(result, role);
   }
   return true;
 }
 
-std::vector<PairMatrix> MatrixBuilder::take() {
+std::vector<PairMatrix> MatrixBuilder::take(std::span<const CaseResult> retests) {
+  for (const auto& each : retests) {
+    if (!is_cell(cluster_, each.subject) || each.subject.retest == Retest::control) continue;
+    auto& cell = matrix_of(each.subject).cells.emplace_back(cell_in(cluster_, each));
+    std::swap(cell.planned, cell.retested);
+  }
   for (auto& matrix : matrices_) {
     join_retests(matrix.cells);
     for (const auto& cell : matrix.cells) {

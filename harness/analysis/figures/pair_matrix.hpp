@@ -15,9 +15,9 @@ struct PairCell {
   /// Positions in Cluster::nodes.
   std::uint32_t from = 0;
   std::uint32_t to = 0;
-  /// In its round, and on its own if it was retested.
-  float in_round = none;
-  float alone = none;
+  /// As it was planned, and in its last retest.
+  float planned = none;
+  float retested = none;
   bool failed = false;
   Path path = Path::unknown;
   /// In GB/s.
@@ -25,19 +25,21 @@ struct PairCell {
   std::optional<Rating> rating = {};
   /// NaN if no counter could be read.
   float errors = none;
+  Disturbance disturbance = {};
 
   /// The pair's own: NaN if it has none.
-  [[nodiscard]] float figure() const { return std::isnan(alone) ? in_round : alone; }
+  [[nodiscard]] float figure() const { return std::isnan(retested) ? planned : retested; }
 };
 
-/// Of a case between two hosts of `cluster`.
-PairCell cell_of(const Cluster& cluster, const CaseResult& result);
+/// Without its ends.
+PairCell cell_of(const CaseResult& result);
 
 /// What a host used for its end of a pair: "GPU0", and "mlx5_0:1". Each is empty if it used none,
 /// or several.
 struct PairEnd {
   std::string gpu;
   std::string port;
+  Participant who = {};
 };
 
 PairEnd end_of(const CaseResult& result, std::size_t role);
@@ -63,10 +65,11 @@ class MatrixBuilder {
  public:
   explicit MatrixBuilder(const Cluster& cluster) : cluster_(cluster) {}
 
-  /// Returns whether the case belongs to a matrix.
+  /// Returns whether the case belongs to a matrix. It must be no retest.
   bool add(const CaseResult& result);
   void merge(const MatrixBuilder& other);
-  std::vector<PairMatrix> take();
+  /// Their cells also show the figures of `retests`.
+  std::vector<PairMatrix> take(std::span<const CaseResult> retests);
 
  private:
   PairMatrix& matrix_of(const Case& subject);

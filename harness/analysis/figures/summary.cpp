@@ -1,5 +1,6 @@
 #include "analysis/figures/summary.hpp"
 
+#include <cmath>
 #include <deque>
 #include <future>
 
@@ -20,9 +21,13 @@ struct PartSummary {
       auto result = combine(repeats, ceilings);
       add_link_errors(link_errors, result);
       if (result.once_corrupt && result.figures) once_corrupt.push_back(result.subject);
-      const bool in_matrix = matrices.add(result);
-      if (!in_matrix || !result.figures || is_retest(result.subject)) {
-        cases.push_back(std::move(result));
+      for (std::size_t role = 0; role < result.placements.size(); ++role) {
+        for (const auto& name : result.placements[role].other_programs)
+          add_once(other_programs[result.subject.participants[role].host], name);
+      }
+      const bool is_planned = !is_retest(result.subject);
+      if (!is_planned || !matrices.add(result) || !result.figures) {
+        (is_planned ? cases : retests).push_back(std::move(result));
         return;
       }
       if (printer.render) printer.render(result, text);
@@ -34,13 +39,60 @@ struct PartSummary {
   MatrixBuilder matrices;
   std::vector<CaseResult> cases;
   std::vector<CaseResult> pairs;
+  std::vector<CaseResult> retests;
+  std::map<std::string, Words> other_programs;
   ErrorsByLink link_errors;
   std::vector<Case> once_corrupt;
   std::string text;
   Words damage;
 };
 
+/// Gives each case that was retested the figures of its middle attempt; of two, the better.
+void settle_retested_cases(Summary& summary) {
+  std::map<std::string, std::vector<const CaseResult*>> attempts;
+  for (const auto& each : summary.retests) {
+    if (!each.figures || each.subject.retest == Retest::control ||
+        pattern_of(each.subject) == Pattern::all_pairs)
+      continue;
+    attempts[case_id(as_planned(each.subject))].push_back(&each);
+  }
+  if (attempts.empty()) return;
+  std::vector<CaseResult> firsts;
+  for (auto& each : summary.cases) {
+    const auto found = attempts.find(case_id(as_planned(each.subject)));
+    if (found == attempts.end() || !each.figures) continue;
+    auto& all = found->second;
+    all.push_back(&firsts.emplace_back(each));
+    std::ranges::sort(all, {}, [](const CaseResult* attempt) {
+      return advantage(attempt->subject.metric, attempt->figures->median, 1);
+    });
+    each = *all[all.size() / 2];
+    each.subject = firsts.back().subject;
+    each.was_retested = true;
+  }
+  summary.retests.insert(summary.retests.begin(), firsts.begin(), firsts.end());
+}
+
+void mark_peaks(std::vector<CaseResult>& cases) {
+  std::map<std::string, CaseResult*> peaks;
+  for (auto& each : cases) {
+    const auto* const local = each.subject.local();
+    if (!each.ceiling || !each.ceiling->verdict || (local != nullptr && local->load)) continue;
+    auto& peak = peaks[series_id(each.subject)];
+    if (peak == nullptr || share_of_ceiling(each) > share_of_ceiling(*peak)) peak = &each;
+  }
+  for (const auto& entry : peaks) entry.second->is_peak = true;
+}
+
 }  // namespace
+
+std::size_t count_measured(const Summary& summary) {
+  auto count = std::ranges::count_if(summary.cases, [](auto& each) { return !!each.figures; });
+  for (const auto& matrix : summary.matrices)
+    count +=
+        std::ranges::count_if(matrix.cells, [](auto& cell) { return !std::isnan(cell.planned); });
+  return static_cast<std::size_t>(count);
+}
 
 Summary summarize(const Run& run, const PairPrinter& pairs) {
   Summary summary{run.info};
@@ -62,6 +114,10 @@ Summary summarize(const Run& run, const PairPrinter& pairs) {
     append(summary.once_corrupt, part_summary.once_corrupt);
     std::ranges::move(part_summary.cases, std::back_inserter(summary.cases));
     std::ranges::move(part_summary.pairs, std::back_inserter(summary.pairs));
+    std::ranges::move(part_summary.retests, std::back_inserter(summary.retests));
+    for (const auto& [host, names] : part_summary.other_programs) {
+      for (const auto& name : names) add_once(summary.other_programs[host], name);
+    }
     std::ranges::move(part_summary.damage, std::back_inserter(summary.warnings));
     if (pairs.print) pairs.print(part_summary.text);
   }
@@ -74,7 +130,9 @@ Summary summarize(const Run& run, const PairPrinter& pairs) {
   summary.directory = run.directory;
   summary.stored = warnings.stored();
   summary.complete = warnings.complete();
-  summary.matrices = matrices.take();
+  summary.matrices = matrices.take(summary.retests);
+  settle_retested_cases(summary);
+  mark_peaks(summary.cases);
   add_alone_figures(summary.cases);
   for (const auto& more : {warnings.all(), gpu_warnings(summary.cases)})
     summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());

@@ -15,6 +15,10 @@ struct Summary {
   std::vector<PairMatrix> matrices = {};
   /// And those whole, if `keeps_pairs`.
   std::vector<CaseResult> pairs = {};
+  /// Every retest, and the first attempt of each of `cases` that was retested.
+  std::vector<CaseResult> retests = {};
+  /// By host: what else ran on the CPUs of ranks that had to wait.
+  std::map<std::string, Words> other_programs = {};
   /// What a reader must know to trust the figures.
   Words warnings = {};
   /// How many measurements it holds, without retests, and whether that is all that was planned.
@@ -28,6 +32,24 @@ struct Summary {
   /// As the user named it; empty if the run is not stored.
   std::string directory = {};
 };
+
+/// Visits each of `cases` and `retests` as it was stored.
+inline void for_each_attempt(const Summary& summary,
+                             const std::function<void(const CaseResult&)>& visit) {
+  for (const auto& each : summary.cases) {
+    if (!each.was_retested) visit(each);
+  }
+  std::ranges::for_each(summary.retests, visit);
+}
+
+/// How many cases have a figure, without retests.
+std::size_t count_measured(const Summary& summary);
+
+/// Whether any figure came from a simulated GPU.
+inline bool is_simulated(const Summary& summary) {
+  return std::ranges::any_of(summary.cases, &CaseResult::simulated) ||
+         std::ranges::any_of(summary.matrices, &PairMatrix::simulated);
+}
 
 inline bool keeps_pairs(const RunInfo& info) {
   constexpr std::size_t most_hosts = 32;

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/figures/conditions.hpp"
 #include "fabric/observation.hpp"
 
 namespace gpupath::analysis {
@@ -14,21 +15,9 @@ namespace {
 using Found = std::set<std::string>;
 
 void find_shared_cpus(const Measurement& measurement, Found& found) {
-  const auto& all = measurement.placements;
-  if (all.size() == 2 && all[0].hostname != all[1].hostname) return;
-  std::map<std::string, std::pair<std::size_t, std::set<unsigned>>> hosts;
-  for (const auto& placement : measurement.placements) {
-    if (placement.cpus.empty()) continue;
-    auto& [ranks, cpus] = hosts[placement.hostname];
-    ++ranks;
-    cpus.insert(placement.cpus.begin(), placement.cpus.end());
-  }
-  for (const auto& [host, use] : hosts) {
-    if (use.first > use.second.size()) {
-      found.insert(fmt::format(
-          "ranks on {} shared CPUs, which lowers their figures; allow a core for each", host));
-    }
-  }
+  for (const auto& each : shared_cpus(measurement.subject, measurement.placements))
+    found.insert(fmt::format(
+        "ranks on {} shared CPUs, which lowers their figures; allow a core for each", each.host));
 }
 
 void find_misplaced_ranks(const Cluster& cluster, const Measurement& measurement, Found& found) {
@@ -113,7 +102,7 @@ void Warnings::add(std::span<const Measurement> repeats) {
 
 Words Warnings::all() const {
   auto warnings = info_.preflight;
-  if (!complete() && info_.purpose == Purpose::benchmarks) {
+  if (!complete() && info_.purpose != Purpose::health) {
     warnings.push_back(fmt::format(
         "this run is incomplete: it holds {} of {} measurements; --resume goes on with it", stored_,
         info_.planned));

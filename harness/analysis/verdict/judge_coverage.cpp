@@ -1,169 +1,203 @@
 // What was asked for and not measured, and what was measured and cannot be judged.
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "analysis/verdict/commands.hpp"
-#include "analysis/verdict/evidence.hpp"
-#include "analysis/verdict/limits.hpp"
+#include "analysis/verdict/judging.hpp"
 
 namespace gpupath::analysis {
 namespace {
 
-/// Those of the case's hosts of which it leaves something unknown.
-Words hosts_left_open(const Evidence& evidence, const CaseResult& result) {
-  auto hosts = hosts_of(result.subject);
-  const auto works = result.subject.messages() ? evidence.works.find(memory_name(result.subject))
-                                               : evidence.works.end();
-  std::erase_if(hosts, [&](const std::string& host) {
-    const auto position = evidence.position_of(host);
-    const bool works_with_others = position && works != evidence.works.end() &&
-                                   (works->second[*position][0] || works->second[*position][1]);
-    const bool partner_is_the_cause = !result.reason.host.empty() && result.reason.host != host;
-    return evidence.is_faulty(host) || (works_with_others && partner_is_the_cause &&
-                                        !is_concurrent(pattern_of(result.subject)));
-  });
-  return hosts;
+using Gap = Unchecked::What;
+
+evidence::Area area_of(const Case& subject) {
+  if (is_between_hosts(subject) || hosts_of(subject).size() > 1) return evidence::Area::network;
+  return gpus_of(subject).empty() ? evidence::Area::host : evidence::Area::gpu;
 }
 
-void list_as_unchecked(Evidence& evidence, const CaseResult& result) {
-  const doctor::Unchecked skipped{"skipped cases of " + result.subject.benchmark,
-                                  result.reason.text};
-  const bool names_each = evidence.summary.info.purpose == Purpose::health;
-  if (std::ranges::none_of(evidence.unchecked, [&](auto& known) {
-        return names_each ? known == skipped : known.what == skipped.what;
-      }))
-    evidence.unchecked.push_back(skipped);
-}
+class Covered {
+ public:
+  Covered(Judging& judging, const std::set<std::string>& judged_curves)
+      : judging_(judging),
+        summary_(judging.summary),
+        unchecked_(judging.verdict.unchecked),
+        areas_(judging.nodes.size()) {
+    for (const auto& blame : judging.verdict.blames) note(blame, judged_curves);
+  }
 
-const char* fix_for_missing(Status status, Cause cause) {
-  if (cause == Cause::no_gpu)
-    return "Make the GPUs usable. For hosts that have none, set expect.gpus to 0.";
-  if (status == Status::skipped) return "Provide what is missing, or leave those cases out.";
-  return cause == Cause::not_started
-             ? "Check the launcher and the settings of MPI and UCX; this blames no host."
-             : "Remove the cause, and measure again.";
-}
+  void add_missing_cases() {
+    std::map<std::pair<Status, Cause>, std::pair<evidence::MissingCases, std::set<std::string>>>
+        by_cause;
+    for (const auto& each : summary_.cases) {
+      if (each.figures || went_wrong(each) || is_imported(each.subject)) continue;
+      if (is_not_needed(summary_.info, each) ||
+          (each.status == Status::skipped && summary_.info.expect && !each.subject.expect)) {
+        list_as_unchecked(each);
+      } else if (const auto hosts = hosts_left_open(each); !hosts.empty()) {
+        auto& [missing, all] = by_cause[{each.status, each.reason.cause}];
+        missing = {missing.count == 0 ? &each : missing.first, missing.count + 1};
+        all.insert(hosts.begin(), hosts.end());
+      }
+    }
+    for (const auto& [key, found] : by_cause) {
+      const bool of_launch = key.second == Cause::not_started;
+      judging_.add({of_launch ? Rule::not_started : Rule::not_measured,
+                    found.first,
+                    State::inconclusive,
+                    of_launch ? Place::setup : Place::unknown,
+                    {found.second.begin(), found.second.end()}});
+    }
+  }
 
-void add_missing_cases(Evidence& evidence) {
-  const auto& summary = evidence.summary;
-  const auto& expect = summary.info.expect;
-  struct Missing {
-    const CaseResult* first;
-    std::size_t count = 0;
-    std::set<std::string> hosts = {};
+  void add_unjudged_hosts() {
+    std::set<std::string> named;
+    for (const auto& each : judging_.verdict.findings) {
+      if (each.state != State::healthy) named.insert(each.hosts.begin(), each.hosts.end());
+    }
+    Words unmeasured;
+    std::map<evidence::Area, Words> unjudged;
+    for (std::size_t host = 0; host < areas_.size(); ++host) {
+      const auto& name = judging_.nodes[host].name;
+      if (named.contains(name)) continue;
+      if (areas_[host].empty()) unmeasured.push_back(name);
+      for (const auto& [area, judged] : areas_[host]) {
+        if (!judged && (area != evidence::Area::host || areas_[host].size() == 1))
+          unjudged[area].push_back(name);
+      }
+    }
+    if (!unmeasured.empty())
+      judging_.add({Rule::not_measured, evidence::NoCaseThere{}, State::inconclusive,
+                    Place::unknown, unmeasured});
+    for (const auto& [area, hosts] : unjudged) {
+      // Whoever sets limits has chosen what matters.
+      if (summary_.info.expect) {
+        unchecked_.push_back({.what = Gap::unjudged_figures, .area = area});
+      } else {
+        judging_.add({Rule::not_judged, evidence::NothingToCompare{area}, State::inconclusive,
+                      Place::unknown, hosts});
+      }
+    }
+  }
+
+ private:
+  void note(const Blame& blame, const std::set<std::string>& judged_curves) {
+    const auto& test = blame.test;
+    std::vector<std::optional<bool>> judged(test.parts.size());
+    for (const auto& trial : test.trials) {
+      if (!trial.has_figure()) continue;
+      const bool is_known =
+          is_judged(test, trial) || (is_imported(*test.example) &&
+                                     (trial.rating == Rating::suspect ||
+                                      judged_curves.contains(series_id(trial.result->subject))));
+      for (const auto end : trial.ends) judged[end] = judged[end] == true || is_known;
+    }
+    const auto area = area_of(*test.example);
+    auto* const works = test.has_two_ends() ? &works_[memory_name(*test.example)] : nullptr;
+    for (std::uint32_t part = 0; part < judged.size(); ++part) {
+      if (!judged[part]) continue;
+      areas_[test.parts[part].host][area] |= *judged[part];
+      for (const auto& who : test.parts[part].ranks)
+        areas_[judging_.position_of(who.host).value_or(test.parts[part].host)][area] |=
+            *judged[part];
+      if (works != nullptr) works->insert(judging_.host_of(test, part));
+    }
+    list_limits_of(blame);
+  }
+
+  /// What even a test that passed cannot show.
+  void list_limits_of(const Blame& blame) {
+    const auto& test = blame.test;
+    const auto add = [&](Gap what, double figure) {
+      if (std::ranges::count(unchecked_, what, &Unchecked::what) == 0)
+        unchecked_.push_back({.what = what, .test = &test, .figure = figure});
+    };
+    if (blame.is_too_noisy) add(Gap::hidden_by_noise, blame.spread);
+    if (const auto pairs =
+            std::ranges::count(blame.suspects, Doubt::like_recovered_pairs, &Suspect::doubt))
+      add(Gap::pairs_not_retested, static_cast<double>(pairs));
+    const auto is_rated = [](const Trial& trial) {
+      return trial.rating == Rating::normal || trial.rating == Rating::low;
+    };
+    const auto compared = std::ranges::find_if(test.trials, &Trial::has_peers);
+    if (test.pairs_freely() && !test.is_of_small_transfers() && !has_limit(*test.example) &&
+        compared != test.trials.end() && std::ranges::none_of(test.trials, is_rated))
+      add(Gap::all_slow_alike, compared->usual);
+  }
+
+  /// Those of the case's hosts of which it leaves something unknown.
+  [[nodiscard]] Words hosts_left_open(const CaseResult& result) const {
+    const auto& subject = result.subject;
+    auto hosts = hosts_of(subject);
+    const auto works = hosts.size() == 2 && !is_concurrent(pattern_of(subject)) &&
+                               (subject.messages() || subject.round > 0)
+                           ? works_.find(memory_name(subject))
+                           : works_.end();
+    std::erase_if(hosts, [&](const std::string& host) {
+      const bool partner_is_the_cause = !result.reason.host.empty() && result.reason.host != host;
+      return judging_.is_faulty(host) ||
+             (partner_is_the_cause && works != works_.end() && works->second.contains(host));
+    });
+    return hosts;
+  }
+
+  void list_as_unchecked(const CaseResult& result) {
+    const bool names_each = summary_.info.purpose == Purpose::health;
+    if (std::ranges::none_of(unchecked_, [&](const Unchecked& known) {
+          return known.what == Gap::skipped_cases &&
+                 known.result->subject.benchmark == result.subject.benchmark &&
+                 (!names_each || known.result->reason.text == result.reason.text);
+        }))
+      unchecked_.push_back({Gap::skipped_cases, &result});
+  }
+
+  Judging& judging_;
+  const Summary& summary_;
+  std::vector<Unchecked>& unchecked_;
+  /// For each host: the areas in which it has a figure, and whether anything stood against one.
+  std::vector<std::map<evidence::Area, bool>> areas_;
+  /// By the kinds of memory: the hosts that have a figure with a partner.
+  std::map<std::string, std::set<std::string>> works_;
+};
+
+/// A health check has no set list of cases, so only its host shows what it could not measure.
+void add_gaps_of_health(Judging& judging) {
+  const auto& node = judging.nodes.front();
+  const auto expected = judging.summary.info.expect.value_or(Inventory{});
+  const auto doubt = [&](Rule rule, const Evidence& found, const std::string& device = {}) {
+    judging.add({rule, found, State::inconclusive, Place::host, {node.name}, device});
   };
-  std::map<std::pair<Status, Cause>, Missing> by_cause;
-  for (const auto& each : summary.cases) {
-    if (each.figures || went_wrong(each) || is_imported(each.subject)) continue;
-    const auto cause = each.reason.cause;
-    // A search goes on with other partners.
-    if (summary.info.purpose == Purpose::locate && each.status == Status::failed &&
-        cause != Cause::not_started)
-      continue;
-    if (is_not_needed(summary.info, each) ||
-        (each.status == Status::skipped && expect && !each.subject.expect)) {
-      list_as_unchecked(evidence, each);
-      continue;
-    }
-    const auto hosts = hosts_left_open(evidence, each);
-    if (hosts.empty()) continue;
-    auto& missing = by_cause.try_emplace({each.status, cause}, Missing{&each}).first->second;
-    ++missing.count;
-    missing.hosts.insert(hosts.begin(), hosts.end());
-  }
-  for (const auto& [key, missing] : by_cause) {
-    const bool skipped = key.first == Status::skipped;
-    const bool of_launch = key.second == Cause::not_started;
-    evidence.add(
-        {.place = of_launch ? Place::setup : Place::unknown,
-         .rule = of_launch ? "not-started" : "not-measured",
-         .hosts = {missing.hosts.begin(), missing.hosts.end()},
-         .evidence = fmt::format("{} {} {}: {}.", counted(missing.count, "case"),
-                                 missing.count == 1 ? "was" : "were",
-                                 skipped ? "skipped" : "not run", missing.first->reason.text),
-         .fix = fix_for_missing(key.first, key.second),
-         .command = skipped ? shell_command(command_to_repeat(summary.info))
-                            : command_to_resume(summary)});
-  }
-}
-
-void add_unjudged_hosts(Evidence& evidence) {
-  const auto& summary = evidence.summary;
-  std::set<std::string> named;
-  for (const auto& fault : evidence.faults) named.insert(fault.hosts.begin(), fault.hosts.end());
-  std::map<std::optional<TestArea>, Words> unjudged;
-  for (std::size_t host = 0; host < evidence.nodes.size(); ++host) {
-    const auto& areas = evidence.areas[host];
-    const auto& name = evidence.nodes[host].name;
-    if (areas.empty() && !named.contains(name)) unjudged[std::nullopt].push_back(name);
-    for (const auto& [area, judged] : areas) {
-      if (!judged && !named.contains(name) && (area != TestArea::host || areas.size() == 1))
-        unjudged[area].push_back(name);
-    }
-  }
-  for (const auto& [area, hosts] : unjudged) {
-    if (!area) {
-      evidence.add({.rule = "not-measured",
-                    .hosts = hosts,
-                    .evidence = "No case was measured there.",
-                    .fix = "Measure it.",
-                    .command = summary.info.config.empty()
-                                   ? "gpupath run"
-                                   : shell_command(Words{"gpupath", "run", "acceptance", "--hosts",
-                                                         format_host_list(hosts)})});
-      continue;
-    }
-    const auto what = fmt::format("the figures {}", area == TestArea::network ? "between hosts"
-                                                    : area == TestArea::gpu   ? "of the GPUs"
-                                                                              : "inside the host");
-    constexpr auto why =
-        "no ceiling is known, no limit is set, and there are too few like parts to compare";
-    // Whoever sets limits has chosen what matters.
-    if (summary.info.expect) {
-      evidence.unchecked.push_back({what, why});
-      continue;
-    }
-    evidence.add({.rule = "not-judged",
-                  .hosts = hosts,
-                  .evidence = fmt::format("Nothing stands against {}: {}.", what, why),
-                  .fix = "Measure three or more like hosts, or take limits from a good run with "
-                         "'gpupath expect GOOD_RUN > good.yaml'.",
-                  .command = summary.directory.empty()
-                                 ? "gpupath run"
-                                 : shell_command(Words{"gpupath", "check", summary.directory,
-                                                       "--expect", "good.yaml"})});
+  if (!judging.summary.complete) doubt(Rule::incomplete, evidence::Incomplete{});
+  const auto unusable =
+      std::ranges::find_if(node.gpus, [](auto& gpu) { return !gpu.unusable.empty(); });
+  if (!node.gpus.empty() && expected.gpus != 0U && !node.cuda_problem.empty() &&
+      !judging.is_faulty(node.name)) {
+    doubt(Rule::no_gpu_driver, evidence::NoGpuDriver{&node, false});
+  } else if (unusable != node.gpus.end() && !expected.gpus) {
+    doubt(Rule::not_measured, evidence::UnusableGpu{&*unusable},
+          "GPU" + std::to_string(unusable - node.gpus.begin()));
   }
 }
 
 }  // namespace
 
-void judge_coverage(Evidence& evidence) {
-  const auto& summary = evidence.summary;
-  add_missing_cases(evidence);
-  // These have no set list of cases.
-  if (summary.info.purpose != Purpose::benchmarks) return;
+void judge_coverage(Judging& judging, const std::set<std::string>& judged_curves) {
+  const auto& summary = judging.summary;
+  Covered coverage(judging, judged_curves);
+  coverage.add_missing_cases();
+  if (summary.info.purpose == Purpose::health) return add_gaps_of_health(judging);
+  auto& checks = judging.verdict.checks;
   for (const auto& origin : summary.unmatched) {
-    evidence.checks.push_back({"run", origin, {"the run has no such case"}});
-    evidence.add({.rule = "not-measured",
-                  .hosts = evidence.clear_hosts(),
-                  .evidence = "The run has no case for the expectation at " + origin + ".",
-                  .fix = "Run the config that the expectations are for, or remove that entry.",
-                  .command = "gpupath run CONFIG"});
+    checks.push_back(
+        {.of = Check::Of::entry, .name = origin, .unmet = {evidence::NoSuchCase{origin}}});
+    judging.add({Rule::not_measured, evidence::NoSuchCase{origin}, State::inconclusive,
+                 Place::unknown, judging.clear_hosts()});
   }
-  Check whole{"run", "the whole run"};
+  Check whole{Check::Of::whole_run};
   if (!summary.complete) {
-    whole.unmet = {
-        fmt::format("it holds only {} of {} measurements", summary.stored, summary.info.planned)};
-    evidence.add({.rule = "incomplete",
-                  .hosts = evidence.clear_hosts(),
-                  .evidence = fmt::format("The run holds only {} of {} measurements.",
-                                          summary.stored, summary.info.planned),
-                  .fix = "Finish it.",
-                  .command = command_to_resume(summary)});
+    whole.unmet = {evidence::Incomplete{}};
+    judging.add({Rule::incomplete, evidence::Incomplete{}, State::inconclusive, Place::unknown,
+                 judging.clear_hosts()});
   }
-  if (summary.info.expect) evidence.checks.push_back(std::move(whole));
-  add_unjudged_hosts(evidence);
+  if (summary.info.expect) checks.push_back(std::move(whole));
+  coverage.add_unjudged_hosts();
 }
 
 }  // namespace gpupath::analysis

@@ -3,166 +3,124 @@
 
 #include <algorithm>
 
-#include "analysis/verdict/commands.hpp"
-#include "analysis/verdict/evidence.hpp"
+#include "analysis/policy.hpp"
 #include "analysis/verdict/inventory.hpp"
+#include "analysis/verdict/judging.hpp"
 
 namespace gpupath::analysis {
 namespace {
 
-constexpr const char* width_fix =
-    "Reseat the card, and check its riser and the slot's settings in the BIOS.";
+using evidence::DeviceKind;
+using evidence::Quantity;
 
-std::string count_fix(const Node& node, std::string_view kind) {
-  if (kind == "NIC")
-    return "Check the cables, the switch ports and the subnet manager; 'ibstat' shows each port.";
-  const auto unusable =
-      std::ranges::find_if(node.gpus, [](const Gpu& gpu) { return !gpu.unusable.empty(); });
-  const auto& why = unusable != node.gpus.end() ? unusable->unusable : node.cuda_problem;
-  return (why.empty() ? "" : "The cause given is: " + why + ". ") +
-         "Check the driver with 'nvidia-smi', and the kernel log for Xid errors.";
+void add_unmet(Judging& judging, Check& check, State state, const std::string& device,
+               const Evidence& found) {
+  check.unmet.push_back(found);
+  judging.add({Rule::inventory, found, state, Place::host, {check.name}, device});
 }
 
-void check_devices(Evidence& evidence, const Node& node, const std::string& kind,
+void check_devices(Judging& judging, const Node& node, DeviceKind kind,
                    const std::vector<WorkingDevice>& devices, std::optional<unsigned> count,
                    std::optional<unsigned> width) {
-  const auto add = [&](State state, const std::string& device, const std::string& text,
-                       const std::string& fix) {
-    auto& check = evidence.checks.back();
-    check.unmet.push_back(text);
-    evidence.add({.state = state,
-                  .place = Place::host,
-                  .rule = "inventory",
-                  .hosts = {node.name},
-                  .device = device,
-                  .evidence = fmt::format("{}s: {}.", kind, text),
-                  .fix = fix,
-                  .command = state == State::faulty
-                                 ? ""
-                                 : shell_command(command_to_repeat(evidence.summary.info)),
-                  .kind = kind + device});
-  };
-  if (count) evidence.checks.push_back({"inventory", fmt::format("{}s on {}", kind, node.name)});
+  using enum Check::Of;
+  auto& checks = judging.verdict.checks;
+  if (count) checks.push_back({kind == DeviceKind::gpu ? gpus : nics, node.name});
   if (count && devices.size() != *count)
-    add(State::faulty, "", fmt::format("{} working, not {}", devices.size(), *count),
-        count_fix(node, kind));
+    add_unmet(judging, checks.back(), State::faulty, "",
+              evidence::DeviceCount{&node, kind, devices.size(), count});
   if (!width) return;
-  evidence.checks.push_back({"inventory", fmt::format("{} links on {}", kind, node.name)});
-  if (devices.empty()) add(State::faulty, "", "there is no working " + kind, count_fix(node, kind));
+  checks.push_back({kind == DeviceKind::gpu ? gpu_links : nic_links, node.name});
+  if (devices.empty())
+    add_unmet(judging, checks.back(), State::faulty, "", evidence::DeviceCount{&node, kind, 0, {}});
   for (const auto& each : devices) {
-    if (!each.width)
-      add(State::inconclusive, each.name, each.name + " has an unknown width",
-          "Run where sysfs shows the PCIe links, or do not expect a width.");
-    if (each.width && each.width < width)
-      add(State::faulty, each.name,
-          fmt::format("{} is x{}, not x{}", each.name, *each.width, *width), width_fix);
+    if (each.width < width)
+      add_unmet(judging, checks.back(), each.width ? State::faulty : State::inconclusive, each.name,
+                evidence::DeviceWidth{kind, each.name, each.width, *width});
   }
 }
 
-/// Something of which more is better, such as the GPUs of a host or the lanes of one device.
-struct Quantity {
-  std::string device;
-  std::string what;
-  auto operator<=>(const Quantity&) const = default;
-};
+/// By device, which is empty for the whole host.
+using Quantities = std::map<std::pair<std::string, Quantity>, unsigned>;
 
-std::map<Quantity, unsigned> quantities_of(const Node& node, const HostInventory& inventory) {
-  std::map<Quantity, unsigned> all{
-      {{"", "working GPUs"}, static_cast<unsigned>(inventory.gpus.size())},
-      {{"", "working NICs"}, static_cast<unsigned>(inventory.nics.size())}};
+Quantities quantities_of(const Node& node, const HostInventory& inventory) {
+  Quantities all{{{"", Quantity::gpus}, static_cast<unsigned>(inventory.gpus.size())},
+                 {{"", Quantity::nics}, static_cast<unsigned>(inventory.nics.size())}};
   Bytes memory;
   for (const auto& domain : node.numa) memory = memory + domain.memory;
-  if (memory.count > 0) all[{"", "GiB of memory"}] = static_cast<unsigned>(memory.count >> 30U);
+  if (memory.count > 0)
+    all[{"", Quantity::memory_gib}] = static_cast<unsigned>(memory.count >> 30U);
   for (const auto* devices : {&inventory.gpus, &inventory.nics}) {
     for (const auto& each : *devices) {
-      if (each.width) all[{each.name, "PCIe lanes"}] = *each.width;
-      if (each.rate) all[{each.name, "Gb/s"}] = *each.rate;
+      if (each.width) all[{each.name, Quantity::lanes}] = *each.width;
+      if (each.rate) all[{each.name, Quantity::gigabits}] = *each.rate;
     }
   }
   return all;
 }
 
-bool is_less(const Quantity& quantity, unsigned own, unsigned other) {
-  // Firmware keeps a little memory, and not the same on every host.
-  return quantity.what.starts_with("GiB") ? own + 1 < 0.97 * other : own < other;
+bool is_less(Quantity quantity, unsigned own, unsigned other) {
+  return quantity == Quantity::memory_gib ? own + 1 < policy::same_memory_share * other
+                                          : own < other;
 }
 
-std::string fix_for(const Quantity& quantity, const Node& node) {
-  if (quantity.what.starts_with("working")) return count_fix(node, quantity.what.substr(8, 3));
-  if (quantity.what == "Gb/s") return "Check the cable and the speed of the switch port.";
-  return quantity.device.empty() ? "Check its memory modules." : width_fix;
-}
-
-void check_against_most(Evidence& evidence, const std::vector<HostInventory>& inventories) {
-  const auto& nodes = evidence.nodes;
-  std::map<Quantity, std::multimap<unsigned, std::size_t, std::greater<>>> hosts_by_value;
-  const auto first_check = evidence.checks.size();
+void check_against_most(Judging& judging, const std::vector<HostInventory>& inventories) {
+  const auto& nodes = judging.nodes;
+  auto& checks = judging.verdict.checks;
+  std::map<Quantities::key_type, std::multimap<unsigned, std::size_t, std::greater<>>>
+      hosts_by_value;
+  const auto first_check = checks.size();
   for (std::size_t host = 0; host < nodes.size(); ++host) {
-    for (const auto& [quantity, value] : quantities_of(nodes[host], inventories[host]))
-      hosts_by_value[quantity].emplace(value, host);
-    evidence.checks.push_back({"inventory", nodes[host].name + " against most hosts"});
+    for (const auto& [key, value] : quantities_of(nodes[host], inventories[host]))
+      hosts_by_value[key].emplace(value, host);
+    checks.push_back({Check::Of::likeness, nodes[host].name});
   }
-  for (const auto& [quantity, hosts] : hosts_by_value) {
+  for (const auto& [key, hosts] : hosts_by_value) {
+    const auto& [device, quantity] = key;
     // More than half have at least `usual`, and at least half `best`.
     const auto usual = std::next(hosts.begin(), std::ssize(hosts) / 2)->first;
     const auto best = std::next(hosts.begin(), (std::ssize(hosts) - 1) / 2)->first;
     for (const auto& [value, host] : hosts) {
       if (!is_less(quantity, value, best)) continue;
       const bool sure = is_less(quantity, value, usual);
-      const auto text = fmt::format(
-          "{} has {} {}; {} have {}", quantity.device.empty() ? "It" : quantity.device, value,
-          quantity.what, sure ? "most hosts" : "half of the hosts", sure ? usual : best);
-      evidence.checks[first_check + host].unmet.push_back(text);
-      evidence.add(
-          {.state = sure ? State::faulty : State::inconclusive,
-           .place = Place::host,
-           .rule = "inventory",
-           .hosts = {nodes[host].name},
-           .device = quantity.device,
-           .evidence = text + ".",
-           .fix = fix_for(quantity, nodes[host]),
-           .command = sure ? ""
-                           : shell_command(Words{"gpupath", "check", evidence.summary.directory,
-                                                 "--expect", "good.yaml"})});
+      add_unmet(judging, checks[first_check + host], sure ? State::faulty : State::inconclusive,
+                device,
+                evidence::LessThanOthers{&nodes[host], quantity, device, value, sure ? usual : best,
+                                         sure});
     }
   }
 }
 
 /// A GPU on the bus that no driver serves, where the run wanted it.
-void check_drivers(Evidence& evidence) {
+void check_drivers(Judging& judging) {
   std::set<std::string> wanted;
-  for (const auto& each : evidence.summary.cases) {
+  for (const auto& each : judging.summary.cases) {
     if (each.reason.cause == Cause::no_gpu) wanted.insert(each.reason.host);
   }
-  for (const auto& node : evidence.nodes) {
-    if (node.gpus.empty() || node.cuda_driver || node.cuda_problem.empty() ||
-        !wanted.contains(node.name))
-      continue;
-    evidence.add({.state = State::faulty,
-                  .place = Place::host,
-                  .rule = "no-gpu-driver",
-                  .hosts = {node.name},
-                  .evidence = fmt::format("It has {} on its PCI bus, and no driver for any: {}.",
-                                          counted(node.gpus.size(), "GPU"), node.cuda_problem),
-                  .fix = "Install the GPU driver, or give the container access to it."});
+  for (const auto& node : judging.nodes) {
+    if (!node.gpus.empty() && !node.cuda_driver && !node.cuda_problem.empty() &&
+        wanted.contains(node.name))
+      judging.add({Rule::no_gpu_driver,
+                   evidence::NoGpuDriver{&node, true},
+                   State::faulty,
+                   Place::host,
+                   {node.name}});
   }
 }
 
 }  // namespace
 
-void judge_inventory(Evidence& evidence) {
-  const auto& expected = evidence.summary.info.expect;
-  if (!expected || expected->gpus != 0U) check_drivers(evidence);
+void judge_inventory(Judging& judging) {
+  const auto& expected = judging.summary.info.expect;
+  if (!expected || expected->gpus != 0U) check_drivers(judging);
   if (!expected) return;
-  const auto inventories = inventories_of(evidence.summary);
+  const auto inventories = inventories_of(judging.summary);
   for (std::size_t host = 0; host < inventories.size(); ++host) {
-    check_devices(evidence, evidence.nodes[host], "GPU", inventories[host].gpus, expected->gpus,
-                  expected->gpu_link_width);
-    check_devices(evidence, evidence.nodes[host], "NIC", inventories[host].nics, expected->nics,
-                  expected->nic_link_width);
+    check_devices(judging, judging.nodes[host], DeviceKind::gpu, inventories[host].gpus,
+                  expected->gpus, expected->gpu_link_width);
+    check_devices(judging, judging.nodes[host], DeviceKind::nic, inventories[host].nics,
+                  expected->nics, expected->nic_link_width);
   }
-  if (expected->like_most_hosts && inventories.size() > 1)
-    check_against_most(evidence, inventories);
+  if (expected->like_most_hosts && inventories.size() > 1) check_against_most(judging, inventories);
 }
 
 }  // namespace gpupath::analysis

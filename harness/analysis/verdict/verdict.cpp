@@ -1,106 +1,111 @@
 #include "analysis/verdict/verdict.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <tuple>
 
-#include "analysis/verdict/commands.hpp"
-#include "analysis/verdict/evidence.hpp"
-#include "analysis/verdict/parts.hpp"
+#include "analysis/verdict/judging.hpp"
 
 namespace gpupath::analysis {
 namespace {
 
-/// What every host has is no reason to drain one of them.
-void move_shared_faults_to_setup(Evidence& evidence) {
-  if (evidence.nodes.size() < 2) return;
-  const auto counts = [](const Fault& fault) {
-    return fault.place == Place::host && fault.state == State::faulty;
+/// A signal that names a broken part is that host's fault, however many hosts show it.
+bool names_a_broken_part(const Finding& finding) {
+  const auto* const of_trials = std::get_if<evidence::OfTrials>(&finding.evidence);
+  const auto* const failure = std::get_if<evidence::FailedCase>(of_trials);
+  return doctor::bearing_of(finding.rule) == doctor::Bearing::broken_part ||
+         finding.rule == Rule::stuck_gpu ||
+         (failure != nullptr && failure->failed.trial().result->reason.cause == Cause::gpu_error);
+}
+
+/// Any other fault that every host has is no reason to drain one of them.
+void move_shared_faults_to_setup(Judging& judging) {
+  if (judging.nodes.size() < 2) return;
+  const auto counts = [](const Finding& each) {
+    return each.drains() && !names_a_broken_part(each);
   };
-  std::map<std::pair<std::string, std::string>, std::set<std::string>> hosts_with;
-  for (const auto& fault : evidence.faults) {
-    if (counts(fault)) hosts_with[{fault.rule, fault.kind}].insert(fault.hosts.front());
+  const auto key_of = [](const Finding& each) {
+    const auto* const count =
+        std::get_if<evidence::DeviceCount>(std::get_if<evidence::OfRun>(&each.evidence));
+    return std::tuple(each.rule, each.device,
+                      count != nullptr ? std::optional(count->kind) : std::nullopt);
+  };
+  std::map<std::invoke_result_t<decltype(key_of), Finding>, std::set<std::string>> hosts_with;
+  for (const auto& each : judging.verdict.findings) {
+    if (counts(each)) hosts_with[key_of(each)].insert(each.hosts.front());
   }
-  std::set<std::pair<std::string, std::string>> moved;
-  for (auto& fault : evidence.take_faults()) {
-    const std::pair key(fault.rule, fault.kind);
-    if (counts(fault) && hosts_with[key].size() == evidence.nodes.size()) {
-      if (!moved.insert(key).second) continue;
-      fault.evidence = fmt::format("All {} hosts have this fault. On {}: {}", evidence.nodes.size(),
-                                   fault.hosts.front(), fault.evidence);
-      fault.fix = "Check what they share, and what is expected of them. " + fault.fix;
-      fault.command = shell_command(command_to_repeat(evidence.summary.info));
-      fault.place = Place::setup;
-      fault.hosts = {hosts_with[key].begin(), hosts_with[key].end()};
-    }
-    evidence.add(std::move(fault));
-  }
-}
-
-/// The gravest first, with one for each rule and part.
-std::vector<Fault> condense(std::vector<Fault> faults) {
-  std::ranges::stable_sort(faults, std::greater{}, [](const Fault& fault) {
-    const bool is_gap =
-        fault.rule == "not-measured" || fault.rule == "not-judged" || fault.rule == "incomplete";
-    return std::tuple(fault.state, !is_gap, fault.place == Place::host, fault.rule == "wrong-data",
-                      !fault.device.empty(), fault.gain.value_or(1));
+  judging.revise([&](Finding& each) {
+    // Slower than like parts is never what all have.
+    const bool is_relative = each.rule == Rule::slow_host || each.rule == Rule::slow_gpu;
+    if (!counts(each) || is_relative || hosts_with[key_of(each)].size() < judging.nodes.size())
+      return;
+    each.place = Place::setup;
+    each.on_every_host = true;
   });
-  std::map<std::tuple<std::string, Place, Words, std::string>, std::size_t> positions;
-  std::vector<Fault> kept;
-  for (auto& fault : faults) {
-    // Each of these has a cause of its own.
-    const bool distinct = fault.rule == "inventory" || fault.rule == "xid" ||
-                          (fault.rule == "not-judged" && fault.place == Place::unknown) ||
-                          fault.rule == "not-measured";
-    if (positions
-            .try_emplace({fault.rule, fault.place, fault.hosts,
-                          fault.device + (distinct ? fault.evidence : "")},
-                         kept.size())
-            .second)
-      kept.push_back(std::move(fault));
-  }
-  return kept;
 }
 
-std::vector<HostVerdict> judge_hosts(const Evidence& evidence, const std::vector<Fault>& faults) {
+void settle_setup_faults(Judging& judging) {
+  const auto& info = judging.summary.info;
+  // A health check would drain every node that is set up alike. A run that measured nothing has not
+  // shown that anything works, or where it fails.
+  const bool is_unproven = judging.verdict.measured == 0 && !info.config.empty();
+  judging.revise([&](Finding& each) {
+    if (each.place == Place::setup &&
+        (info.purpose == Purpose::health || (is_unproven && each.rule != Rule::wrong_data)))
+      each.state = std::min(each.state, State::inconclusive);
+  });
+}
+
+std::vector<HostVerdict> judge_hosts(const Judging& judging) {
   std::vector<HostVerdict> hosts;
-  hosts.reserve(evidence.nodes.size());
-  for (const auto& node : evidence.nodes) hosts.push_back({node.name});
-  for (std::size_t i = 0; i < faults.size(); ++i) {
-    const auto& fault = faults[i];
-    if (fault.is_of_fabric()) continue;
-    for (const auto& name : fault.hosts) {
-      const auto position = evidence.position_of(name);
+  hosts.reserve(judging.nodes.size());
+  for (const auto& node : judging.nodes) hosts.push_back({node.name});
+  for (const auto& finding : judging.verdict.findings) {
+    if (finding.state == State::healthy || finding.is_of_fabric()) continue;
+    for (const auto& name : finding.hosts) {
+      const auto position = judging.position_of(name);
       auto host =
           position ? hosts.begin() + *position : std::ranges::find(hosts, name, &HostVerdict::host);
       if (host == hosts.end()) host = hosts.insert(host, {name});
-      host->state =
-          std::max(host->state, fault.place == Place::host ? fault.state : State::inconclusive);
-      host->reasons.push_back(i);
+      host->state = std::max(host->state, finding.drains() ? State::faulty : State::inconclusive);
     }
   }
   return hosts;
 }
 
-/// Programs read slow parts among the doctor's findings too.
-void add_findings(Verdict& verdict) {
-  for (const auto& fault : verdict.faults) {
-    if (fault.subject.empty()) continue;
-    verdict.diagnosis.findings.push_back({.severity = fault.state == State::faulty
-                                                          ? doctor::Severity::problem
-                                                          : doctor::Severity::warning,
-                                          .subject = fault.subject,
-                                          .evidence = fault.evidence,
-                                          .fix = fault.fix,
-                                          .gain = fault.gain,
-                                          .rule = fault.rule,
-                                          .in_verdict = true});
+}  // namespace
+
+Judging::Judging(Verdict& its_verdict)
+    : verdict(its_verdict), summary(*verdict.summary), nodes(summary.info.cluster.nodes) {
+  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+    positions_[nodes[i].name] = i;
+    for (const auto& alias : nodes[i].aliases) positions_[alias] = i;
   }
-  doctor::sort_findings(verdict.diagnosis.findings);
 }
 
-}  // namespace
+void Judging::add(Finding finding) {
+  if (finding.drains()) faulty_.insert(finding.hosts.front());
+  verdict.findings.push_back(std::move(finding));
+}
+
+void Judging::revise(const std::function<void(Finding&)>& change) {
+  faulty_.clear();
+  for (auto& each : std::exchange(verdict.findings, {})) {
+    change(each);
+    add(std::move(each));
+  }
+}
+
+Words Judging::clear_hosts() const {
+  Words hosts;
+  for (const auto& node : nodes) {
+    if (!is_faulty(node.name)) hosts.push_back(node.name);
+  }
+  return hosts;
+}
+
+std::optional<std::uint32_t> Judging::position_of(const std::string& host) const {
+  const auto found = positions_.find(host);
+  return found != positions_.end() ? std::optional(found->second) : std::nullopt;
+}
 
 Words Verdict::hosts_in(State wanted) const {
   Words found;
@@ -116,64 +121,55 @@ std::size_t Verdict::count_checks(bool met) const {
   return total;
 }
 
-Verdict judge(const Summary& summary, const Pasted& pasted) {
-  Verdict verdict;
-  verdict.diagnosis = doctor::diagnose(summary, pasted);
+Verdict judge(const Summary& summary, const Pasted& pasted, std::optional<double> slow_share) {
+  Verdict verdict(summary);
   verdict.measured = count_measured(summary);
-  verdict.purpose = summary.info.purpose;
+  verdict.blames = blame_parts(summary, slow_share);
+  auto diagnosis = doctor::diagnose(summary, pasted);
+  verdict.unchecked = std::move(diagnosis.unchecked);
 
   // What a host shows on its own comes first, since a faulty host explains its bad pairs.
-  Evidence evidence(summary);
-  judge_inventory(evidence);
-  judge_silent_hosts(evidence);
-  judge_findings(evidence, verdict.diagnosis);
-  judge_errors(evidence);
-  judge_local_cases(evidence);
-  move_shared_faults_to_setup(evidence);
-  if (summary.info.purpose == Purpose::locate) {
-    verdict.rounds = judge_search(evidence);
-  } else {
-    judge_pairs(evidence);
-    judge_shared_cases(evidence);
-  }
-  judge_imports(evidence, verdict.diagnosis);
-  judge_coverage(evidence);
-  if (summary.info.purpose == Purpose::health) judge_health(evidence, verdict.diagnosis);
+  Judging judging(verdict);
+  judge_inventory(judging);
+  judge_silent_hosts(judging);
+  judge_signals(judging, std::move(diagnosis.findings));
+  judge_errors(judging);
+  judge_inside_hosts(judging);
+  move_shared_faults_to_setup(judging);
+  judge_between_hosts(judging);
+  judge_expectations(judging);
+  judge_imports(judging, diagnosis.judged);
+  judge_coverage(judging, diagnosis.judged);
+  settle_setup_faults(judging);
 
-  auto faults = evidence.take_faults();
-  for (auto& fault : faults) {
-    // A run that measured nothing has not shown that anything works, or where it fails.
-    if (verdict.measured == 0 && !summary.info.config.empty() && fault.place == Place::setup &&
-        fault.rule != "wrong-data")
-      fault.state = State::inconclusive;
-  }
-  verdict.faults = condense(std::move(faults));
-  for (auto& fault : verdict.faults) {
-    const auto host =
-        fault.place == Place::host ? evidence.position_of(fault.hosts.front()) : std::nullopt;
-    fault.part = host && !fault.device.empty() ? describe_part(evidence.nodes[*host], fault.device)
-                                               : fault.device;
-  }
-  verdict.hosts = judge_hosts(evidence, verdict.faults);
-  verdict.checks = std::move(evidence.checks);
-  append(verdict.diagnosis.unchecked, evidence.unchecked);
-  add_findings(verdict);
-
-  const bool met = (verdict.measured > 0 || verdict.purpose == Purpose::health) &&
+  std::ranges::stable_sort(verdict.findings, std::greater{}, [](const Finding& each) {
+    if (each.state == State::healthy)
+      return std::tuple(each.state, false, false, false, false, 0.0);
+    return std::tuple(each.state, !is_gap(each.rule), each.place == Place::host,
+                      each.rule == Rule::wrong_data, !each.device.empty(), each.gain.value_or(1));
+  });
+  verdict.hosts = judge_hosts(judging);
+  const bool met = (verdict.measured > 0 || summary.info.purpose == Purpose::health) &&
                    verdict.count_checks(false) == 0;
-  verdict.state = !verdict.faults.empty() ? verdict.faults.front().state
-                  : met                   ? State::healthy
-                                          : State::inconclusive;
+  verdict.state =
+      std::max(verdict.findings.empty() ? State::healthy : verdict.findings.front().state,
+               met ? State::healthy : State::inconclusive);
   return verdict;
 }
 
-bool fails_run(const Summary& summary, const Verdict& verdict) {
-  if (verdict.purpose == Purpose::locate) return verdict.state != State::healthy;
-  return verdict.count_checks(false) > 0 ||
-         std::ranges::count(summary.cases, Status::failed, &CaseResult::status) > 0 ||
-         (summary.info.expect &&
-          (verdict.state == State::faulty ||
-           std::ranges::count(verdict.faults, "below-ceiling", &Fault::rule) > 0));
+bool fails_run(const Verdict& verdict) {
+  const auto& summary = *verdict.summary;
+  if (summary.info.purpose == Purpose::locate) return verdict.state != State::healthy;
+  const auto has_failure = [](const std::vector<CaseResult>& results) {
+    return std::ranges::count(results, Status::failed, &CaseResult::status) > 0;
+  };
+  const auto is_below_ceiling = [](const Finding& each) {
+    return each.rule == Rule::below_ceiling && each.state != State::healthy;
+  };
+  return verdict.count_checks(false) > 0 || has_failure(summary.cases) ||
+         has_failure(summary.retests) ||
+         (summary.info.expect && (verdict.state == State::faulty ||
+                                  std::ranges::any_of(verdict.findings, is_below_ceiling)));
 }
 
 }  // namespace gpupath::analysis

@@ -82,9 +82,11 @@ ExitStatus execute(const AbOptions& options) {
     run::run_in_turns(sides, random);
     for (std::size_t side = 0; side < measured.size(); ++side)
       measured[side].runs.push_back(analysis::summarize(store::read_run(directory_of(side))));
-    undecided = compare::compare_sides(measured, options.compare.threshold, true)
-                    .front()
-                    .count(compare::Outcome::cannot_tell);
+    undecided =
+        compare::compare_sides(
+            measured, options.compare.threshold.value_or(compare::Criteria{}.threshold), true)
+            .front()
+            .count(compare::Outcome::cannot_tell);
     spent = Clock::now() - start;
     if (turn == 1 || Clock::now() - said > std::chrono::seconds{10}) {
       std::cerr << fmt::format("Turn {}: {} undecided\n", turn, counted(undecided, "case"));

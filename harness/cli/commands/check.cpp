@@ -14,7 +14,7 @@ ExitStatus execute(const CheckOptions& options) {
     throw InputError("-o: that is the name of a run's own file; choose another");
   const auto expected = load_expectations(options);
   const auto summary = expected ? summarize_against(run, *expected) : analysis::summarize(run);
-  const auto verdict = analysis::judge(summary);
+  const report::Answer verdict(analysis::judge(summary));
   write_verdict(options, summary, verdict);
   return verdict.state == analysis::State::healthy ? ExitStatus::fine : ExitStatus::failed_case;
 }

@@ -25,14 +25,12 @@ void require_common_cases(const compare::Comparison& comparison) {
 }
 
 report::Document describe_all(std::span<const compare::Comparison> comparisons,
-                              const std::optional<compare::Fleet>& fleet,
-                              const std::optional<analysis::Verdict>& verdict) {
+                              const std::optional<compare::Fleet>& fleet, bool only_fleet) {
   report::Document document;
-  if (verdict) {
-    report::add_verdict(document, *verdict);
-    report::add_ranking(document, *fleet);
-  } else if (fleet) {
-    document.add(report::Title{"The fleet"});
+  if (fleet) {
+    if (only_fleet) report::add_verdict(document, report::Answer(fleet->verdict));
+    document.add(only_fleet ? report::Block(report::Chapter{"The fleet"})
+                            : report::Block(report::Title{"The fleet"}));
     report::add_fleet(document, *fleet);
   }
   for (const auto& each : comparisons) {
@@ -52,26 +50,22 @@ ExitStatus execute(const CompareOptions& options) {
   const bool only_fleet = options.fleet || sides.size() == 1;
   std::optional<compare::Fleet> fleet;
   if (only_fleet || sides.size() >= compare::smallest_fleet)
-    fleet = compare::rank_fleet(sides, options.threshold);
+    fleet.emplace(compare::rank_fleet(sides, options.threshold));
   if (fleet && fleet->members.empty()) fleet.reset();
+  const auto threshold = options.threshold.value_or(compare::Criteria{}.threshold);
   const auto histories = options.paired ? std::vector<compare::PartHistory>{}
-                                        : compare::histories_of(sides, options.threshold);
+                                        : compare::histories_of(sides, threshold);
   if (only_fleet && !fleet && (histories.empty() || options.fleet)) {
     throw InputError(
         fmt::format("no case ran on {} or more like hosts, so there is no fleet to rank; to "
                     "compare two runs, name both",
                     compare::smallest_fleet));
   }
-  const auto comparisons = only_fleet
-                               ? std::vector<compare::Comparison>{}
-                               : compare::compare_sides(sides, options.threshold, options.paired);
+  const auto comparisons = only_fleet ? std::vector<compare::Comparison>{}
+                                      : compare::compare_sides(sides, threshold, options.paired);
   std::ranges::for_each(comparisons, require_common_cases);
 
-  // The hosts of one run have its verdict.
-  const auto verdict = sides.size() == 1 && sides[0].runs.size() == 1
-                           ? std::optional(analysis::judge(sides[0].runs[0]))
-                           : std::nullopt;
-  auto document = describe_all(comparisons, fleet, verdict);
+  auto document = describe_all(comparisons, fleet, only_fleet);
   report::add_histories(document, histories);
   switch (options.format) {
     case CompareFormat::table: report::write_text(std::cout, document, output_style(true)); break;
@@ -86,7 +80,7 @@ ExitStatus execute(const CompareOptions& options) {
   const bool worse = only_fleet && !fleet ? std::ranges::any_of(histories, has_fallen)
                      : only_fleet
                          ? fleet->outliers() > 0 || !fleet->unanswered.empty() ||
-                               (verdict && verdict->state == analysis::State::faulty)
+                               fleet->verdict.state == analysis::State::faulty
                          : std::ranges::any_of(comparisons, &compare::Comparison::regressions);
   return worse ? ExitStatus::failed_case : ExitStatus::fine;
 }

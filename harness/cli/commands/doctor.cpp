@@ -28,7 +28,8 @@ ExitStatus execute(const DoctorOptions& options) {
   for (const auto& warning : summary.warnings)
     std::cerr << "gpupath: warning: " << printable(warning) << '\n';
 
-  const auto verdict = analysis::judge(summary, pasted);
+  const auto judged = analysis::judge(summary, pasted);
+  const report::Answer verdict(judged);
   if (options.json) {
     report::print_diagnosis_json(std::cout, verdict, pasted);
   } else if (!pasted.sections.empty()) {
@@ -36,14 +37,13 @@ ExitStatus execute(const DoctorOptions& options) {
   } else {
     report::Document document;
     report::add_verdict(document, verdict);
-    report::add_findings(document, verdict.diagnosis);
-    report::add_unchecked(document, verdict.diagnosis);
+    report::add_findings(document, verdict);
+    report::add_unchecked(document, verdict);
     report::write_text(std::cout, document, output_style());
   }
-  const bool problem = std::ranges::count(verdict.diagnosis.findings, doctor::Severity::problem,
-                                          &doctor::Finding::severity) > 0;
-  return problem || verdict.state == analysis::State::faulty ||
-                 analysis::fails_run(summary, verdict)
+  const bool problem = std::ranges::count(verdict.findings, analysis::Severity::problem,
+                                          &report::Diagnosis::severity) > 0;
+  return problem || verdict.state == analysis::State::faulty || analysis::fails_run(judged)
              ? ExitStatus::failed_case
              : ExitStatus::fine;
 }

@@ -15,7 +15,7 @@ ExitStatus execute(const ExpectOptions& options) {
   if (!options.directory) here.nodes.push_back(load_node(std::nullopt));
   const auto summary = analysis::summarize(options.directory ? store::read_run(*options.directory)
                                                              : readers::as_run(here, std::nullopt));
-  const auto verdict = analysis::judge(summary);
+  const report::Answer verdict(analysis::judge(summary));
   const auto source = options.directory ? quote(*options.directory) : "this machine";
   if (verdict.state == analysis::State::faulty)
     throw InputError(

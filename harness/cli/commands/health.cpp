@@ -27,7 +27,7 @@ ExitStatus execute(const HealthOptions& options) {
   launch::catch_interrupts();
   const auto run = health::supervise_examination(command, deadline);
   const auto summary = expected ? summarize_against(run, *expected) : analysis::summarize(run);
-  const auto verdict = analysis::judge(summary);
+  const report::Answer verdict(analysis::judge(summary));
   write_verdict(options.check, summary, verdict);
   return verdict.state == analysis::State::healthy  ? ExitStatus::fine
          : verdict.state == analysis::State::faulty ? ExitStatus::failed_case

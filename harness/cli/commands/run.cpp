@@ -101,6 +101,7 @@ ExitStatus execute(const RunOptions& options) {
   auto checked = check_hosts(launcher, known.hosts, start.loaded.config);
   known.versions = checked.nodes.front().software;
   known.preflight = checked.findings;
+  known.unanswered = checked.unusable;
   auto cluster = topology::place_cluster(std::move(checked.nodes));
   if (options.bind == plan::BindPolicy::inherit)
     std::ranges::for_each(cluster.ranks, &Rank::unbind);
@@ -117,6 +118,9 @@ ExitStatus execute(const RunOptions& options) {
   if (options.in_turns) launcher.longest_wait_for_turn = longest_wait_for_turn(plan);
   schedule::Exclusions exclusions;
   for (const auto& [host, why] : checked.unusable) exclusions.leave_out(host, why);
+  for (const auto& launch : launches) {
+    for (const auto& step : launch.steps) known.planned += step.size();
+  }
   auto recorder = start.record(options, plan, known);
   bool all_started = false;
   try {

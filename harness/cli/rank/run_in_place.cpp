@@ -13,6 +13,7 @@
 #include "report/formats/plan_view.hpp"
 #include "run/hang_watch.hpp"
 #include "run/recorder.hpp"
+#include "schedule/follow_ups.hpp"
 #include "topology/placement.hpp"
 
 namespace gpupath::cli {
@@ -70,6 +71,27 @@ void skip_other_transports(Plan& plan, const std::string& provided, const RunOpt
   });
 }
 
+/// The plan, and then its retests, which here cannot have launches of their own.
+class OneLaunch {
+ public:
+  OneLaunch(const Plan& plan, const Launch& whole, const run::Recorder& recorder)
+      : recorder_(recorder), follow_ups_(plan, {whole}), queue_(whole, recorder.completed(), 0) {}
+
+  /// Empty at the end.
+  Batch next() {
+    if (auto batch = queue_.next(); !batch.empty()) return batch;
+    for (auto& launch : follow_ups_.next(recorder_.summary())) {
+      for (auto& step : launch.steps) queue_.put_back(std::move(step));
+    }
+    return queue_.next();
+  }
+
+ private:
+  const run::Recorder& recorder_;
+  schedule::FollowUps follow_ups_;
+  schedule::CaseQueue queue_;
+};
+
 }  // namespace
 
 Cluster gather_cluster(const mpi::Communicator& world, const Handover& handover) {
@@ -92,7 +114,7 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
   Plan plan;
   Launch whole;
   std::unique_ptr<run::Recorder> recorder;
-  std::optional<schedule::CaseQueue> queue;
+  std::optional<OneLaunch> queue;
   mpi::agree(world, [&] {
     if (handover.transport != transport) {
       throw InputError(
@@ -124,7 +146,7 @@ ExitStatus run_in_place(engine::Worker& worker, const RunOptions& options,
     }
     known.versions = mpi::library_versions();
     recorder.reset(new run::Recorder(start.record(options, plan, known)));
-    queue.emplace(whole, plan.cluster, recorder->completed(), 0);
+    queue.emplace(plan, whole, *recorder);
   });
   if (options.dry_run) return ExitStatus::fine;
 

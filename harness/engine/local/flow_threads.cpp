@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "model/reason.hpp"
+#include "topology/cpu_waits.hpp"
 
 namespace gpupath::engine {
 
@@ -16,7 +17,9 @@ FlowThreads::FlowThreads(const Flows& flows, Seconds mark_gap,
           try {
             blaming(flow, [&] {
               place(i);
+              const auto before = topology::cpu_waits_so_far();
               run(flow, runner, stop);
+              runner.waits = topology::cpu_waits_since(before);
             });
           } catch (const std::exception&) {
             runner.failure = std::current_exception();

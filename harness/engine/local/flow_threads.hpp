@@ -10,6 +10,7 @@
 
 #include "engine/benchmark.hpp"
 #include "engine/sampling/flow_log.hpp"
+#include "model/records.hpp"
 
 namespace gpupath::engine {
 
@@ -31,11 +32,15 @@ class FlowThreads {
   /// Only while not recording.
   [[nodiscard]] const FlowLog& log(std::size_t flow) const { return runners_.at(flow).log; }
 
+  /// Only once they have stopped.
+  [[nodiscard]] const CpuWaits& waits(std::size_t flow) const { return runners_.at(flow).waits; }
+
  private:
   struct alignas(128) Runner {
     Runner(Seconds gap, unsigned legs) : log(gap, legs) {}
 
     FlowLog log;
+    CpuWaits waits;
     std::atomic<unsigned> order_seen = 0;
     std::exception_ptr failure;
     std::atomic<bool> failed = false;

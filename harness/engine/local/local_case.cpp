@@ -1,18 +1,21 @@
+#include "engine/local/local_case.hpp"
+
+#include <fmt/format.h>
+
 #include <future>
 #include <numeric>
 
-#include "engine/cases.hpp"
 #include "engine/local/flow_threads.hpp"
 #include "engine/local/running_load.hpp"
 #include "engine/sampling/flow_sampler.hpp"
 #include "engine/test_pattern.hpp"
 #include "gpu/monitoring.hpp"
-#include "mpi/agreement.hpp"
+#include "topology/cpu_waits.hpp"
 
 namespace gpupath::engine {
 namespace {
 
-std::vector<std::size_t> roles_here(const mpi::Communicator& group, const Case& subject) {
+std::vector<std::size_t> roles_here(const Team& group, const Case& subject) {
   if (!subject.local()->one_process) return {static_cast<std::size_t>(group.rank())};
   std::vector<std::size_t> all(subject.participants.size());
   std::iota(all.begin(), all.end(), 0);
@@ -21,7 +24,7 @@ std::vector<std::size_t> roles_here(const mpi::Communicator& group, const Case& 
 
 class LocalCase {
  public:
-  LocalCase(const RankContext& context, const Job& job, Measurement& result)
+  LocalCase(const ProcessContext& context, const Job& job, Measurement& result)
       : context_(context),
         job_(job),
         result_(result),
@@ -41,6 +44,7 @@ class LocalCase {
     // As for a pair, new bytes are sent once more.
     together([&] {
       verify();
+      if (!context_.checks_twice) return;
       refill();
       // On a thread that then ends, so that no vector state of a kernel stays with the rank.
       for (const auto& flow : flows_.list)
@@ -51,10 +55,7 @@ class LocalCase {
   }
 
  private:
-  /// Ranks that are done sleep, since polling would take a CPU from a flow.
-  void together(const std::function<void()>& step) const {
-    mpi::agree(context_.group, step, mpi::Waiting::sleep);
-  }
+  void together(const std::function<void()>& step) const { context_.group.together(step); }
 
   void read_placements() {
     for (std::size_t i = 0; i < resources_.roles().size(); ++i) {
@@ -108,8 +109,8 @@ class LocalCase {
     together([&] { done += running ? running->done() : 0; });
     const double rate = done / Seconds(Clock::now() - start).count();
     result_.load = {load->workers, 0};
-    for (const auto& of_rank : context_.group.gather(std::span(&rate, 1)))
-      result_.load->per_second += of_rank.front();
+    for (const auto& of_rank : context_.group.gather(fmt::format("{:.0f}", rate)))
+      result_.load->per_second += std::stod(of_rank);
     return timing;
   }
 
@@ -149,8 +150,23 @@ class LocalCase {
     for (std::size_t i = 0; i < own.size(); ++i) {
       flows.push_back({flows_.list[i].name, flows_.list[i].role, 0, threads->log(i).histogram()});
     }
-    together([&] { threads->stop(); });
+    together([&] {
+      threads->stop();
+      store_waits(*threads);
+    });
     return sampler.finish(flows, flows_.bytes_per_operation, flows_.legs);
+  }
+
+  void store_waits(const FlowThreads& threads) {
+    for (std::size_t i = 0; i < resources_.roles().size(); ++i) {
+      std::optional<CpuWaits> longest;
+      for (std::size_t flow = 0; flow < flows_.list.size(); ++flow) {
+        if (flows_.list[flow].role == resources_.roles()[i] &&
+            (!longest || threads.waits(flow).share() > longest->share()))
+          longest = threads.waits(flow);
+      }
+      if (longest) topology::store_waits(*longest, result_.placements[i]);
+    }
   }
 
   /// For this process's participants; none in a case without GPUs.
@@ -177,7 +193,7 @@ class LocalCase {
     }
   }
 
-  const RankContext& context_;
+  const ProcessContext& context_;
   const Job& job_;
   Measurement& result_;
   LocalResources resources_;
@@ -187,8 +203,8 @@ class LocalCase {
 
 }  // namespace
 
-void run_local_case(const RankContext& context, const Benchmark& benchmark, const Job& job,
-                    Measurement& result) {
+void measure_flows(const ProcessContext& context, const Benchmark& benchmark, const Job& job,
+                   Measurement& result) {
   LocalCase(context, job, result).run(benchmark);
 }
 

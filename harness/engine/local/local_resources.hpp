@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/benchmark.hpp"
-#include "engine/gpu_pool.hpp"
+#include "engine/local/gpu_pool.hpp"
 #include "model/messages.hpp"
 #include "topology/binding.hpp"
 

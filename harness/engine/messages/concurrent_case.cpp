@@ -34,7 +34,8 @@ void run_concurrent_case(const RankContext& context, const Benchmark& benchmark,
   const auto& subject = job.subject;
 
   auto& placement = result.placements.emplace_back(this_process());
-  FlowSampler sampler(group, subject.sampling);
+  const MpiTeam team(group);
+  FlowSampler sampler(team, subject.sampling);
   std::optional<MessageBuffers> resources;
   std::optional<LinkTraffic> traffic;
   mpi::agree(group, [&] {

@@ -5,6 +5,7 @@
 #include "engine/local/local_resources.hpp"
 #include "fabric/settings.hpp"
 #include "fabric/variables.hpp"
+#include "topology/cpu_waits.hpp"
 
 namespace gpupath::engine {
 namespace {
@@ -30,6 +31,7 @@ topology::Readings CostMeter::read() const {
 
 void CostMeter::start(BytesMoved moved) {
   counters_ = read();
+  waits_ = topology::cpu_waits_so_far();
   start_ = cpu_so_far(moved.sent, moved.received);
 }
 
@@ -37,7 +39,9 @@ void CostMeter::stop(BytesMoved moved, Placement& placement) const {
   const auto end = cpu_so_far({moved.sent.count - start_.sent.count},
                               {moved.received.count - start_.received.count});
   placement.cpu_use = {end.user - start_.user, end.system - start_.system, end.sent, end.received};
+  const auto waits = topology::cpu_waits_since(waits_);
   placement.counters = topology::counted_between(counters_, read());
+  topology::store_waits(waits, placement);
 }
 
 }  // namespace gpupath::engine

@@ -1,4 +1,5 @@
-// What a rank and its network devices spend on the timed part of a case.
+// What a rank and its network devices spend on the timed part of a case, and how long it waits for
+// a CPU.
 #pragma once
 
 #include "engine/messages/link_end.hpp"
@@ -22,6 +23,7 @@ class CostMeter {
   Words devices_;
   topology::Readings counters_;
   CpuUse start_;
+  CpuWaits waits_;
 };
 
 }  // namespace gpupath::engine

@@ -2,6 +2,7 @@
 #include "engine/local/local_resources.hpp"
 #include "engine/messages/link_end.hpp"
 #include "mpi/agreement.hpp"
+#include "topology/cpu_waits.hpp"
 
 namespace gpupath::engine {
 
@@ -30,12 +31,14 @@ void run_lockstep_case(const RankContext& context, const Benchmark& benchmark, c
   const auto messages = window_of(subject).messages;
   const auto barrier = context.mpi_groups.barrier(group);
   Seconds own{};
+  const auto waits = topology::cpu_waits_so_far();
   for (unsigned i = 0; i < counts.warmup + counts.operations; ++i) {
     barrier();
     const auto start = Clock::now();
     end->operate(messages);
     if (i >= counts.warmup && link.from == role) own += Clock::now() - start;
   }
+  topology::store_waits(topology::cpu_waits_since(waits), placement);
   Timing timing;
   for (const auto& of_rank : group.gather(std::span<const Seconds>(&own, 1)))
     timing.total += of_rank.front() / links.size();

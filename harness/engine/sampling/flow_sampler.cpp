@@ -26,7 +26,10 @@ std::vector<Timeline> FlowSampler::gather(std::span<const Timeline> own) const {
   Timeline joined;
   for (const auto& flow : own) joined.insert(joined.end(), flow.begin(), flow.end());
   std::vector<Timeline> flows;
-  for (const auto& of_rank : group_.gather(std::span<const Mark>(joined))) {
+  for (const auto& bytes : group_.gather(
+           {reinterpret_cast<const char*>(joined.data()), std::span(joined).size_bytes()})) {
+    Timeline of_rank(bytes.size() / sizeof(Mark));
+    std::ranges::copy(bytes, reinterpret_cast<char*>(of_rank.data()));
     for (const auto& mark : of_rank) {
       if (mark.operations == 0) flows.emplace_back();
       flows.back().push_back(mark);
@@ -36,8 +39,11 @@ std::vector<Timeline> FlowSampler::gather(std::span<const Timeline> own) const {
 }
 
 FlowSampler::Next FlowSampler::add_round(const std::vector<Timeline>& flows, Seconds elapsed) {
+  const auto agreed = [&](Next next) {
+    return static_cast<Next>(group_.broadcast(static_cast<int>(next)));
+  };
   const auto window = common_window(flows, slice_time());
-  if (!window) return group_.broadcast(Next::longer);
+  if (!window) return agreed(Next::longer);
 
   const auto slice = window->length / static_cast<double>(window->samples.size());
   for (const auto sample : window->samples) {
@@ -49,13 +55,13 @@ FlowSampler::Next FlowSampler::add_round(const std::vector<Timeline>& flows, Sec
   std::ranges::transform(operations_, window->operations, operations_.begin(), std::plus{});
   const auto stop = stop_reason(sampling_, timing_.samples, elapsed);
   if (stop) timing_.stopped_by = *stop;
-  return group_.broadcast(stop ? Next::stop : Next::again);
+  return agreed(stop ? Next::stop : Next::again);
 }
 
 Timing FlowSampler::finish(const std::vector<FlowTiming>& own, Bytes bytes_per_operation,
                            unsigned legs) {
   std::size_t next = 0;
-  for (const auto& text : group_.gather_text(encode(own))) {
+  for (const auto& text : group_.gather(encode(own))) {
     for (const auto& flow : decode<std::vector<FlowTiming>>(text)) {
       auto named = std::ranges::find(timing_.flows, flow.name, &FlowTiming::name);
       if (named == timing_.flows.end()) named = timing_.flows.insert(named, {flow.name, flow.role});

@@ -5,15 +5,14 @@
 #include <span>
 
 #include "engine/sampling/flow_log.hpp"
+#include "engine/sampling/team.hpp"
 #include "model/records.hpp"
-#include "mpi/communicator.hpp"
 
 namespace gpupath::engine {
 
 class FlowSampler {
  public:
-  FlowSampler(const mpi::Communicator& group, const Sampling& sampling)
-      : group_(group), sampling_(sampling) {}
+  FlowSampler(const Team& group, const Sampling& sampling) : group_(group), sampling_(sampling) {}
 
   /// How long a round should record, and how far apart its marks should be.
   [[nodiscard]] Seconds round_time() const;
@@ -32,7 +31,7 @@ class FlowSampler {
  private:
   [[nodiscard]] Seconds slice_time() const;
 
-  const mpi::Communicator& group_;
+  const Team& group_;
   Sampling sampling_;
   Timing timing_;
   std::vector<double> operations_;

@@ -224,6 +224,12 @@ inline bool is_partial(const Node& node) {
   return node.numa.empty();
 }
 
+/// RDMA locks every buffer that it sends.
+inline bool has_low_memlock(const Node& node) {
+  constexpr Bytes enough{1U << 30U};
+  return node.memlock && *node.memlock < enough && std::ranges::any_of(node.nics, &Nic::verbs);
+}
+
 /// Whether its traffic to the host bypasses its PCIe link, as on Grace and POWER.
 bool has_nvlink_to_host(const Node& node, const Gpu& gpu);
 

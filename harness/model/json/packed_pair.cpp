@@ -60,6 +60,23 @@ void unpack_counts(std::span<const std::uint64_t>& counts, Placement& placement)
   counts = counts.subspan(used);
 }
 
+constexpr std::array waiting_times{&CpuWaits::elapsed, &CpuWaits::run_queue, &CpuWaits::steal,
+                                   &CpuWaits::throttled};
+constexpr std::size_t wait_counts = waiting_times.size() + 1;
+
+void pack_waits(const CpuWaits& waits, std::vector<std::uint64_t>& counts) {
+  for (const auto time : waiting_times)
+    counts.push_back(static_cast<std::uint64_t>(std::llround((waits.*time).count() * 1e3)));
+  counts.push_back(waits.involuntary_switches);
+}
+
+CpuWaits unpack_waits(std::span<const std::uint64_t> counts) {
+  CpuWaits waits{.involuntary_switches = counts.back()};
+  for (std::size_t i = 0; i < waiting_times.size(); ++i)
+    waits.*waiting_times.at(i) = Seconds{static_cast<double>(counts[i]) / 1e3};
+  return waits;
+}
+
 void unpack_timing(const PackedPair& packed, Timing& timing) {
   require_packed(packed.totals.size() == 3);
   const double per_second = std::pow(10.0, -static_cast<double>(packed.unit));
@@ -123,8 +140,10 @@ PackedPair pack_pair(const Measurement& measurement,
   test.timing->operations = 0;
   test.timing->total = {};
   packed.shared = {id_of({.test = std::move(test)})};
+  const bool has_waits = placements[0].cpu_waits && placements[1].cpu_waits;
   for (std::size_t role = 0; role < placements.size(); ++role) {
     pack_counts(placements[role], packed.counts);
+    if (has_waits) pack_waits(*std::exchange(placements[role].cpu_waits, {}), packed.waits);
     packed.shared.push_back(id_of(
         {.end = SharedPart::End{std::move(participants[role]), std::move(placements[role])}}));
   }
@@ -133,7 +152,8 @@ PackedPair pack_pair(const Measurement& measurement,
 
 void unpack_pair(const PackedPair& packed, const std::map<std::size_t, SharedPart>& shared,
                  Measurement& measurement) {
-  require_packed(packed.shared.size() == 3);
+  require_packed(packed.shared.size() == 3 &&
+                 (packed.waits.empty() || packed.waits.size() == 2 * wait_counts));
   const auto part = [&](std::size_t position) -> const SharedPart& {
     const auto found = shared.find(packed.shared[position]);
     if (found == shared.end())
@@ -155,6 +175,9 @@ void unpack_pair(const PackedPair& packed, const std::map<std::size_t, SharedPar
     require_packed(end.has_value());
     measurement.subject.participants.push_back(end->participant);
     unpack_counts(counts, placements[role] = end->placement);
+    if (!packed.waits.empty())
+      placements[role].cpu_waits =
+          unpack_waits(std::span(packed.waits).subspan(role * wait_counts, wait_counts));
   }
   require_packed(counts.empty());
   measurement.placements = std::move(placements);

@@ -39,6 +39,8 @@ struct PackedPair {
   std::vector<std::int64_t> buckets;
   /// For each end: microseconds of user and system time, bytes sent and received, and its counters.
   std::vector<std::uint64_t> counts;
+  /// For each end: its CpuWaits, with times in milliseconds. Earlier releases stored none.
+  std::vector<std::uint64_t> waits;
 };
 
 /// Whether the short form holds all of it, with times to five digits.

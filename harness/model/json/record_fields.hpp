@@ -53,6 +53,13 @@ void fields(auto& field, CpuUse& it) {
   field("sent_bytes", it.sent);
   field("received_bytes", it.received);
 }
+void fields(auto& field, CpuWaits& it) {
+  field("elapsed_seconds", it.elapsed);
+  field("run_queue_seconds", it.run_queue);
+  field("steal_seconds", it.steal);
+  field("throttled_seconds", it.throttled);
+  field("involuntary_switches", it.involuntary_switches);
+}
 void fields(auto& field, MessageSettings& it) {
   field("sender_memory", it.memory.sender);
   field("receiver_memory", it.memory.receiver);
@@ -62,7 +69,7 @@ void fields(auto& field, MessageSettings& it) {
   field.sparse("two_way", it.two_way);
   field.sparse("rail", it.rail);
   field.sparse("links", it.links);
-  field.sparse("retest", it.retest);
+  field.sparse("retest", it.older_retest);
 }
 void fields(auto& field, CollectiveSettings& it) {
   field("library", it.library);
@@ -189,6 +196,8 @@ void fields(auto& field, Placement& it) {
   field("env", it.env);
   field.sparse("gpu_state", it.gpu_state);
   field.sparse("cpu_use", it.cpu_use);
+  field.sparse("cpu_waits", it.cpu_waits);
+  field.sparse("other_programs", it.other_programs);
   field.sparse("counters", it.counters);
   field.sparse("unused_variables", it.unused_variables);
   field.sparse("devices", it.devices);
@@ -235,6 +244,7 @@ void fields(auto& field, PackedPair& it) {
   field("totals", it.totals);
   field("buckets", it.buckets);
   field("counts", it.counts);
+  field.sparse("waits", it.waits);
 }
 
 void fields(auto& field, PackedCluster::Host& it) {
@@ -265,6 +275,7 @@ void fields(auto& field, RunInfo& it) {
   field.sparse("transport", it.transport);
   field.sparse("hosts", it.hosts);
   field.sparse("preflight", it.preflight);
+  field.sparse("unanswered", it.unanswered);
   field("versions", it.versions);
   field("environment", it.environment);
   field("repeats", it.repeats);

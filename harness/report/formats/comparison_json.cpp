@@ -1,5 +1,6 @@
 // The names are a contract, which schemas/comparison.schema.json publishes.
 #include "report/formats/json_text.hpp"
+#include "report/formats/verdict_formats.hpp"
 #include "report/sections/comparison.hpp"
 #include "report/sections/sections.hpp"
 
@@ -101,6 +102,7 @@ void print_comparison_json(std::ostream& out, std::span<const compare::Compariso
   Json json{{"comparisons", array_of(comparisons, comparison_json)}, {"fleet", nullptr}};
   if (fleet)
     json["fleet"] = {{"threshold", fleet->threshold},
+                     {"verdict", verdict_json(Answer(fleet->verdict))},
                      {"hosts", array_of(fleet->members, member_json)},
                      {"unranked", fleet->unranked},
                      {"unanswered", fleet->unanswered}};

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "analysis/figures/summary.hpp"
-#include "analysis/verdict/verdict.hpp"
 #include "report/document/style.hpp"
+#include "report/wording/answer.hpp"
 
 namespace gpupath::report {
 
@@ -22,8 +22,8 @@ Words print_osu(std::ostream& out, const Run& run, Style style = {});
 Words print_markdown(std::ostream& out, const Run& run, Style style = {});
 
 /// As `print_table`, for a run that is judged already.
-void print_summary(std::ostream& out, const analysis::Summary& summary,
-                   const analysis::Verdict& verdict, Style style);
+void print_summary(std::ostream& out, const analysis::Summary& summary, const Answer& verdict,
+                   Style style);
 
 struct Format {
   std::string_view name;

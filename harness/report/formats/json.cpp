@@ -55,7 +55,7 @@ Words print_json(std::ostream& out, const Run& run, Style /*style*/) {
   };
   const auto summary = analysis::summarize(run, {render, print_rows});
   std::string rows;
-  for (const auto& result : summary.cases) render(result, rows);
+  analysis::for_each_attempt(summary, [&](const auto& result) { render(result, rows); });
   print_rows(rows);
 
   Json sharing = Json::array();
@@ -70,17 +70,16 @@ Words print_json(std::ostream& out, const Run& run, Style /*style*/) {
                        {"simulated", each.example->simulated}});
   }
   Json rest{{"run", as_json(summary.info)}, {"warnings", summary.warnings}, {"sharing", sharing}};
-  rest.update(verdict_json(analysis::judge(summary)));
+  rest.update(verdict_json(Answer(analysis::judge(summary))));
   out << "\n  ]," << json_text(rest, 2).substr(1) << '\n';
   return summary.warnings;
 }
 
-void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict,
-                          const Pasted& pasted) {
+void print_diagnosis_json(std::ostream& out, const Answer& verdict, const Pasted& pasted) {
   auto json = verdict_json(verdict);
   json["findings"] = Json::array();
-  for (const auto& each : verdict.diagnosis.findings) {
-    json["findings"].push_back({{"rule", each.rule},
+  for (const auto& each : verdict.findings) {
+    json["findings"].push_back({{"rule", name_of(each.rule)},
                                 {"severity", name_of(each.severity)},
                                 {"subject", each.subject},
                                 {"evidence", each.evidence},

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/verdict/commands.hpp"
 #include "report/formats/formats.hpp"
 #include "report/sections/charts.hpp"
 #include "report/sections/comparison.hpp"
@@ -12,6 +11,7 @@
 #include "report/sections/node_tree.hpp"
 #include "report/sections/sections.hpp"
 #include "report/sections/verdict.hpp"
+#include "report/wording/commands.hpp"
 
 namespace gpupath::report {
 namespace {
@@ -25,7 +25,7 @@ std::string command_to_reproduce(const RunInfo& info) {
     if (!name.starts_with("SLURM_")) words.push_back(fmt::format("{}={}", name, value));
   }
   if (!words.empty()) words.insert(words.begin(), "env");
-  append(words, analysis::command_to_repeat(info));
+  append(words, command_to_repeat(info));
   return shell_command(words);
 }
 
@@ -71,7 +71,8 @@ Document report_on(std::span<const compare::Side> sides, ReportSettings settings
   constexpr std::size_t most_findings = 20;
   constexpr std::size_t most_runs_drawn = 4;
   const auto runs = runs_of(sides);
-  const auto comparisons = compare::compare_sides(sides, settings.threshold);
+  const auto threshold = settings.threshold.value_or(compare::Criteria{}.threshold);
+  const auto comparisons = compare::compare_sides(sides, threshold);
   const bool several = runs.size() > 1;
   const auto of = [&](const std::string& title, const NamedRun& run) {
     return several ? title + ": " + run.name : title;
@@ -83,23 +84,26 @@ Document report_on(std::span<const compare::Side> sides, ReportSettings settings
   out.add(Title{several ? some_of(names) : title_of(runs.front().summary.info)});
   out.add(Chapter{"Verdict"});
   const auto fleet = compare::rank_fleet(sides, settings.threshold);
-  if (several && !fleet.members.empty()) add_fleet(out, fleet);
+  if (several && !fleet.members.empty()) {
+    add_verdict(out, Answer(fleet.verdict), most_findings);
+    add_fleet(out, fleet);
+  }
   for (const auto& comparison : comparisons) {
     out.add(Heading{comparison.other->name + " against " + comparison.base->name});
     for (auto& line : conclusions_of(comparison)) out.add(std::move(line));
   }
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const auto verdict = analysis::judge(runs[i].summary);
+    const auto verdict = several ? Answer(analysis::judge(runs[i].summary)) : Answer(fleet.verdict);
     if (several) out.add(Heading{runs[i].name + ": " + title_of(runs[i].summary.info)});
     add_verdict(out, verdict, most_findings);
     add_expectations(out, verdict, most_findings);
-    add_findings(out, verdict.diagnosis, most_findings);
-    add_unchecked(out, verdict.diagnosis);
+    add_findings(out, verdict, most_findings);
+    add_unchecked(out, verdict);
   }
   if (!several && !fleet.members.empty())
     add_chapter(out, "The fleet", [&] { add_ranking(out, fleet); });
   add_chapter(out, "Over time",
-              [&] { add_histories(out, compare::histories_of(sides, settings.threshold)); });
+              [&] { add_histories(out, compare::histories_of(sides, threshold)); });
   if (settings.pictures) add_chapter(out, "Charts", [&] { add_charts(out, sides); });
   for (const auto& run : runs) {
     add_chapter(out, of("Figures", run), [&] {
@@ -122,7 +126,7 @@ Document report_on(std::span<const compare::Side> sides, ReportSettings settings
 Words print_markdown(std::ostream& out, const Run& run, Style /*style*/) {
   const compare::Side side{run.info.name, {analysis::summarize(run)}};
 
-  write_markdown(out, report_on({&side, 1}, {compare::Criteria{}.threshold, false}));
+  write_markdown(out, report_on({&side, 1}, {{}, false}));
   return {};
 }
 

@@ -7,7 +7,7 @@
 namespace gpupath::report {
 
 struct ReportSettings {
-  double threshold = 0;
+  std::optional<double> threshold;
   /// Charts and drawings, which only HTML can show.
   bool pictures = true;
 };

@@ -116,16 +116,20 @@ void add_remarks(Document& out, const analysis::Summary& summary, std::size_t mo
     if (lines.size() > most)
       out.add(Paragraph{fmt::format("--full shows {} more of those.", lines.size() - most)});
   };
+  if (std::ranges::any_of(summary.cases, &CaseResult::was_retested))
+    out.add(
+        Paragraph{"A case that was in doubt was measured again, and shows its middle figure. CSV "
+                  "and JSON list each."});
   add_lines("Warning: ", summary.warnings, Tone::warning);
   add_lines("", describe_by_reason("Skipped", without_figures[Status::skipped]), Tone::plain);
   add_lines("", describe_by_reason("FAILED", without_figures[Status::failed]), Tone::bad);
 }
 
-void print_summary(std::ostream& out, const analysis::Summary& summary,
-                   const analysis::Verdict& verdict, Style style) {
-  auto advice = verdict.diagnosis;
+void print_summary(std::ostream& out, const analysis::Summary& summary, const Answer& verdict,
+                   Style style) {
+  auto advice = verdict;
   for (auto& each : advice.findings)
-    each.in_verdict |= std::ranges::count(verdict.faults, each.rule, &analysis::Fault::rule) > 0;
+    each.in_verdict |= std::ranges::count(verdict.faults, each.rule, &Fault::rule) > 0;
   const auto frame = [&](const Document& figures, std::size_t most) {
     Document document;
     add_verdict(document, verdict, most);
@@ -134,7 +138,7 @@ void print_summary(std::ostream& out, const analysis::Summary& summary,
     append(document.blocks, figures.blocks);
     add_findings(document, advice, std::min<std::size_t>(3, most - 1));
     add_remarks(document, summary, most);
-    if (const auto count = verdict.diagnosis.unchecked.size(); count > 0)
+    if (const auto count = verdict.unchecked.size(); count > 0)
       document.add(Paragraph{fmt::format("Not checked: {}, which 'gpupath doctor DIR' lists.",
                                          counted(count, "thing"))});
     add_expectations(document, verdict, most > 3 ? most : 0);
@@ -158,7 +162,7 @@ void print_summary(std::ostream& out, const analysis::Summary& summary,
 
 Words print_table(std::ostream& out, const Run& run, Style style) {
   const auto summary = analysis::summarize(run);
-  print_summary(out, summary, analysis::judge(summary), style);
+  print_summary(out, summary, Answer(analysis::judge(summary)), style);
   return {};
 }
 

@@ -10,19 +10,19 @@
 namespace gpupath::report {
 namespace {
 
-std::string in_one_line(const analysis::Fault& fault) {
-  return fmt::format("{}: {}{}", fault.rule, fault.part.empty() ? "" : fault.part + ": ",
+std::string in_one_line(const Fault& fault) {
+  return fmt::format("{}: {}{}", name_of(fault.rule), fault.part.empty() ? "" : fault.part + ": ",
                      fault.evidence);
 }
 
-std::string first_reason(const analysis::Verdict& verdict, const analysis::HostVerdict& host) {
+std::string first_reason(const Answer& verdict, const HostAnswer& host) {
   const auto more = host.reasons.size() - 1;
   return in_one_line(verdict.faults[host.reasons.front()]) +
          (more > 0 ? fmt::format(" (and {} more)", more) : "");
 }
 
-Json fault_json(const analysis::Fault& fault) {
-  return {{"rule", fault.rule},
+Json fault_json(const Fault& fault) {
+  return {{"rule", name_of(fault.rule)},
           {"part", fault.part},
           {"evidence", fault.evidence},
           {"fix", fault.fix},
@@ -72,12 +72,12 @@ std::string as_label(std::string_view text) {
 
 }  // namespace
 
-Json verdict_json(const analysis::Verdict& verdict) {
+Json verdict_json(const Answer& verdict) {
   Json json{{"verdict", name_of(verdict.state)},
             {"hosts", Json::array()},
             {"others", Json::array()},
             {"unchecked", Json::array()},
-            {"simulated", verdict.diagnosis.simulated}};
+            {"simulated", verdict.simulated}};
   for (const auto& host : verdict.hosts) {
     auto reasons = Json::array();
     for (const auto position : host.reasons)
@@ -91,12 +91,12 @@ Json verdict_json(const analysis::Verdict& verdict) {
           .emplace_back(fault_json(fault))
           .update(Json{{"state", name_of(fault.state)}, {"place", name_of(fault.place)}});
   }
-  for (const auto& each : verdict.diagnosis.unchecked)
+  for (const auto& each : verdict.unchecked)
     json["unchecked"].push_back({{"what", each.what}, {"why", each.why}});
   return json;
 }
 
-void print_junit(std::ostream& out, const std::string& name, const analysis::Verdict& verdict) {
+void print_junit(std::ostream& out, const std::string& name, const Answer& verdict) {
   using enum analysis::State;
   TestSuite expectations;
   for (const auto& check : verdict.checks)
@@ -108,7 +108,8 @@ void print_junit(std::ostream& out, const std::string& name, const analysis::Ver
               host.reasons.empty() ? "" : first_reason(verdict, host));
   for (const auto& fault : verdict.faults) {
     if (fault.belongs_to_no_host())
-      hosts.add("other", name_of(fault.place) + ": " + fault.rule, fault.state, in_one_line(fault));
+      hosts.add("other", name_of(fault.place) + ": " + name_of(fault.rule), fault.state,
+                in_one_line(fault));
   }
   const TestSuite all{expectations.tests + hosts.tests, expectations.failures + hosts.failures,
                       hosts.errors};
@@ -121,7 +122,7 @@ void print_junit(std::ostream& out, const std::string& name, const analysis::Ver
   out << "</testsuites>\n";
 }
 
-void print_drain_list(std::ostream& out, const analysis::Verdict& verdict) {
+void print_drain_list(std::ostream& out, const Answer& verdict) {
   for (const auto& host : verdict.hosts) {
     if (host.state == analysis::State::faulty)
       out << printable(host.host) << '\t'
@@ -129,8 +130,7 @@ void print_drain_list(std::ostream& out, const analysis::Verdict& verdict) {
   }
 }
 
-void print_prometheus(std::ostream& out, const analysis::Summary& summary,
-                      const analysis::Verdict& verdict) {
+void print_prometheus(std::ostream& out, const analysis::Summary& summary, const Answer& verdict) {
   // A series may be in only one of a host's files.
   const std::string prefix = verdict.purpose == Purpose::health ? "gpupath_health_" : "gpupath_";
   const auto declare = [&](std::string_view name, std::string_view help) {
@@ -152,12 +152,12 @@ void print_prometheus(std::ostream& out, const analysis::Summary& summary,
     for (const auto& host : fault.belongs_to_no_host() ? Words{""} : fault.hosts)
       lines.insert(fmt::format(
           "{}fault{{host=\"{}\",place=\"{}\",rule=\"{}\",part=\"{}\",state=\"{}\"}} 1\n", prefix,
-          as_label(host), name_of(fault.place), fault.rule, as_label(fault.part),
+          as_label(host), name_of(fault.place), name_of(fault.rule), as_label(fault.part),
           name_of(fault.state)));
   }
   for (const auto& line : lines) out << line;
   declare("simulated", "1 if a figure came from a simulated GPU, and is no hardware result.");
-  out << fmt::format("{}simulated {:d}\n", prefix, verdict.diagnosis.simulated);
+  out << fmt::format("{}simulated {:d}\n", prefix, verdict.simulated);
   if (std::tm time{};
       ::strptime(summary.info.started.c_str(), "%Y-%m-%dT%H:%M:%SZ", &time) != nullptr) {
     declare("start_timestamp_seconds", "When the run began.");

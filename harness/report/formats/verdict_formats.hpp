@@ -4,22 +4,21 @@
 #include <ostream>
 #include <string>
 
-#include "analysis/verdict/verdict.hpp"
 #include "report/formats/json_text.hpp"
+#include "report/wording/answer.hpp"
 
 namespace gpupath::report {
 
 /// `verdict`, `hosts`, `others`, `unchecked` and `simulated`.
-Json verdict_json(const analysis::Verdict& verdict);
+Json verdict_json(const Answer& verdict);
 
 /// A suite of the expectations, then one of the hosts.
-void print_junit(std::ostream& out, const std::string& name, const analysis::Verdict& verdict);
+void print_junit(std::ostream& out, const std::string& name, const Answer& verdict);
 
 /// A line for each faulty host: its name, a tab, and why.
-void print_drain_list(std::ostream& out, const analysis::Verdict& verdict);
+void print_drain_list(std::ostream& out, const Answer& verdict);
 
 /// For node_exporter's textfile collector.
-void print_prometheus(std::ostream& out, const analysis::Summary& summary,
-                      const analysis::Verdict& verdict);
+void print_prometheus(std::ostream& out, const analysis::Summary& summary, const Answer& verdict);
 
 }  // namespace gpupath::report

@@ -29,7 +29,7 @@ void add_grid(Document& out, const Cluster& cluster, const PairMatrix& matrix,
       const auto text = cell == matrix.cells.end() ? "- "
                         : cell->failed
                             ? "FAILED "
-                            : shown(cell->figure()) + (std::isnan(cell->alone) ? " " : "'");
+                            : shown(cell->figure()) + (std::isnan(cell->retested) ? " " : "'");
       row.push_back({cluster.nodes[to].name + " ", text, right});
       if (cell != matrix.cells.end() && !cell->failed && !std::isnan(cell->figure()))
         row.back().level = heat_of(matrix.example.metric, cell->figure());
@@ -70,21 +70,11 @@ void add_slowest_hosts(Document& out, const Cluster& cluster,
 }
 
 void add_notes(Document& out, const PairMatrix& matrix, double typical) {
-  std::vector<double> figures;
-  for (const auto& cell : matrix.cells) {
-    if (!std::isnan(cell.figure())) figures.push_back(matrix.advantage(cell.figure(), typical));
-  }
-  // Against the better pairs, as the retests were chosen.
-  const auto better = figures.begin() + std::ssize(figures) * 3 / 4;
-  std::ranges::nth_element(figures, better);
   std::map<Path, std::size_t> paths;
   std::size_t retested = 0;
-  std::size_t recovered = 0;
   for (const auto& cell : matrix.cells) {
     if (!std::isnan(cell.figure())) ++paths[cell.path];
-    if (std::isnan(cell.alone)) continue;
-    ++retested;
-    if (matrix.advantage(cell.alone, typical) >= slow_pair_threshold * *better) ++recovered;
+    retested += std::isnan(cell.retested) ? 0U : 1U;
   }
   Words taken;
   for (const auto& [path, count] : paths)
@@ -99,9 +89,9 @@ void add_notes(Document& out, const PairMatrix& matrix, double typical) {
                              join(verdicts, ", "))});
   }
   if (retested > 0) {
-    out.add(Item{fmt::format(
-        "' Slow in its round, so measured again alone: {}, of which {} were then normal.",
-        counted(retested, "pair"), recovered)});
+    out.add(
+        Item{fmt::format("' Measured again to settle a doubt, and shown with the last figure: {}.",
+                         counted(retested, "pair"))});
   }
 }
 

@@ -187,7 +187,7 @@ Parameters common_settings(const Results& results) {
 
 void add_case_rows(Document& out, const analysis::Summary& summary) {
   const auto section_of = [](const CaseResult& each) -> std::string {
-    if (!each.figures || is_in_matrix(each.subject) || is_retest(each.subject)) return {};
+    if (!each.figures || is_in_matrix(each.subject)) return {};
     return fmt::format("{} {} {}", section_title(each.subject), name_of(each.subject.metric),
                        each.simulated);
   };

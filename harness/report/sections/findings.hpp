@@ -4,17 +4,16 @@
 #include <cstdint>
 #include <ostream>
 
-#include "analysis/verdict/verdict.hpp"
 #include "report/document/document.hpp"
+#include "report/wording/answer.hpp"
 
 namespace gpupath::report {
 
 /// Up to `most` of those that are not reasons of the verdict. Nothing if there are none.
-void add_findings(Document& out, const doctor::Diagnosis& diagnosis, std::size_t most = SIZE_MAX);
-void add_unchecked(Document& out, const doctor::Diagnosis& diagnosis);
+void add_findings(Document& out, const Answer& verdict, std::size_t most = SIZE_MAX);
+void add_unchecked(Document& out, const Answer& verdict);
 
 /// In json.cpp.
-void print_diagnosis_json(std::ostream& out, const analysis::Verdict& verdict,
-                          const Pasted& pasted);
+void print_diagnosis_json(std::ostream& out, const Answer& verdict, const Pasted& pasted);
 
 }  // namespace gpupath::report

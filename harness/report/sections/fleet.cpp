@@ -14,15 +14,15 @@ void add_fleet(Document& out, const compare::Fleet& fleet) {
   const auto hosts = counted(members.size(), "host");
   if (!fleet.unanswered.empty())
     out.add(Paragraph{"NO ANSWER from " + some_hosts(fleet.unanswered) + ".", Tone::bad});
-  out.add(
-      outliers == 0
-          ? Paragraph{fmt::format("None of {} is more than {:g}% below the fleet's median, and "
-                                  "beyond its spread.",
-                                  hosts, 100 * fleet.threshold),
-                      fleet.unanswered.empty() && fleet.unranked.empty() ? Tone::good : Tone::plain}
-          : Paragraph{fmt::format("{} among {}: {}.", outliers == 1 ? "OUTLIER" : "OUTLIERS", hosts,
-                                  some_of(names)),
-                      Tone::bad});
+  out.add(outliers == 0
+              ? Paragraph{fmt::format("None of {} is slower than its like hosts, beyond the noise.",
+                                      hosts),
+                          fleet.verdict.state == analysis::State::healthy && fleet.unranked.empty()
+                              ? Tone::good
+                              : Tone::plain}
+              : Paragraph{fmt::format("{} among {}: {}.", outliers == 1 ? "OUTLIER" : "OUTLIERS",
+                                      hosts, some_of(names)),
+                          Tone::bad});
   add_ranking(out, fleet);
 }
 
@@ -31,7 +31,8 @@ void add_ranking(Document& out, const compare::Fleet& fleet) {
   constexpr std::size_t most_explained = 5;
   const auto outliers = fleet.outliers();
   const auto members = std::span(fleet.members);
-  if (fleet.simulated) out.add(Paragraph{fmt::format("Note: {}", simulated_label), Tone::warning});
+  if (is_simulated(*fleet.verdict.summary))
+    out.add(Paragraph{fmt::format("Note: {}", simulated_label), Tone::warning});
   if (!fleet.unranked.empty())
     out.add(Paragraph{
         "Note: not ranked, since too few like hosts ran the same cases: " + some_of(fleet.unranked),

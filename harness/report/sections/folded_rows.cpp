@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/figures/copies.hpp"
+#include "analysis/policy.hpp"
 #include "model/all_pairs.hpp"
 #include "report/formats/columns.hpp"
 #include "report/sections/sections.hpp"
@@ -59,7 +60,7 @@ class FoldedTests {
   explicit FoldedTests(const analysis::Summary& summary) {
     std::vector<const Case*> subjects;
     for (const auto& each : summary.cases) {
-      if (each.figures && !is_retest(each.subject)) subjects.push_back(&each.subject);
+      if (each.figures) subjects.push_back(&each.subject);
     }
     for (const auto& matrix : summary.matrices) subjects.push_back(&matrix.example);
     std::map<std::pair<std::string, std::string>, std::string> first_values;
@@ -73,7 +74,7 @@ class FoldedTests {
       }
     }
     for (const auto& each : summary.cases) {
-      if (each.figures && !is_retest(each.subject)) add(each);
+      if (each.figures) add(each);
     }
     for (const auto& matrix : summary.matrices) add(summary.info.cluster, matrix);
   }
@@ -164,7 +165,7 @@ bool add_folded_rows(Document& out, const analysis::Summary& summary) {
     std::ranges::sort(test.figures, {}, share);
     const double least = subject.metric == Metric::latency || analysis::is_copied_by_cpu(subject)
                              ? 0.6
-                             : slow_pair_threshold;
+                             : policy::slow_share;
     const auto outliers = values.size() < 3
                               ? 0
                               : static_cast<std::size_t>(std::ranges::count_if(

@@ -9,25 +9,26 @@
 namespace gpupath::report {
 namespace {
 
-bool is_gap(const analysis::Fault& fault) {
-  return fault.rule == "not-judged" || fault.rule == "not-measured";
+bool is_gap(const Fault& fault) {
+  return analysis::is_gap(fault.rule);
 }
 
 /// A paste seldom shows enough to clear a host, so the verdict alone would say little.
-Headline paste_headline(const analysis::Verdict& verdict) {
+Headline paste_headline(const Answer& verdict) {
   auto headline = headline_of(verdict);
   boost::erase_first(headline.text, "nothing was measured; ");
   if (verdict.state == analysis::State::faulty) return headline;
-  const auto& findings = verdict.diagnosis.findings;
+  const auto& findings = verdict.findings;
   const auto cause = std::ranges::find_if(
-      findings, [](auto& each) { return each.severity != doctor::Severity::note; });
+      findings, [](auto& each) { return each.severity != analysis::Severity::note; });
   const auto state = headline.text.substr(0, headline.text.find(':'));
   if (cause != findings.end())
-    return {fmt::format("{}: see [{}] {}.", state, cause->rule, cause->subject), Tone::warning};
+    return {fmt::format("{}: see [{}] {}.", state, name_of(cause->rule), cause->subject),
+            Tone::warning};
   if (verdict.state == analysis::State::healthy || !std::ranges::all_of(verdict.faults, is_gap))
     return headline;
   const bool unjudged =
-      std::ranges::count(verdict.faults, "not-judged", &analysis::Fault::rule) > 0;
+      std::ranges::count(verdict.faults, analysis::Rule::not_judged, &Fault::rule) > 0;
   headline.text =
       state + (unjudged ? ": a figure is not judged; the text lacks what it needs."
                         : ": what was read shows no fault, but it is not all of a host.");
@@ -56,7 +57,7 @@ void add_sections(Document& out, const Pasted& pasted) {
 
 }  // namespace
 
-Document describe_paste(const analysis::Verdict& verdict, const Pasted& pasted) {
+Document describe_paste(const Answer& verdict, const Pasted& pasted) {
   Document out;
   auto causes = verdict;
   std::erase_if(causes.faults, is_gap);
@@ -64,16 +65,16 @@ Document describe_paste(const analysis::Verdict& verdict, const Pasted& pasted) 
   for (auto& fault : causes.faults) fault.command.clear();
   add_verdict(out, causes);
   out.blocks.front() = paste_headline(verdict);
-  add_findings(out, verdict.diagnosis);
+  add_findings(out, verdict);
   bool has_heading = false;
   for (const auto& fault : verdict.faults) {
-    if (fault.rule != "not-judged") continue;
+    if (fault.rule != analysis::Rule::not_judged) continue;
     if (!std::exchange(has_heading, true)) out.add(Heading{"Not judged"});
     out.add(Item{fault.evidence, {fault.fix}});
     out.add(Code{{fault.command}});
   }
   add_sections(out, pasted);
-  add_unchecked(out, verdict.diagnosis);
+  add_unchecked(out, verdict);
   return out;
 }
 

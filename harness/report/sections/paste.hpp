@@ -1,12 +1,12 @@
 // The doctor's answer to pasted text.
 #pragma once
 
-#include "analysis/verdict/verdict.hpp"
 #include "report/document/document.hpp"
+#include "report/wording/answer.hpp"
 
 namespace gpupath::report {
 
 /// The causes first, then what could not be judged, and what each section was taken for.
-Document describe_paste(const analysis::Verdict& verdict, const Pasted& pasted);
+Document describe_paste(const Answer& verdict, const Pasted& pasted);
 
 }  // namespace gpupath::report

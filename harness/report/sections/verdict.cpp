@@ -13,7 +13,6 @@
 namespace gpupath::report {
 namespace {
 
-using analysis::Fault;
 using analysis::Place;
 using analysis::State;
 
@@ -38,7 +37,7 @@ std::string place_of(const Fault& fault, const Words& hosts) {
   return (hosts.empty() ? "the run" : some_hosts(hosts)) + part;
 }
 
-std::string answer_of(const analysis::Verdict& verdict) {
+std::string answer_of(const Answer& verdict) {
   const auto faulty = verdict.hosts_in(State::faulty);
   const auto unsure = verdict.hosts_in(State::inconclusive);
   if (!faulty.empty()) {
@@ -68,11 +67,11 @@ std::string answer_of(const analysis::Verdict& verdict) {
 
 }  // namespace
 
-std::string label_of(const analysis::Verdict& verdict) {
-  return verdict.diagnosis.simulated ? fmt::format(" [{}]", simulated_label) : "";
+std::string label_of(const Answer& verdict) {
+  return verdict.simulated ? fmt::format(" [{}]", simulated_label) : "";
 }
 
-Headline headline_of(const analysis::Verdict& verdict) {
+Headline headline_of(const Answer& verdict) {
   return {fmt::format("{}: {}{}.{}", in_capitals(verdict.state),
                       verdict.measured == 0 && verdict.purpose != Purpose::health
                           ? "nothing was measured; "
@@ -81,10 +80,11 @@ Headline headline_of(const analysis::Verdict& verdict) {
           tone_of(verdict.state)};
 }
 
-void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t most) {
+void add_verdict(Document& out, const Answer& verdict, std::size_t most) {
   out.add(headline_of(verdict));
   std::vector<std::pair<const Fault*, Words>> groups;
-  std::map<std::tuple<State, Place, std::string, std::string, std::string>, std::size_t> positions;
+  std::map<std::tuple<State, Place, analysis::Rule, std::string, std::string>, std::size_t>
+      positions;
   for (const auto& fault : verdict.faults) {
     const auto position =
         positions
@@ -109,7 +109,7 @@ void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t mo
   std::string last_command;
   for (const auto& [fault, hosts] : groups) {
     out.add(Item{fmt::format("{}  {}  [{}]", in_capitals(fault->state), place_of(*fault, hosts),
-                             fault->rule),
+                             name_of(fault->rule)),
                  {fault->evidence, "Fix: " + fault->fix},
                  tone_of(fault->state)});
     if (!fault->command.empty() && std::exchange(last_command, fault->command) != fault->command)
@@ -120,10 +120,10 @@ void add_verdict(Document& out, const analysis::Verdict& verdict, std::size_t mo
         fmt::format("'gpupath check DIR' lists {}.", counted(all - groups.size(), "more reason"))});
 }
 
-void add_expectations(Document& out, const analysis::Verdict& verdict, std::size_t most) {
+void add_expectations(Document& out, const Answer& verdict, std::size_t most) {
   if (verdict.checks.empty()) return;
-  const auto unmet = verdict.count_checks(false);
-  const auto total = unmet + verdict.count_checks(true);
+  const auto unmet = verdict.unmet;
+  const auto total = unmet + verdict.met;
   out.add(Heading{"Expectations" + label_of(verdict)});
   if (unmet == 0) return out.add(Item{fmt::format("All {} are met.", total)});
   Item item{fmt::format("NOT MET: {} of {}.", unmet, total), {}, Tone::warning};
@@ -135,7 +135,7 @@ void add_expectations(Document& out, const analysis::Verdict& verdict, std::size
   out.add(std::move(item));
 }
 
-void add_host_lists(Document& out, const analysis::Verdict& verdict) {
+void add_host_lists(Document& out, const Answer& verdict) {
   out.add(Heading{fmt::format("After {}, for Slurm's --nodelist and --exclude",
                               counted(verdict.rounds, "round"))});
   Code lists;

@@ -1,0 +1,56 @@
+#include "analysis/blame/noise.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/policy.hpp"
+#include "base/statistics.hpp"
+
+namespace gpupath::analysis {
+
+Noise::Noise(std::vector<double> trials, std::vector<double> readings, double slow_share)
+    : slow_share_(slow_share), trials_(trials.size()), readings_(readings.size()) {
+  if (!readings.empty()) slowest_ = std::ranges::min(readings);
+  if (!trials.empty()) spread_ = std::max(policy::least_spread, robust_spread(std::move(trials)));
+  std::erase_if(readings, [&](double share) { return share >= slow_share; });
+  std::ranges::sort(readings);
+  slow_readings_ = std::move(readings);
+}
+
+double Noise::chance_by_width(double share) const {
+  if (trials_ < 2) return 1;
+  if (!(share >= policy::far_below_share * slowest_) || share <= 0) return 0;
+  return student_tail(-std::log(share) / spread_, static_cast<double>(trials_));
+}
+
+double Noise::chance_of(double share, std::span<const double> own) const {
+  // A reading a little above it shows the same tail.
+  const double reach = std::min(slow_share_, share * std::exp(2 * spread_));
+  const auto seen = std::ranges::lower_bound(slow_readings_, reach) - slow_readings_.begin() -
+                    std::ranges::count_if(own, [&](double each) { return each < reach; });
+  return std::max(
+      chance_by_width(share),
+      seen > 0 ? static_cast<double>(seen + 1) / static_cast<double>(readings_ + 1) : 0);
+}
+
+double Noise::chance_of_all(std::vector<double> readings, bool is_counted) const {
+  std::ranges::sort(readings);
+  const auto count = readings.size();
+  // A part that can be normal may have stalled, also where no other did.
+  const double least = readings.back() >= slow_share_ ? 1 / static_cast<double>(readings_ + 1) : 0;
+  double chance = 1;
+  for (auto slow = std::min(count / 2 + 1, std::max<std::size_t>(3, (count + 2) / 3));
+       slow <= count && readings[slow - 1] < slow_share_; ++slow) {
+    const double each =
+        chance_of(readings[slow - 1], std::span(readings).first(is_counted ? count : 0));
+    chance = std::min(chance, binomial_tail(slow, count, std::max(least, each)));
+  }
+  return chance;
+}
+
+bool Noise::could_hide(double share, std::vector<double> readings) const {
+  const double error = spread_ / std::sqrt(static_cast<double>(readings.size()));
+  return std::log(median(std::move(readings)) / share) < policy::findable_errors * error;
+}
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,102 @@
+#include "analysis/blame/scales.hpp"
+
+#include <algorithm>
+
+#include "analysis/policy.hpp"
+#include "base/statistics.hpp"
+
+namespace gpupath::analysis {
+
+Scales::Scales(Blame& its_blame, Criterion its_criterion)
+    : blame(its_blame),
+      test(blame.test),
+      criterion(its_criterion),
+      is_directed(test.is_directed()),
+      has_noise(criterion == Criterion::peers),
+      outcomes(outcomes_of(test, criterion)),
+      works(2 * test.parts.size()),
+      recovered(works.size()) {
+  for (std::uint32_t trial = 0; trial < outcomes.size(); ++trial) {
+    if (outcomes[trial] == Outcome::normal)
+      works[side_of(trial, 0)] = works[side_of(trial, 1)] = true;
+  }
+}
+
+bool Scales::is_clearly_normal(std::uint32_t trial) const {
+  return outcomes[trial] == Outcome::normal &&
+         (!has_noise || 2 * test.share_of(test.trials[trial]) >= 1 + test.slow_share.value_or(0));
+}
+
+Record Scales::weigh(const Trials& trials) const {
+  Record record;
+  std::vector<double> scores;
+  for (auto first = trials.begin(); first != trials.end();) {
+    const auto round = test.trials[*first].round;
+    const auto bad_before = record.bad.size();
+    const auto disturbed_before = record.disturbed.size();
+    std::size_t normal = 0;
+    for (scores.clear(); first != trials.end() && test.trials[*first].round == round; ++first) {
+      const auto& trial = test.trials[*first];
+      const bool is_bad = outcomes[*first] == Outcome::bad;
+      if (outcomes[*first] == Outcome::disturbed) record.disturbed.push_back(*first);
+      if (!is_bad && outcomes[*first] != Outcome::normal) continue;
+      if (is_bad) record.bad.push_back(*first);
+      normal += is_clearly_normal(*first) ? 1U : 0U;
+      record.ran_alone = record.ran_alone || trial.retest == Retest::alone;
+      scores.push_back(has_noise ? std::fmax(0, test.share_of(trial)) : is_bad ? 0 : 1);
+    }
+    if (scores.empty()) {
+      record.disturbed_rounds += record.disturbed.size() > disturbed_before ? 1U : 0U;
+      continue;
+    }
+    record.readings.push_back(upper_quantile(scores, 0.5));
+    const auto bad = record.bad.size() - bad_before;
+    if (2 * bad <= scores.size()) continue;
+    ++record.bad_rounds;
+    record.bad_then += bad;
+    record.normal_then += normal;
+  }
+  return record;
+}
+
+Suspect Scales::suspect_from(Suspect::Kind kind, std::size_t side, const Record& record) const {
+  Suspect suspect{kind, criterion, static_cast<std::uint32_t>(side / 2),
+                  static_cast<std::uint8_t>(side % 2)};
+  suspect.trials = record.bad.empty() ? record.disturbed : record.bad;
+  std::ranges::stable_sort(suspect.trials, {}, [&](std::uint32_t index) {
+    const auto& trial = test.trials[index];
+    if (trial.has_figure()) return advantage(test.example->metric, trial.figure, 1);
+    return trial.result->reason.cause == Cause::corrupt_data ? -2.0 : -1.0;
+  });
+  suspect.rounds = static_cast<std::uint32_t>(record.readings.size());
+  suspect.bad_rounds = static_cast<std::uint32_t>(record.bad_rounds);
+  if (record.bad.empty() && !record.disturbed.empty()) suspect.doubt = Doubt::busy;
+  return suspect;
+}
+
+bool Scales::is_beyond(const Noise& noise, const Record& record, std::size_t suspects) const {
+  return !has_noise || (!record.readings.empty() &&
+                        noise.chance_of_all(record.readings) * static_cast<double>(suspects) <
+                            policy::false_alarm);
+}
+
+bool Scales::wants_more_rounds(const Record& record, bool is_beyond_noise) const {
+  const auto rounds = record.readings.size();
+  if (!is_of_speed(criterion) || rounds + record.disturbed_rounds >= policy::most_rounds_of_a_part)
+    return false;
+  if (rounds == 0) return record.disturbed_rounds < policy::most_disturbed_rounds;
+  return !is_beyond_noise ||
+         rounds < (has_noise && test.is_cpu_work() ? policy::confirming_launches_of_cpu_work
+                                                   : policy::confirming_launches);
+}
+
+bool Scales::is_only_in_company(const Record& record) const {
+  // Under four hosts, every pair runs alone.
+  return is_of_speed(criterion) && test.pairs_freely() && test.parts.size() >= 4 &&
+         record.readings.size() == 1 && !record.ran_alone &&
+         std::ranges::any_of(record.bad, [&](std::uint32_t trial) {
+           return test.share_of(test.trials[trial]) < test.slow_share.value_or(0);
+         });
+}
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,132 @@
+#include "analysis/compare/merge.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/blame/trials.hpp"
+
+namespace gpupath::compare {
+namespace {
+
+using analysis::Summary;
+
+class Merger {
+ public:
+  /// The latest first.
+  void add(const Summary& run) {
+    add_hosts(run);
+    const auto rounds_before = rounds_;
+    std::set<std::pair<std::string, std::string>> tested;
+    const auto is_latest = [&](const std::string& test, const Words& hosts) {
+      for (const auto& host : hosts) tested.emplace(test, host);
+      return std::ranges::none_of(hosts, [&](auto& host) {
+        return tested_.contains({test, host});
+      });
+    };
+    for (const auto results : {&Summary::cases, &Summary::retests}) {
+      for (auto each : run.*results) {
+        // An import's file would set it apart from its like.
+        if (each.subject.origin) each.subject.origin->source.clear();
+        if (!is_latest(analysis::test_key(each.subject), hosts_of(each.subject))) continue;
+        for (auto& who : each.subject.participants) move(who);
+        if (each.disturbance.share > 0) each.disturbance.host = hosts_[each.disturbance.host];
+        if (each.subject.round > 1)
+          rounds_ = std::max(rounds_, each.subject.round += rounds_before);
+        (all.*results).push_back(std::move(each));
+      }
+    }
+    for (auto matrix : run.matrices) {
+      const auto test = analysis::test_key(matrix.example);
+      std::vector<bool> is_kept(hosts_.size());
+      for (const auto& end : matrix.ends)
+        is_kept[end.first] = is_latest(test, {end.second.who.host});
+      std::erase_if(matrix.cells,
+                    [&](auto& cell) { return !is_kept[cell.from] || !is_kept[cell.to]; });
+      for (auto& cell : matrix.cells) {
+        for (auto* host : {&cell.from, &cell.to, &cell.disturbance.host}) *host = hosts_[*host];
+      }
+      for (auto [host, end] : std::exchange(matrix.ends, {})) {
+        move(end.who);
+        if (is_kept[host]) matrix.ends[hosts_[host]] = end;
+      }
+      if (!matrix.cells.empty()) all.matrices.push_back(std::move(matrix));
+    }
+    tested_.merge(tested);
+  }
+
+  Summary all;
+
+ private:
+  void add_hosts(const Summary& run) {
+    const auto& own = run.info.cluster;
+    auto& cluster = all.info.cluster;
+    std::vector<bool> is_new;
+    hosts_.clear();
+    ranks_.clear();
+    for (const auto& node : own.nodes) {
+      const auto [known, added] = positions_.try_emplace(node.name, cluster.nodes.size());
+      if (added) cluster.nodes.push_back(node);
+      hosts_.push_back(known->second);
+      is_new.push_back(added);
+    }
+    std::map<std::size_t, std::size_t> seen;
+    for (auto rank : own.ranks) {
+      auto& of_host = ranks_of_[hosts_[rank.node]];
+      const auto index = seen[rank.node]++;
+      if (is_new[rank.node] || of_host.empty()) {
+        of_host.push_back(cluster.ranks.size());
+        rank.node = hosts_[rank.node];
+        cluster.ranks.push_back(rank);
+      }
+      ranks_.push_back(of_host[std::min(index, of_host.size() - 1)]);
+    }
+    const auto is_latest = [&](const std::string& host) {
+      const auto node = std::ranges::find(own.nodes, host, &Node::name);
+      return node != own.nodes.end() ? bool{is_new.begin()[node - own.nodes.begin()]}
+                                     : !positions_.contains(host);
+    };
+    std::ranges::copy_if(run.link_errors, std::inserter(all.link_errors, all.link_errors.end()),
+                         [&](auto& entry) { return is_latest(entry.first.first); });
+    std::ranges::copy_if(run.once_corrupt, std::back_inserter(all.once_corrupt),
+                         [&](auto& each) { return is_latest(each.participants.front().host); });
+    all.info.unanswered.insert(run.info.unanswered.begin(), run.info.unanswered.end());
+    all.other_programs.insert(run.other_programs.begin(), run.other_programs.end());
+  }
+
+  void move(Participant& who) const {
+    who.rank = who.rank < ranks_.size() ? ranks_[who.rank] : SIZE_MAX;
+  }
+
+  std::map<std::string, std::uint32_t> positions_;
+  std::map<std::size_t, std::vector<std::size_t>> ranks_of_;
+  /// Tests and hosts, of the runs so far.
+  std::set<std::pair<std::string, std::string>> tested_;
+  unsigned rounds_ = 0;
+  /// Where the hosts and the ranks of the run that is being added go.
+  std::vector<std::uint32_t> hosts_;
+  std::vector<std::size_t> ranks_;
+};
+
+}  // namespace
+
+Summary merge_runs(std::vector<const Summary*> runs) {
+  std::ranges::stable_sort(runs, {}, [](const Summary* run) { return run->info.started; });
+  std::ranges::reverse(runs);
+  Merger merger;
+  auto& all = merger.all;
+  // For the commands that a finding gives.
+  all.info = runs.front()->info;
+  all.directory = runs.front()->directory;
+  all.info.cluster = {};
+  all.info.purpose = Purpose::benchmarks;
+  for (const auto* run : runs) {
+    merger.add(*run);
+    if (run->info.expect != all.info.expect) all.info.expect.reset();
+  }
+  for (const auto& node : all.info.cluster.nodes)
+    std::erase_if(all.info.unanswered,
+                  [&](const auto& entry) { return node.is_named(entry.first); });
+  return std::move(all);
+}
+
+}  // namespace gpupath::compare

@@ -1,0 +1,183 @@
+// Every threshold that decides a verdict or a finding, with its reason. docs/thresholds.md is made
+// from this file by scripts/list-thresholds. A share is a part of 1.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/units.hpp"
+
+namespace gpupath::policy {
+
+// When a figure is slow
+
+/// A part is slow under this share of what like parts reach. Healthy links differ by a few percent.
+constexpr double slow_share = 0.9;
+/// The same for a GPU against GPUs in other slots, and for a collective, whose routes differ.
+constexpr double slow_share_across_slots = 0.85;
+/// The same for what the CPU copies or reduces, which varies with where pages and threads lie.
+constexpr double slow_share_of_cpu_work = 0.7;
+/// The same for a flow of a ring or a bisection. Such flows share uplinks unevenly.
+constexpr double slow_share_of_flows = 0.5;
+/// One pair of two normal hosts is slow only under this share. Among thousands, some are a little
+/// slow.
+constexpr double slow_share_of_links = 0.85;
+/// A pair above this share of the usual figure shows that most hosts may be slow.
+constexpr double fast_share = 1.2;
+/// Smaller messages between hosts show the CPU more than the link, and drain no host.
+constexpr Bytes small_message{64U << 10U};
+/// From this size on, a transfer is bound by bandwidth, and wakes an idle GPU's link.
+constexpr Bytes large_transfer{1U << 20U};
+/// So many like parts are needed to say what is usual.
+constexpr std::size_t fewest_like_parts = 3;
+/// The first guess at the usual figure leaves out trials under this share of the better ones.
+constexpr double first_guess_share = 0.8;
+
+// When it is beyond the noise
+
+/// The chance, in one test, that noise alone drains a healthy part.
+constexpr double false_alarm = 0.001;
+/// Figures that a healthy part shows with more than this chance are ordinary noise.
+constexpr double ordinary_chance = 0.05;
+/// Figures are taken to vary by at least this share, since a few can agree by chance.
+constexpr double least_spread = 0.005;
+/// Under this share of the slowest normal figure, no estimate of the noise is needed.
+constexpr double far_below_share = 0.5;
+/// The CPU's work varies by launch. With fewer like parts than this, it takes several launches to
+/// drain.
+constexpr std::size_t many_like_parts = 8;
+
+// When the blame is placed
+
+/// One bad pair does not show which end is at fault. It takes so many partner hosts that work.
+constexpr std::size_t fewest_partners = 2;
+/// A part must be bad so many times as often as it is clearly normal.
+constexpr std::size_t bad_for_each_normal = 3;
+/// Chance does not make a host share an uplink with so many partner hosts, so it needs no retest
+/// alone.
+constexpr std::size_t partners_without_retest = 7;
+/// A link is blamed only if each end has one bad pair, or so many normal ones for each.
+constexpr std::size_t normal_for_each_bad_link = 9;
+/// Below its ceiling, a part is drained if it is under this share of like parts that reach theirs.
+constexpr double low_share_of_best = 0.75;
+
+// Other work
+
+/// Time lost to other work is taken to cost so many times as much, since a late rank stalls its
+/// partner.
+constexpr double cost_of_lost_time = 3;
+/// Less lost time than this share is on every machine, and explains nothing.
+constexpr double least_lost_share = 0.02;
+/// A port may carry so many times a case's own bytes, for headers and acknowledgements.
+constexpr double wire_overhead = 1.12;
+
+// Retests
+
+/// A slow part is measured in so many launches before it is drained.
+constexpr std::size_t confirming_launches = 3;
+/// The same for the CPU's work, whose launches can keep to a slow level for a while.
+constexpr std::size_t confirming_launches_of_cpu_work = 5;
+/// No part is measured in more rounds than this.
+constexpr std::size_t most_rounds_of_a_part = 12;
+/// Nor in more than this while other work spoils every one.
+constexpr std::size_t most_disturbed_rounds = 4;
+/// A part that passed is measured again until noise cannot hide one at this share of the slow
+/// limit.
+constexpr double findable_share = 0.89;
+/// That takes so many standard errors.
+constexpr double findable_errors = 3;
+/// A round of retests has so many trials of parts that passed, to show what is normal in its
+/// launch.
+constexpr std::size_t fewest_controls = 4;
+/// A host that is slow with many partners is retested with so many of them in a round.
+constexpr std::size_t partners_in_a_retest = 2;
+/// Up to so many slow pairs are each retested alone.
+constexpr std::size_t most_lone_pairs = 16;
+/// More are retested at once, if they are under this share of all. Beyond it, a sample runs alone.
+constexpr double stalled_share = 0.05;
+/// No run has more rounds of retests than this.
+constexpr unsigned most_rounds = 60;
+/// Trials that run alone cost most. Slow pairs get so many for each host of the test.
+constexpr std::size_t lone_trials_for_each_part = 4;
+
+// Against the ceiling
+
+/// Above so many times its ceiling, a figure is `suspect`.
+constexpr double above_ceiling = 1.03;
+/// With data going both ways, normal is this share of one way's, since each carries the other's
+/// requests.
+constexpr double both_ways_share = 0.8;
+/// A smaller transfer is not rated.
+constexpr Bytes smallest_rated{256U << 10U};
+/// Nor is a shorter copy or window, whose fixed cost is over 3% of its time.
+constexpr Seconds shortest_rated{300e-6};
+
+// Signals
+
+/// So many errors of one link in one case count against it. A healthy link has a stray one.
+constexpr std::uint64_t many_link_errors = 10;
+/// Links log up to so many AER errors as they train.
+constexpr std::uint64_t routine_aer_errors = 100;
+/// A port that went down so often is in doubt. It goes down once or twice as it is set up.
+constexpr unsigned flaps_to_warn = 3;
+/// A port that went down so often is faulty.
+constexpr unsigned flaps_to_drain = 6;
+/// A host has less memory than others under this share, since firmware keeps a little.
+constexpr double same_memory_share = 0.97;
+/// A better PCIe link matters if it is so many times as fast.
+constexpr double least_link_gain = 1.02;
+/// A PCIe link starves its NIC's port if a better one would be so many times as fast.
+constexpr double starving_link_gain = 1.1;
+/// Peer access is broken if it gives under this share of copies through the host.
+constexpr double slow_peer_share = 0.5;
+/// Copies one way are in doubt under this share of the other way's.
+constexpr double asymmetric_share = 0.55;
+/// A GPU beside others is in doubt under this share of what its known links allow.
+constexpr double contended_share = 0.4;
+/// Incast is the cause if many senders get under this share of what one does.
+constexpr double incast_share = 0.8;
+/// That is confirmed if they lose so many times as many packets.
+constexpr std::uint64_t incast_loss_factor = 2;
+
+// Advice, which changes no verdict
+
+/// Incast is cleared if many senders keep this share.
+constexpr double no_incast_share = 0.9;
+/// A NIC's own PCIe link is too slow for it under this share of its port's rate.
+constexpr double full_port_share = 0.95;
+/// GPUs share an uplink if they could carry so many times its rate.
+constexpr double oversubscription = 1.3;
+/// A smaller BAR1 limits GPUDirect RDMA.
+constexpr Bytes small_bar1{256U << 20U};
+/// Smaller PCIe read requests cost bandwidth.
+constexpr Bytes least_read_request{512};
+/// A curve has a cliff where the next size gets under this share.
+constexpr double cliff_share = 0.6;
+/// The same for a collective, which changes its algorithm at several sizes.
+constexpr double collective_cliff_share = 0.25;
+/// A curve declines if it ends under this share of its peak.
+constexpr double decline_share = 0.55;
+/// A collective is slow under this share of its slowest link.
+constexpr double collective_share_of_link = 0.5;
+/// GPU memory is slow under this share of host memory over the same NICs.
+constexpr double device_share_of_host = 0.65;
+/// Pageable copies suffer under a load that leaves them this share, or when they take it of host
+/// memory.
+constexpr double pageable_share = 0.7;
+/// A copy that stalls for less is not reported.
+constexpr Seconds long_stall{0.05};
+/// A smaller copy or collective does not fill its link.
+constexpr Bytes large_copy{16'000'000};
+/// Another tool's figure is normal from this share of a port's rate, or of a second tool's figure.
+constexpr double pasted_normal_share = 0.85;
+/// It is far too low under this share of a port's rate.
+constexpr double pasted_low_share = 0.65;
+/// A pasted collective is slow under this share of pasted messages.
+constexpr double pasted_collective_share = 0.4;
+/// A pasted collective is normal from this share of NVLink's rate, and far too low under half of
+/// that.
+constexpr double pasted_nvlink_share = 0.6;
+/// RoCE ports are unequal if one host's carry so many times another's.
+constexpr double unequal_ports = 4;
+
+}  // namespace gpupath::policy

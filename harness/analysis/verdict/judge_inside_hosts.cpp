@@ -1,0 +1,85 @@
+// The suspects of tests that stay inside one host.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/policy.hpp"
+#include "analysis/verdict/judging.hpp"
+
+namespace gpupath::analysis {
+namespace {
+
+std::string key_on_any_part(const Case& subject) {
+  return fmt::format("{} on {}", test_id(subject), subject.participants.size());
+}
+
+/// A full disk or a wrong setting also fails a case, so one failure needs more to be the host's.
+bool is_hosts_failure(const Judging& judging, const CaseResult& result) {
+  const auto& subject = result.subject;
+  const auto cause = result.reason.cause;
+  // A health check shares no cause with other hosts, and stops at a copy that hangs.
+  const bool is_own =
+      judging.summary.info.purpose == Purpose::health && subject.local() && cause == Cause::hung;
+  if (is_imported(subject)) return false;
+  if (cause == Cause::corrupt_data || cause == Cause::gpu_error || is_own) return true;
+  if (gpus_of(subject).empty() && cause != Cause::hung && cause != Cause::crashed) return false;
+  const auto key = key_on_any_part(subject);
+  std::size_t passing = 0;
+  for (const auto& blame : judging.verdict.blames) {
+    const auto& example = *blame.test.example;
+    if (blame.test.shape != Test::Shape::single || example.size != subject.size ||
+        key_on_any_part(example) != key)
+      continue;
+    for (const auto& trial : blame.test.trials)
+      passing += trial.round == 1 && trial.has_figure() ? 1U : 0U;
+  }
+  return passing + 1 >= policy::fewest_like_parts;
+}
+
+Finding finding_of(const Judging& judging, const Blame& blame, const Suspect& suspect) {
+  const bool failed = suspect.criterion == Criterion::failure;
+  const evidence::BadTrial bad{&blame, failed ? suspect.trials.front() : suspect.middle_trial(),
+                               suspect.criterion};
+  const auto gpus = gpus_of(bad.trial().result->subject);
+  const bool can_drain =
+      suspect.criterion != Criterion::errors && suspect.criterion != Criterion::unknown;
+  const bool is_proven = failed ? is_hosts_failure(judging, *bad.trial().result)
+                                : can_drain && suspect.doubt == Doubt::none;
+  Finding finding{rule_of(bad),
+                  evidence::BadPart{bad, &suspect},
+                  is_proven ? State::faulty : State::inconclusive,
+                  Place::host,
+                  {judging.host_of(blame.test, suspect.part)},
+                  gpus.size() == 1 ? fmt::format("GPU{}", gpus.front()) : ""};
+  if (failed) finding.evidence = evidence::FailedCase{bad, is_proven};
+  if (suspect.criterion == Criterion::peers) {
+    finding.rule = gpus.empty() ? Rule::slow_host : Rule::slow_gpu;
+    finding.gain = 1 / blame.test.share_of(bad.trial());
+  }
+  if (suspect.doubt == Doubt::busy) {
+    finding.evidence = evidence::OtherWork{bad, suspect.trials.size()};
+    if (bad.trial().disturbance.kind != Disturbance::Kind::gpu_in_use)
+      finding.rule = Rule::busy_host;
+  }
+  return finding;
+}
+
+}  // namespace
+
+void judge_inside_hosts(Judging& judging) {
+  for (const auto& blame : judging.verdict.blames) {
+    if (blame.test.shape != Test::Shape::single) continue;
+    std::set<std::uint32_t> slow;
+    for (const auto& suspect : blame.suspects) {
+      // Like parts tell more than the ceiling does.
+      const bool is_told = suspect.criterion == Criterion::limit &&
+                           !has_limit(*blame.test.example) && slow.contains(suspect.part) &&
+                           suspect.doubt != Doubt::none;
+      if (!suspect.is_finding() || is_told) continue;
+      if (suspect.criterion == Criterion::peers) slow.insert(suspect.part);
+      judging.add(finding_of(judging, blame, suspect));
+    }
+  }
+}
+
+}  // namespace gpupath::analysis

@@ -1,0 +1,242 @@
+#include "report/wording/answer.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/match.hpp"
+#include "report/wording/commands.hpp"
+#include "report/wording/parts.hpp"
+
+namespace gpupath::report {
+namespace {
+
+using analysis::Finding;
+using analysis::Place;
+using analysis::Rule;
+using analysis::Severity;
+using analysis::State;
+
+Text text_in(const Context& context) {
+  return match(
+      context.finding.evidence,
+      [&](const evidence::OfTrials& found) { return text_of(found, context); },
+      [&](const evidence::OfRun& found) { return text_of(found, context); },
+      [](const auto& found) { return text_of(found); });
+}
+
+struct Worded {
+  const Finding* finding;
+  Text text;
+  /// Of a finding of the doctor's: its own subject, or the devices and hosts that have it alike.
+  std::string folded = {};
+};
+
+/// First the like devices of a host become one subject, then the like hosts.
+void fold_subjects(std::vector<Worded>& all) {
+  using Alike = std::tuple<Rule, Severity, std::string, std::string, std::optional<double>>;
+  std::map<std::pair<Alike, Words>, std::vector<Worded*>> of_host;
+  for (auto& each : all) {
+    const auto& finding = *each.finding;
+    each.folded = each.text.subject.empty() ? finding.device : each.text.subject;
+    if (finding.severity && each.text.subject.empty() && !finding.hosts.empty())
+      of_host[{{finding.rule, *finding.severity, each.text.evidence, each.text.fix, finding.gain},
+               finding.hosts}]
+          .push_back(&each);
+  }
+  std::map<std::pair<Alike, std::string>, std::vector<Worded*>> of_devices;
+  for (const auto& [key, found] : of_host) {
+    Words devices;
+    for (const auto* each : found) add_once(devices, each->finding->device);
+    append(of_devices[{key.first, some_of(devices)}], found);
+  }
+  for (auto& [key, found] : of_devices) {
+    // In the order of the cluster.
+    std::ranges::sort(found);
+    Words hosts;
+    std::set<std::string> seen;
+    for (const auto* each : found)
+      std::ranges::copy_if(each->finding->hosts, std::back_inserter(hosts),
+                           [&](auto& host) { return seen.insert(host).second; });
+    const auto subject = (key.second.empty() ? "" : key.second + " on ") + some_of(hosts);
+    for (auto* each : found) each->folded = subject;
+  }
+}
+
+std::vector<Diagnosis> diagnoses_of(const std::vector<Worded>& all) {
+  std::vector<Diagnosis> listed;
+  std::set<std::tuple<Rule, std::string, std::string>> seen;
+  for (const auto& [finding, text, subject] : all) {
+    // Programs read slow parts among the doctor's findings too.
+    if ((!finding->severity && text.subject.empty()) ||
+        !seen.emplace(finding->rule, subject, finding->severity ? text.evidence : "").second)
+      continue;
+    listed.push_back({finding->severity.value_or(
+                          finding->state == State::faulty ? Severity::problem : Severity::warning),
+                      finding->rule, subject, text.evidence, text.fix, finding->gain,
+                      finding->state != State::healthy});
+  }
+  std::ranges::stable_sort(listed, {}, [](const Diagnosis& each) {
+    return std::tuple(each.severity, -each.gain.value_or(1), each.rule);
+  });
+  return listed;
+}
+
+std::string command_for(const RunInfo& info, const Finding& finding, const Text& text) {
+  if (finding.drains() ||
+      (finding.state == State::faulty && finding.is_of_fabric() && !finding.severity))
+    return "";
+  if (info.purpose == Purpose::health) return "gpupath health --deadline 60s";
+  if (!finding.severity && !finding.on_every_host) return text.command;
+  if (finding.place == Place::host || finding.place == Place::unknown)
+    return command_to_confirm(info);
+  return info.config.empty() ? "gpupath run" : shell_command(command_to_repeat(info));
+}
+
+/// Whether several findings under its rule, on one part, each have a cause of their own.
+bool has_own_cause(const Finding& finding) {
+  return finding.rule == Rule::inventory || finding.rule == Rule::xid ||
+         finding.rule == Rule::not_measured ||
+         (finding.rule == Rule::not_judged && finding.place == Place::unknown);
+}
+
+std::vector<Fault> faults_of(const RunInfo& info, const std::vector<Worded>& all) {
+  const auto& nodes = info.cluster.nodes;
+  std::vector<Fault> faults;
+  std::map<std::tuple<Rule, Place, Words, std::string, std::string>, std::size_t> positions;
+  for (const auto& [finding, text, subject] : all) {
+    if (finding->state == State::healthy) break;
+    const bool is_shared =
+        finding->on_every_host ||
+        (finding->severity && finding->place != Place::host && finding->place != Place::unknown);
+    const auto& device = is_shared && !finding->on_every_host ? subject : finding->device;
+    const auto cause = finding->on_every_host ? (finding->rule == Rule::inventory ? text.fix : "")
+                       : has_own_cause(*finding) ? text.evidence
+                                                 : "";
+    const auto [known, is_new] = positions.try_emplace(
+        {finding->rule, finding->place, is_shared ? Words{} : finding->hosts, device, cause},
+        faults.size());
+    if (!is_new) {
+      if (is_shared) append(faults[known->second].hosts, finding->hosts);
+      continue;
+    }
+    auto& fault = faults.emplace_back(Fault{finding->state, finding->place, finding->rule,
+                                            finding->hosts, device, device, text.evidence, text.fix,
+                                            command_for(info, *finding, text)});
+    if (finding->on_every_host) {
+      fault.evidence = fmt::format("All {} hosts have this fault. On {}: {}", nodes.size(),
+                                   fault.hosts.front(), fault.evidence);
+      fault.fix = "Check what they share, and what is expected of them. " + fault.fix;
+    }
+    if (fault.place != Place::host || device.empty()) continue;
+    if (const auto node = std::ranges::find(nodes, fault.hosts.front(), &Node::name);
+        node != nodes.end())
+      fault.part = describe_part(*node, device);
+  }
+  return faults;
+}
+
+/// A slow part takes the fix of what else was found on it.
+void add_likely_causes(std::vector<Fault>& faults) {
+  const auto key_of = [](const Fault& fault) {
+    return std::pair(fault.hosts.front(), fault.device.substr(0, fault.device.find(':')));
+  };
+  std::map<std::pair<std::string, std::string>, const Fault*> causes;
+  for (const auto& each : faults) {
+    if (each.place == Place::host && each.rule != Rule::slow_host && !each.device.empty())
+      causes.try_emplace(key_of(each), &each);
+  }
+  for (auto& each : faults) {
+    const auto cause = each.rule == Rule::slow_host ? causes.find(key_of(each)) : causes.end();
+    if (cause == causes.end()) continue;
+    each.evidence += fmt::format(" The likely cause is [{}]: {}", name_of(cause->second->rule),
+                                 cause->second->evidence);
+    each.fix = cause->second->fix;
+  }
+}
+
+Expected name_check(const Cluster& cluster, const analysis::Check& check) {
+  using enum analysis::Check::Of;
+  const auto of_test = [&](const std::string& start, const std::string& end = {}) {
+    return Expected{check.blame->test.example->benchmark,
+                    start + describe_test(check.blame->test) + end};
+  };
+  switch (check.of) {
+    case gpus: return {"inventory", "GPUs on " + check.name};
+    case gpu_links: return {"inventory", "GPU links on " + check.name};
+    case nics: return {"inventory", "NICs on " + check.name};
+    case nic_links: return {"inventory", "NIC links on " + check.name};
+    case likeness: return {"inventory", check.name + " against most hosts"};
+    case answer: return {"inventory", check.name};
+    case entry: return {"run", check.name};
+    case whole_run: return {"run", "the whole run"};
+    case one_case: return {check.result->subject.benchmark, describe(check.result->subject)};
+    case one_pair:
+      return of_test("", ", " + describe_ends(cluster, check.blame->test,
+                                              check.blame->test.trials[check.trial]));
+    case passing_pairs: return of_test("the passing pairs of ");
+    case unlisted_pairs: break;
+  }
+  return of_test("the other failing pairs of ");
+}
+
+std::vector<HostAnswer> hosts_of(const analysis::Verdict& verdict,
+                                 const std::vector<Fault>& faults) {
+  std::vector<HostAnswer> hosts;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& each : verdict.hosts) {
+    positions[each.host] = hosts.size();
+    hosts.push_back({each.host, each.state});
+  }
+  for (std::size_t i = 0; i < faults.size(); ++i) {
+    if (faults[i].place == Place::link || faults[i].place == Place::network_switch) continue;
+    for (const auto& name : faults[i].hosts) {
+      const auto found = positions.find(name);
+      if (found == positions.end()) continue;
+      if (auto& reasons = hosts[found->second].reasons; reasons.empty() || reasons.back() != i)
+        reasons.push_back(i);
+    }
+  }
+  return hosts;
+}
+
+}  // namespace
+
+Answer::Answer(const analysis::Verdict& verdict)
+    : state(verdict.state),
+      purpose(verdict.summary->info.purpose),
+      measured(verdict.measured),
+      met(verdict.count_checks(true)),
+      unmet(verdict.count_checks(false)),
+      simulated(is_simulated(*verdict.summary)) {
+  const auto& summary = *verdict.summary;
+  auto clear = verdict.hosts_in(State::healthy);
+  append(clear, verdict.hosts_in(State::inconclusive));
+  std::vector<Worded> worded;
+  worded.reserve(verdict.findings.size());
+  for (const auto& each : verdict.findings)
+    worded.push_back({&each, text_in({summary, each, clear})});
+  fold_subjects(worded);
+  faults = faults_of(summary.info, worded);
+  add_likely_causes(faults);
+  findings = diagnoses_of(worded);
+  hosts = hosts_of(verdict, faults);
+  for (const auto& check : verdict.checks) {
+    auto& texts = checks.emplace_back(name_check(summary.info.cluster, check)).unmet;
+    for (const auto& each : check.unmet)
+      texts.push_back(text_in({summary, {.evidence = each}, clear}).brief);
+    if (check.of == analysis::Check::Of::unlisted_pairs) texts = {"they are too many to list"};
+  }
+  for (const auto& each : verdict.unchecked) unchecked.push_back(gap_of(each));
+  for (const auto& each : summary.retests) rounds = std::max(rounds, each.subject.round);
+}
+
+Words Answer::hosts_in(State wanted) const {
+  Words found;
+  for (const auto& each : hosts) {
+    if (each.state == wanted) found.push_back(each.host);
+  }
+  return found;
+}
+
+}  // namespace gpupath::report

@@ -1,0 +1,244 @@
+// What drivers, the kernel and PCIe links say of a device.
+#include <map>
+
+#include "base/match.hpp"
+#include "fabric/advice.hpp"
+#include "report/wording/text.hpp"
+
+namespace gpupath::report {
+namespace {
+
+constexpr const char* reset_fix =
+    "Drain it, and reset the GPU with 'nvidia-smi -r', or reboot. If the fault comes back, replace "
+    "the GPU.";
+
+/// From NVIDIA's catalog of Xids.
+std::string meaning_of_xid(unsigned xid) {
+  static const std::map<unsigned, const char*> known{{13, "an exception in a kernel"},
+                                                     {31, "a bad address"},
+                                                     {43, "a program was stopped after a fault"},
+                                                     {45, "a program was ended"},
+                                                     {48, "an uncorrectable memory error"},
+                                                     {62, "its micro-controller halted"},
+                                                     {63, "a row of memory is to be remapped"},
+                                                     {64, "a row of memory could not be remapped"},
+                                                     {68, "an exception in the video decoder"},
+                                                     {74, "an NVLink error"},
+                                                     {79, "it fell off the bus"},
+                                                     {92, "many corrected memory errors"},
+                                                     {94, "a contained memory error"},
+                                                     {95, "an uncontained memory error"},
+                                                     {119, "its firmware timed out"},
+                                                     {120, "an error in its firmware"},
+                                                     {140, "an unrecovered memory error"},
+                                                     {143, "it failed to start"}};
+  const auto found = known.find(xid);
+  return found != known.end() ? found->second : "its meaning depends on its details";
+}
+
+const char* xid_fix(const evidence::Xid& xid) {
+  using enum evidence::Xid::Source;
+  if (xid.event.old) return "Nothing, unless it comes back.";
+  switch (xid.source) {
+    case hardware: return reset_fix;
+    case application:
+      return "This is most often a fault of the program, and not of the GPU. Run the program under "
+             "compute-sanitizer.";
+    case harmless: return "The GPU dealt with it. Watch whether it comes back.";
+    case unclear: break;
+  }
+  return "Look it up in NVIDIA's catalog of Xids.";
+}
+
+std::string describe_load(const evidence::LinkLoad& load) {
+  return fmt::format(
+      "That carries at most {} GB/s ({} Gb/s){}", rounded(load.most), rounded(load.most * 8),
+      load.measured ? fmt::format(", and {} GB/s was measured", rounded(*load.measured)) : "");
+}
+
+Text low_link_text(const evidence::LowLink& low) {
+  const auto* const cause = !low.by_slot   ? "the slot's limit is not known"
+                            : *low.by_slot ? "the slot limits it"
+                                           : "the slot allows more, so the link trained low";
+  return {fmt::format("The link is {}, and the card can do {}; {}. {}.{}", name_of(low.now.link),
+                      name_of(low.card), cause, describe_load(low.now),
+                      low.idle ? " The GPU was idle, so confirm this under load." : ""),
+          low.by_slot == true ? "Move it to a slot that can do " + name_of(low.card) + "."
+                              : "Reseat it, and check the riser, the slot's wiring, and the BIOS's "
+                                "bifurcation and speed settings; or try another slot."};
+}
+
+}  // namespace
+
+Text text_of(evidence::Sign sign) {
+  using enum evidence::Sign;
+  constexpr auto distance_fix =
+      "Put a NIC on that GPU's socket, best on its PCIe switch; until then, compare gdr with "
+      "staged.";
+  constexpr auto port_fix =
+      "If it should be in use, check its cable, the switch port and the subnet manager.";
+  const std::string redirects =
+      "ACS redirects its peer traffic to the root complex, which slows or breaks GPUDirect RDMA "
+      "and peer copies.";
+  switch (sign) {
+    case off_the_bus:
+      return {"The driver cannot reach it; it has fallen off the bus.",
+              "Drain it, and power-cycle it. If the fault comes back, check the GPU's power, "
+              "cooling and seating."};
+    case remap_failed:
+      return {"A bad part of its memory could not be taken out of use.",
+              "Drain it, and replace the GPU."};
+    case remap_pending:
+      return {"A bad part of its memory waits to be remapped. Work is safe until then.",
+              "Reset the GPU when it is idle."};
+    case fabric_not_ready:
+      return {"The fabric manager has not set up its NVLinks, so CUDA cannot start on it.",
+              "Start nvidia-fabricmanager, of the same version as the driver, and read its log."};
+    case relaxed_ordering_off:
+      return {
+          "Relaxed ordering is off, which can halve the rate of writes into memory on AMD and "
+          "recent Intel CPUs.",
+          fabric::advice::relaxed_ordering};
+    case no_module_pasted:
+      return {
+          "No peer-memory module is loaded. Unless the software uses dmabuf, no NIC can reach GPU "
+          "memory.",
+          module_fix};
+    case no_module_or_dmabuf:
+      return {
+          "No peer-memory module is loaded, and the GPU driver offers no dmabuf, so no NIC can "
+          "reach GPU memory.",
+          module_fix};
+    case nics_on_other_socket:
+      return {
+          "Every NIC is on another socket (SYS), where GPUDirect RDMA often gets half its rate.",
+          distance_fix};
+    case nics_on_other_numa_node:
+      return {
+          "Every NIC is on another NUMA node (SYS), where GPUDirect RDMA often gets half its rate.",
+          distance_fix};
+    case acs_off_for_data_direct:
+      return {"ACS redirect is off above a ConnectX-8 Data Direct function, which needs it.",
+              "Run rdma-core's 'rdma_topo check', then 'rdma_topo write-grub-acs'."};
+    case acs_in_virtual_machine:
+      return {"ACS redirects its peer traffic, which a virtual machine needs.",
+              "Leave it on. If GPUDirect RDMA is slow, ask the host's operator for ATS on the NIC, "
+              "and Direct Translated P2P on its port."};
+    case acs_redirects: return {redirects, acs_fix};
+    case acs_without_gpu:
+      return {redirects + " No GPU is fitted, so nothing is lost yet.", acs_fix};
+    case fell_back_to_tcp:
+      return {"UCX used TCP, although both hosts have a working RDMA NIC.",
+              fabric::advice::fell_back_to_tcp};
+    case peer_copy_corrupt:
+      return {"The driver claims peer access, but a copy delivered wrong data.",
+              fabric::advice::broken_peer_access};
+    case peer_copy_hung:
+      return {"The driver claims peer access, but a copy hung.",
+              fabric::advice::broken_peer_access};
+    case port_down: return {"The port is down.", port_fix};
+    case only_port_down: return {"The port is down, and the host has none that is up.", port_fix};
+    case gpus_port_down:
+      return {"The port is down, so the GPU next to it must use a farther NIC.", port_fix};
+    case port_down_unlike_peers:
+      return {"The port is down, and up on most other hosts.",
+              "Check its cable, the switch port and the subnet manager."};
+    case no_subnet_manager: break;
+  }
+  return {"The port has a link, but no subnet manager has set it up, so it carries no data.",
+          "Start opensm on one host of the fabric, or the subnet manager of a switch."};
+}
+
+Text text_of(const evidence::OfHealth& found) {
+  using namespace evidence;
+  return match(
+      found,
+      [](const RecoveryAsked& it) -> Text {
+        return {
+            fmt::format("The driver asks for this before the GPU is used again: {}.", it.action),
+            reset_fix};
+      },
+      [](const DriverHung& it) -> Text {
+        return {"The GPU driver hung: " + it.call + ".",
+                "Drain it, read its kernel log, and reboot it."};
+      },
+      [](const MemoryErrors& it) -> Text {
+        return {fmt::format("Its memory had {} {}since the driver was loaded.",
+                            counted(it.count, "uncorrectable error"),
+                            it.since_loaded ? "" : "in the past, and none "),
+                it.since_loaded ? reset_fix : "Nothing, unless the count grows."};
+      },
+      [](const Xid& it) -> Text {
+        return {fmt::format("The kernel logged {}Xid {} ({}){}.", it.event.old ? "an old " : "",
+                            it.event.xid, meaning_of_xid(it.event.xid),
+                            it.event.count > 1 ? fmt::format(", {} times", it.event.count) : ""),
+                xid_fix(it)};
+      },
+      [](const Flaps& it) -> Text {
+        return {fmt::format("Its link went down {} times{}.", it.event.count,
+                            it.event.old ? ", but not lately" : " lately"),
+                "Reseat or replace the cable and its transceivers."};
+      },
+      [](const Throttled& it) -> Text {
+        return {
+            fmt::format("It {}: {}{}.", it.under_load ? "was throttled under load" : "is throttled",
+                        join(it.reasons, ", "),
+                        it.temperature ? fmt::format(", at {} C", *it.temperature) : ""),
+            "Check its cooling, its power cables and its power limit."};
+      },
+      [](const NvLinksDown& it) -> Text {
+        return {fmt::format("{} of its {} NVLinks are up{}.", it.up, it.all,
+                            it.up < it.most_up_here
+                                ? fmt::format(", and another GPU here has {}", it.most_up_here)
+                                : ""),
+                "If a bridge or NVSwitch is fitted for the others, reseat it, check the fabric "
+                "manager, and see 'nvidia-smi nvlink -s'."};
+      });
+}
+
+Text text_of(const evidence::OfPcie& found) {
+  using namespace evidence;
+  return match(
+      found, [](const LowLink& it) { return low_link_text(it); },
+      [](const LowLooseLink& it) -> Text {
+        return {
+            fmt::format("The link is {}, and the device can do {}. {}.", name_of(it.now.link),
+                        name_of(it.card), describe_load(it.now)),
+            it.may_idle
+                ? "An idle GPU lowers its speed, which is harmless. Read the link again under load."
+                : "If this is the slow GPU or NIC, check that its slot can do as much, and reseat "
+                  "it."};
+      },
+      [](const PortBeyondLink& it) -> Text {
+        return {fmt::format("Its port runs at {} Gb/s, and its PCIe link is {}. {}.",
+                            gigabits(it.port), name_of(it.now.link), describe_load(it.now)),
+                "This card cannot fill its port; only a wider or newer one can."};
+      },
+      [](const SharedUplink& it) -> Text {
+        return {
+            fmt::format("{} GPUs share one switch uplink of at most {} GB/s, which is {} GB/s each "
+                        "when all copy at once.",
+                        it.gpus, rounded(it.rate), rounded(it.rate / static_cast<double>(it.gpus))),
+            "The board is built so. Spread the GPUs that copy at the same time over the switches."};
+      },
+      [](const Contention& it) -> Text {
+        return {
+            fmt::format(
+                "Beside {} it copies {} GB/s; alone it copies {}, and its known links allow {}.",
+                counted(it.other_gpus, "other GPU"), rounded(it.together), rounded(it.alone),
+                rounded(it.links_allow)),
+            "Look for a PCIe switch that the host does not show, and compare the total with the "
+            "bandwidth of host memory."};
+      },
+      [](const PcieErrors& it) -> Text {
+        return {fmt::format("{} AER errors since boot, and {} replays under load.", it.logged,
+                            it.replays),
+                "The link is marginal. Reseat the card, and replace its riser or cable."};
+      },
+      [](const SmallReads& it) -> Text {
+        return {fmt::format("It asks for only {} B with each read.", it.bytes),
+                "Raise MaxReadReq to 512 B or more, in the BIOS or with setpci."};
+      });
+}
+
+}  // namespace gpupath::report

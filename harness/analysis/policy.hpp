@@ -41,6 +41,8 @@ constexpr double false_alarm = 0.001;
 constexpr double ordinary_chance = 0.05;
 /// Figures are taken to vary by at least this share, since a few can agree by chance.
 constexpr double least_spread = 0.005;
+/// A healthy part may always be slower than its like by their spread, up to this share.
+constexpr double healthy_difference = 0.04;
 /// Under this share of the slowest normal figure, no estimate of the noise is needed.
 constexpr double far_below_share = 0.5;
 /// The CPU's work varies by launch. With fewer like parts than this, it takes several launches to
@@ -78,19 +80,26 @@ constexpr std::size_t confirming_launches = 3;
 /// The same for the CPU's work, whose launches can keep to a slow level for a while.
 constexpr std::size_t confirming_launches_of_cpu_work = 5;
 /// No part is measured in more rounds than this.
-constexpr std::size_t most_rounds_of_a_part = 12;
+constexpr std::size_t most_rounds_of_a_part = 20;
 /// Nor in more than this while other work spoils every one.
 constexpr std::size_t most_disturbed_rounds = 4;
 /// A part that passed is measured again until noise cannot hide one at this share of the slow
 /// limit.
 constexpr double findable_share = 0.89;
-/// That takes so many standard errors.
-constexpr double findable_errors = 3;
+/// The chance that it hides one all the same.
+constexpr double missed_fault = 0.001;
+/// Where figures vary by more than this share, no retests could show that, and none are taken for
+/// it.
+constexpr double widest_spread = 0.2;
 /// A round of retests has so many trials of parts that passed, to show what is normal in its
 /// launch.
 constexpr std::size_t fewest_controls = 4;
-/// A host that is slow with many partners is retested with so many of them in a round.
-constexpr std::size_t partners_in_a_retest = 2;
+/// Where figures vary by more than this share, a round has more controls and more partner hosts.
+constexpr double quiet_spread = 0.02;
+/// It then has up to so many controls, or for a large round a quarter of its trials.
+constexpr std::size_t most_controls = 16;
+/// And a host is retested with so many partners, as is one that was slow with many.
+constexpr std::size_t partners_in_a_retest = 3;
 /// Up to so many slow pairs are each retested alone.
 constexpr std::size_t most_lone_pairs = 16;
 /// More are retested at once, if they are under this share of all. Beyond it, a sample runs alone.

@@ -32,8 +32,11 @@ class Chooser {
       }
     }
     for (std::uint32_t part = 0; part < parts_.size(); ++part) {
-      for (const auto& leaf : std::set<std::string>{leaf_of(part), ""})
-        pools_[{blame.has_passed(part), test_.parts[part].kind, leaf}].parts.push_back(part);
+      for (const auto& leaf : std::set<std::string>{leaf_of(part), ""}) {
+        for (const std::size_t role : {0U, 1U})
+          pools_[{role, has_passed(part, role), test_.parts[part].kind, leaf}].parts.push_back(
+              part);
+      }
     }
   }
 
@@ -53,7 +56,7 @@ class Chooser {
       for (const std::size_t role : {0U, 1U}) {
         const auto& standing = blame_.standings[part].at(role);
         if (!standing.needs_retest || parts_[part].is_retested.at(role)) continue;
-        free_ ? add_partner(part, role) : repeat(standing.trial.value(), chosen_.alone);
+        free_ ? add_partners(part, role) : repeat(standing.trial.value(), chosen_.alone);
       }
     }
     for (auto* each : {&chosen_.together, &chosen_.alone}) add_controls(*each);
@@ -76,11 +79,15 @@ class Chooser {
   [[nodiscard]] bool is_planned(const Trial& trial) const {
     return trial.round == test_.trials.front().round;
   }
+  [[nodiscard]] bool has_passed(std::uint32_t part, std::size_t role) const {
+    return blame_.standings[part].at(test_.is_directed() ? role : 0).passed;
+  }
   [[nodiscard]] const std::string& leaf_of(std::uint32_t part) const {
     return cluster_.nodes[test_.parts[part].host].leaf_switch;
   }
 
-  void add(const WantedTrial& wanted, Round& round) {
+  /// Returns whether it is new in the round.
+  bool add(const WantedTrial& wanted, Round& round) {
     const auto is_lost = [&](std::uint32_t end) {
       return parts_[end].lost >= policy::most_disturbed_rounds;
     };
@@ -91,10 +98,11 @@ class Chooser {
              .emplace(&round, ends,
                       wanted.subject != nullptr ? case_id(as_planned(*wanted.subject)) : "")
              .second)
-      return;
+      return false;
     round.push_back(wanted);
     for (const std::size_t role : {0U, 1U})
       parts_[ends.at(role)].is_retested.at(test_.is_directed() ? role : 0) = true;
+    return true;
   }
 
   void repeat(std::size_t index, Round& round, bool is_control = false) {
@@ -103,26 +111,37 @@ class Chooser {
   }
 
   /// Best is a new one that passed, on the same leaf switch, so that no uplink takes part.
-  void add_partner(std::uint32_t part, std::size_t role) {
+  void add_partner(std::uint32_t part, std::size_t role, Round& round, bool is_control) {
     const auto kind = test_.parts[part].kind;
     const auto partners_kind = test_.parts[*parts_[part].partners.begin()].kind;
+    const bool has_like =
+        pools_[{1 - role, true, kind, ""}].parts.size() > (has_passed(part, 1 - role) ? 1 : 0);
     const auto choices = {std::tuple(true, kind, leaf_of(part), true),
                           {true, kind, "", true},
                           {true, kind, "", false},
-                          {true, partners_kind, "", false},
                           {false, kind, "", true},
+                          {true, partners_kind, "", false},
                           {false, partners_kind, "", false}};
-    for (const auto& [passed, its_kind, leaf, must_be_new] : choices) {
-      auto& pool = pools_[{passed, its_kind, leaf}];
+    for (const auto& [passed, its_kind, leaf, must_be_new] :
+         std::span(choices).first(has_like || is_control ? 3 : 6)) {
+      auto& pool = pools_[{1 - role, passed, its_kind, leaf}];
       for (std::size_t tries = 0;
            tries < std::min(pool.parts.size(), policy::most_rounds_of_a_part + 2); ++tries) {
         const auto partner =
             pool.parts[(round_ * (pool.parts.size() / 3 + 1) + pool.drawn++) % pool.parts.size()];
-        if (partner == part || (must_be_new && parts_[part].partners.contains(partner))) continue;
-        return add({role == 0 ? std::array{part, partner} : std::array{partner, part}, nullptr},
-                   chosen_.together);
+        if (partner != part && !(must_be_new && parts_[part].partners.contains(partner)) &&
+            add({role == 0 ? std::array{part, partner} : std::array{partner, part}, nullptr,
+                 is_control},
+                round))
+          return;
       }
     }
+  }
+
+  void add_partners(std::uint32_t part, std::size_t role) {
+    for (std::size_t i = 0;
+         i < (blame_.spread > policy::quiet_spread ? policy::partners_in_a_retest : 1); ++i)
+      add_partner(part, role, chosen_.together, false);
   }
 
   void add_suspect(const Suspect& suspect) {
@@ -131,7 +150,7 @@ class Chooser {
     const bool has_had_partners = planned_ >= policy::fewest_like_parts * parts_.size() &&
                                   suspect.partners >= policy::fewest_partners;
     if (free_ && suspect.kind == Suspect::Kind::part && !has_had_partners)
-      return add_partner(suspect.part, suspect.role);
+      return add_partners(suspect.part, suspect.role);
     const auto count = free_ ? std::min(suspect.trials.size(), policy::partners_in_a_retest)
                              : suspect.trials.size();
     for (std::size_t i = 0; i < count; ++i)
@@ -160,20 +179,24 @@ class Chooser {
   }
 
   void add_controls(Round& round) {
-    // Cases inside different hosts share no launch.
-    if (round.empty() || (test_.shape == analysis::Test::Shape::single && !test_.across_slots) ||
-        !test_.slow_share)
+    // Controls in launches of their own only add to what a few parts show of the noise.
+    if (round.empty() || !test_.slow_share ||
+        (!test_.shares_launches() && parts_.size() >= policy::many_like_parts))
       return;
-    const auto wanted = round.size() + std::max(policy::fewest_controls,
-                                                &round == &chosen_.together ? round.size() / 4 : 0);
+    const double noise = std::pow(blame_.spread / policy::quiet_spread, 2);
+    const auto wanted =
+        round.size() +
+        std::max(std::clamp(static_cast<std::size_t>(noise * policy::fewest_controls),
+                            policy::fewest_controls, policy::most_controls),
+                 &round == &chosen_.together ? round.size() / 4 : 0);
     // A prime, which spreads them over the hosts.
     constexpr std::size_t stride = 1'000'003;
-    for (std::size_t i = 0; i < planned_ && round.size() < wanted; ++i) {
+    for (std::size_t i = 0;
+         i < planned_ * (free_ ? policy::partners_in_a_retest : 1) && round.size() < wanted; ++i) {
       const auto index = (i + round_ * policy::fewest_controls) * stride % planned_;
-      const auto& trial = test_.trials[index];
-      if (trial.has_figure() && blame_.has_passed(trial.ends[0]) &&
-          blame_.has_passed(trial.ends[1]) && test_.share_of(trial) >= *test_.slow_share)
-        repeat(index, round, true);
+      const auto part = test_.trials[index].ends.at(test_.is_directed() ? 0 : i % 2);
+      if (!has_passed(part, 0)) continue;
+      free_ ? add_partner(part, 0, round, true) : repeat(index, round, true);
     }
   }
 
@@ -183,8 +206,8 @@ class Chooser {
   std::size_t round_;
   bool free_;
   std::vector<Part> parts_;
-  /// By whether they passed, by kind, and by leaf switch, which is empty for any.
-  std::map<std::tuple<bool, std::uint32_t, std::string>, Pool> pools_;
+  /// By role, by whether they passed in it, by kind, and by leaf switch, which is empty for any.
+  std::map<std::tuple<std::size_t, bool, std::uint32_t, std::string>, Pool> pools_;
   std::size_t planned_ = 0;
   std::size_t alone_so_far_ = 0;
   std::set<std::tuple<const Round*, std::array<std::uint32_t, 2>, std::string>> taken_;

@@ -89,9 +89,12 @@ struct TestCluster {
       auto& placement = measurement.placements.emplace_back();
       placement.hostname = who.host;
       placement.cpus = rank.cpus;
-      placement.env = {{"UCX_NET_DEVICES",
-                        who.ports.empty() ? port_name(node(rank.node).nics.at(rank.nic.value()))
-                                          : join(who.ports, ",")}};
+      const bool takes_other =
+          subject.transport() != nullptr && subject.transport()->options.nic == "farthest";
+      placement.env = {{"UCX_NET_DEVICES", who.ports.empty()
+                                               ? port_name(node(rank.node).nics.at(
+                                                     rank.nic.value() ^ (takes_other ? 1U : 0U)))
+                                               : join(who.ports, ",")}};
     }
     if (uses_nccl(subject)) {
       const auto side = is_between_hosts(subject) ? Path::gdr : Path::ipc;

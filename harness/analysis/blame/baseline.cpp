@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/blame/noise.hpp"
 #include "analysis/policy.hpp"
 #include "base/statistics.hpp"
 
@@ -26,11 +27,20 @@ class Baseline {
   }
 
   void find() {
-    for (auto& like : classes_) guess(like);
-    // The second pass takes in the parts that a lucky first guess made look slow.
-    for (int pass = 0; pass < 2; ++pass) {
+    for (auto& like : classes_) {
+      like.normal = like.trials;
+      count_peers(like);
+      guess(like, like.trials.front()->round);
+    }
+    // With retests, one lucky figure no longer sets the first guess.
+    if (levels_.size() > 2) {
       find_levels();
-      leave_out_slow_parts();
+      for (auto& like : classes_) guess(like, test_.trials.back().round);
+    }
+    // The second pass takes in the parts that a lucky first guess made look slow.
+    for (int pass = 0; pass < (levels_.size() > 2 ? 3 : 2); ++pass) {
+      find_levels();
+      for (auto& like : classes_) leave_out_slow_parts(like);
     }
     find_levels();
     store();
@@ -40,6 +50,8 @@ class Baseline {
   /// The trials from hosts of one kind to hosts of one kind.
   struct Class {
     std::vector<Trial*> trials;
+    /// Those of parts that are not slow.
+    std::vector<Trial*> normal;
     /// More is better, for a latency too.
     double speed = 0;
     bool has_peers = false;
@@ -52,11 +64,11 @@ class Baseline {
     return 2 * std::size_t{trial.ends.at(role)} + (directed_ ? role : 0);
   }
 
-  void guess(Class& like) const {
+  void guess(Class& like, unsigned last_round) const {
     std::vector<std::vector<double>> of_part(test_.parts.size());
     std::vector<double> all;
     for (const auto* trial : like.trials) {
-      if (trial->round != like.trials.front()->round) break;
+      if (trial->round > last_round) break;
       all.push_back(speed_of(*trial));
       for (const auto end : trial->ends) of_part[end].push_back(all.back());
     }
@@ -68,7 +80,9 @@ class Baseline {
     const double good = upper_quantile(bests, test_.has_two_ends() ? 0.75 : 0.5);
     std::erase_if(all, [&](double speed) { return speed < policy::first_guess_share * good; });
     like.speed = test_.has_two_ends() ? upper_quantile(all, 0.5) : good;
+  }
 
+  void count_peers(Class& like) const {
     std::vector<bool> is_in(test_.parts.size());
     for (const auto* trial : like.trials) is_in[trial->ends[0]] = is_in[trial->ends[1]] = true;
     std::map<std::uint32_t, std::size_t> of_kind;
@@ -84,38 +98,50 @@ class Baseline {
   void find_levels() {
     std::map<unsigned, std::vector<double>> controls;
     for (const auto& like : classes_) {
-      for (const auto* trial : like.trials) {
-        if (trial->retest == Retest::control)
+      for (const auto* trial : like.normal) {
+        if (trial->retest == Retest::control && test_.shares_launches())
           controls[trial->round].push_back(speed_of(*trial) / like.speed);
       }
     }
     for (auto& [round, shares] : controls) {
-      // Of two, one may have stalled; a single one tells nothing.
-      if (shares.size() > 1)
-        levels_[round] *= shares.size() > 2 ? median(shares) : std::ranges::max(shares);
+      // A single one may have stalled.
+      if (shares.size() > 1) levels_[round] *= middle_of(shares);
     }
   }
 
-  void leave_out_slow_parts() {
+  /// A side is slow if most of its trials are, and not only those with slow partners.
+  void leave_out_slow_parts(Class& like) const {
     const double least = test_.slow_share.value_or(policy::slow_share);
-    std::vector<bool> works(2 * test_.parts.size());
-    for (const auto& like : classes_) {
-      for (const auto* trial : like.trials) {
-        if (speed_of(*trial) >= least * like.speed)
-          works[side_of(*trial, 0)] = works[side_of(*trial, 1)] = true;
+    const auto keep = [&](const std::function<bool(std::vector<double>&)>& is_normal) {
+      std::vector<std::vector<double>> shares(2 * test_.parts.size());
+      for (const auto* trial : like.normal) {
+        shares[side_of(*trial, 0)].push_back(speed_of(*trial) / like.speed);
+        if (test_.has_two_ends())
+          shares[side_of(*trial, 1)].push_back(speed_of(*trial) / like.speed);
       }
-    }
-    for (auto& like : classes_) {
-      std::vector<double> speeds;
-      for (const auto* trial : like.trials) {
-        // Where most pairs share an uplink, the others still show what a pair can do.
-        const bool counts = trial->retest == Retest::no || trial->retest == Retest::control;
-        if (counts && works[side_of(*trial, 0)] && works[side_of(*trial, 1)] &&
-            speed_of(*trial) >= policy::first_guess_share * least * like.speed)
-          speeds.push_back(speed_of(*trial));
-      }
-      if (!speeds.empty()) like.speed = upper_quantile(speeds, 0.5);
-    }
+      std::vector<bool> passes;
+      passes.reserve(shares.size());
+      for (auto& own : shares) passes.push_back(!own.empty() && is_normal(own));
+      std::erase_if(like.normal, [&](const Trial* trial) {
+        return !passes[side_of(*trial, 0)] || !passes[side_of(*trial, 1)];
+      });
+    };
+    like.normal = like.trials;
+    keep([&](auto& own) { return upper_quantile(own, 0.75) >= least; });
+    // Where most pairs share an uplink, the others still show what a pair can do. A control shows
+    // its launch's level, however low.
+    std::erase_if(like.normal, [&](const Trial* trial) {
+      return trial->retest != Retest::control &&
+             speed_of(*trial) < policy::first_guess_share * least * like.speed;
+    });
+    // Among a few hosts, a slow one lowers the figure that it is held against.
+    keep([&](auto& own) {
+      return own.size() < policy::fewest_like_parts || 2 * upper_quantile(own, 0.5) >= 1 + least;
+    });
+    std::vector<double> speeds;
+    speeds.reserve(like.normal.size());
+    for (const auto* trial : like.normal) speeds.push_back(speed_of(*trial));
+    if (!speeds.empty()) like.speed = middle_of(speeds);
   }
 
   void store() {

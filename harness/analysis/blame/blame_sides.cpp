@@ -1,6 +1,7 @@
 // Which parts the bad trials point at. A part counts apart as a sender and as a receiver.
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "analysis/blame/scales.hpp"
 #include "analysis/policy.hpp"
@@ -11,21 +12,23 @@ namespace {
 class SideBlame {
  public:
   explicit SideBlame(Scales& scales)
-      : scales_(scales), test_(scales.test), all_(scales.works.size()), is_bad_(all_.size()) {
+      : scales_(scales),
+        test_(scales.test),
+        all_(scales.works.size()),
+        is_bad_(all_.size()),
+        bad_partners_(all_.size()) {
     for (std::uint32_t trial = 0; trial < test_.trials.size(); ++trial) {
       all_[scales.side_of(trial, 0)].push_back(trial);
       if (test_.has_two_ends()) all_[scales.side_of(trial, 1)].push_back(trial);
     }
     sides_ = static_cast<std::size_t>(
         std::ranges::count_if(all_, [](auto& each) { return !each.empty(); }));
-    // One suspect is no evidence against another, so the second pass leaves out their trials.
-    for (int pass = 0; pass < 2 && (pass == 0 || std::ranges::count(is_bad_, true) > 0); ++pass) {
-      records_.clear();
-      for (std::size_t side = 0; side < all_.size(); ++side)
-        records_.push_back(scales.weigh(telling_trials(side)));
-      for (std::size_t side = 0; side < all_.size(); ++side)
-        is_bad_[side] = records_[side].is_mostly_bad();
-    }
+    std::vector<double> parts(all_.size());
+    for (std::size_t side = 0; side < all_.size() && test_.has_two_ends(); ++side)
+      parts[side] = share_of_bad_partners(side);
+    bad_partners_ = std::move(parts);
+    for (std::size_t side = 0; side < all_.size(); ++side)
+      is_bad_[side] = records_.emplace_back(scales.weigh(telling_trials(side))).is_mostly_bad();
   }
 
   void blame() {
@@ -64,15 +67,30 @@ class SideBlame {
     std::erase_if(trials, [&](std::uint32_t index) {
       const auto& trial = test_.trials[index];
       const auto partner = partner_in(index, side);
-      switch (scales_.outcomes[index]) {
-        case Outcome::bad: return !scales_.works[partner] || is_bad_[partner];
-        case Outcome::normal: return scales_.has_noise && trial.held_back.at(role_in(index, side));
-        case Outcome::disturbed:
-        case Outcome::not_judged: break;
-      }
-      return false;
+      if (scales_.has_noise && trial.held_back.at(role_in(index, side))) return true;
+      // One suspect is no evidence against another, unless that is bad with more of its partners.
+      return scales_.outcomes[index] == Outcome::bad &&
+             (!scales_.works[partner] ||
+              (bad_partners_[partner] > 0.5 && bad_partners_[partner] >= bad_partners_[side]));
     });
     return trials;
+  }
+
+  /// Of its partners: those that it is mostly bad with. Retests repeat a few pairs, so each counts
+  /// once.
+  [[nodiscard]] double share_of_bad_partners(std::size_t side) const {
+    const auto is_bad = [&](std::uint32_t trial) {
+      return scales_.outcomes[trial] == Outcome::bad;
+    };
+    if (std::ranges::none_of(all_[side], is_bad)) return 0;
+    std::unordered_map<std::size_t, int> balance;
+    for (const auto trial : telling_trials(side)) {
+      if (is_bad(trial) || scales_.outcomes[trial] == Outcome::normal)
+        balance[partner_in(trial, side)] += is_bad(trial) ? 1 : -1;
+    }
+    return static_cast<double>(
+               std::ranges::count_if(balance, [](auto& entry) { return entry.second > 0; })) /
+           static_cast<double>(std::max<std::size_t>(1, balance.size()));
   }
 
   [[nodiscard]] bool is_plainly_normal(std::size_t side) const {
@@ -98,9 +116,10 @@ class SideBlame {
     }
     const double slow_share = test_.slow_share.value_or(0);
     noise_ = Noise(trials, readings, slow_share);
-    if (!trials.empty()) {
-      const auto [least, greatest] = std::ranges::minmax(trials);
-      scales_.blame.normal_range = {least, greatest};
+    for (const double share : trials) {
+      auto& range = scales_.blame.normal_range;
+      if (share >= slow_share)
+        range = std::minmax({share, range ? range->first : share, range ? range->second : share});
     }
     // Suspects that prove to be noise are part of it, and the others must stand out from them too.
     is_beyond_.resize(all_.size());
@@ -116,9 +135,7 @@ class SideBlame {
     for (std::size_t side = 0; side < all_.size(); ++side)
       is_beyond_[side] = is_beyond_[side] && scales_.is_beyond(all_noise, records_[side], sides_);
     scales_.blame.spread = noise_.spread();
-    scales_.blame.is_too_noisy =
-        can_drain() &&
-        noise_.could_hide(findable(), std::vector<double>(policy::most_rounds_of_a_part, 1));
+    scales_.blame.is_too_noisy = can_drain() && noise_.spread() > policy::widest_spread;
   }
 
   [[nodiscard]] double findable() const { return *test_.slow_share * policy::findable_share; }
@@ -304,6 +321,7 @@ class SideBlame {
   std::vector<Trials> all_;
   std::vector<Record> records_;
   std::vector<bool> is_bad_;
+  std::vector<double> bad_partners_;
   std::vector<bool> is_beyond_;
   /// How many have a trial.
   std::size_t sides_ = 0;

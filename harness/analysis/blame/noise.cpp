@@ -36,21 +36,26 @@ double Noise::chance_of(double share, std::span<const double> own) const {
 double Noise::chance_of_all(std::vector<double> readings, bool is_counted) const {
   std::ranges::sort(readings);
   const auto count = readings.size();
+  // Healthy parts differ too, and more rounds do not average that out.
+  const double allowance = std::exp(std::min(spread_, policy::healthy_difference));
   // A part that can be normal may have stalled, also where no other did.
   const double least = readings.back() >= slow_share_ ? 1 / static_cast<double>(readings_ + 1) : 0;
   double chance = 1;
   for (auto slow = std::min(count / 2 + 1, std::max<std::size_t>(3, (count + 2) / 3));
-       slow <= count && readings[slow - 1] < slow_share_; ++slow) {
-    const double each =
-        chance_of(readings[slow - 1], std::span(readings).first(is_counted ? count : 0));
+       slow <= count && readings[slow - 1] * allowance < slow_share_; ++slow) {
+    const double each = chance_of(readings[slow - 1] * allowance,
+                                  std::span(readings).first(is_counted ? count : 0));
     chance = std::min(chance, binomial_tail(slow, count, std::max(least, each)));
   }
   return chance;
 }
 
 bool Noise::could_hide(double share, std::vector<double> readings) const {
-  const double error = spread_ / std::sqrt(static_cast<double>(readings.size()));
-  return std::log(median(std::move(readings)) / share) < policy::findable_errors * error;
+  // The usual figure has an error too. A spread from medians is worth that of 40% as many figures.
+  const auto trials = static_cast<double>(std::max<std::size_t>(trials_, 1));
+  const double error = spread_ * std::sqrt(1 / static_cast<double>(readings.size()) + 2 / trials);
+  return student_tail(std::log(median(std::move(readings)) / share) / error,
+                      std::max(2.0, 0.4 * trials)) > policy::missed_fault;
 }
 
 }  // namespace gpupath::analysis

@@ -5,7 +5,14 @@
 #include <span>
 #include <vector>
 
+#include "base/statistics.hpp"
+
 namespace gpupath::analysis {
+
+/// The median; but of two the better, since one may have stalled.
+inline double middle_of(const std::vector<double>& shares) {
+  return shares.size() > 2 ? median(shares) : std::ranges::max(shares);
+}
 
 class Noise {
  public:

@@ -49,7 +49,7 @@ Record Scales::weigh(const Trials& trials) const {
       record.disturbed_rounds += record.disturbed.size() > disturbed_before ? 1U : 0U;
       continue;
     }
-    record.readings.push_back(upper_quantile(scores, 0.5));
+    record.readings.push_back(middle_of(scores));
     const auto bad = record.bad.size() - bad_before;
     if (2 * bad <= scores.size()) continue;
     ++record.bad_rounds;

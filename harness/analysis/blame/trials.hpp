@@ -73,6 +73,8 @@ struct Test {
   bool share_is_given = false;
 
   [[nodiscard]] bool has_two_ends() const { return shape == Shape::pairs || shape == Shape::flows; }
+  /// Whether the trials of a round run in one launch. Cases inside different hosts do not.
+  [[nodiscard]] bool shares_launches() const { return shape != Shape::single || across_slots; }
   /// Whether any two of its parts can be paired, as in all pairs and in a search.
   [[nodiscard]] bool pairs_freely() const;
   /// Whether a part as a sender is judged apart from the same part as a receiver.

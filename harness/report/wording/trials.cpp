@@ -283,7 +283,7 @@ class TrialWords {
     return fmt::format("{}: {}",
                        test.has_two_ends()
                            ? describe_test(test) + ", " + describe_ends(cluster_, test, bad.trial())
-                           : describe(bad.trial().result->subject),
+                           : describe(as_planned(bad.trial().result->subject)),
                        complaint_of(bad));
   }
 
@@ -345,7 +345,7 @@ class TrialWords {
         test.example->metric != Metric::bandwidth)
       return fmt::format("It {} {} with {} ({}).", verb, complaint_of(it.middle), partners,
                          describe_test(test));
-    return fmt::format("It {} {} GB/s with {}; the other pairs reach {} to {} ({}).", verb,
+    return fmt::format("It {} {} GB/s with {}; normal pairs reach {} to {} ({}).", verb,
                        rounded(trial.figure), partners, rounded(range->first * trial.usual),
                        rounded(range->second * trial.usual), describe_test(test));
   }
@@ -394,7 +394,7 @@ Text text_of(const evidence::OfTrials& found, const Context& context) {
 
 std::string describe_test(const Test& test) {
   const auto& subject = *test.example;
-  if (!test.has_two_ends()) return describe(subject);
+  if (!test.has_two_ends()) return describe(as_planned(subject));
   const auto where = pattern_of(subject) == Pattern::all_pairs
                          ? fmt::format(", rail {}", subject.messages()->rail)
                      : test.shape == Test::Shape::flows ? " in a " + name_of(pattern_of(subject))

@@ -27,10 +27,11 @@ class LaunchNoise {
     for (auto& each : levels_) each /= usual;
   }
 
-  double draw(std::size_t launch) {
+  /// `width` scales all but the stalls.
+  double draw(std::size_t launch, double width) {
     if (std::exchange(launch_, launch) != launch) level_ = levels_[random() % levels_.size()];
     const double stall = random() % 200 == 0 ? std::uniform_real_distribution(0.1, 0.7)(random) : 1;
-    return level_ * residuals_[random() % residuals_.size()] * stall;
+    return std::pow(level_ * residuals_[random() % residuals_.size()], width) * stall;
   }
 
   std::mt19937 random{fleet_setting("FLEET_SEED", "1")};
@@ -60,8 +61,9 @@ class NoisyFleet {
     return analysis::judge(run.run([&](analysis::CaseResult& result, std::size_t launch) {
       const auto& subject = result.subject;
       const double sent = rates_[run.host_of(subject, 0)][0];
+      // The recorded launches are bound by the CPU, which takes no part in a pinned copy.
       result.figures->median =
-          noise_.draw(launch) *
+          noise_.draw(launch, subject.local() ? 0.33 : 1) *
           (subject.local() ? sent : std::min(sent, rates_[run.host_of(subject, 1)][1]));
     }));
   }

@@ -34,7 +34,9 @@ TEST(Search, ASlowOrDeadHostIsNamedWhereverItLies) {
         const auto verdict = analysis::judge(run.run_pairs(slow_host(host, speed)));
         ASSERT_THAT(verdict.hosts_in(analysis::State::faulty),
                     ElementsAre(fmt::format("n{}", host)));
-        EXPECT_THAT(verdict.hosts_in(analysis::State::inconclusive), IsEmpty());
+        // The one pair that is left of three has nothing to be compared with.
+        EXPECT_THAT(verdict.hosts_in(analysis::State::inconclusive),
+                    SizeIs(hosts == 3 && speed == 0 ? 2 : 0));
         EXPECT_LE(run.launches, 4U);
       }
     }

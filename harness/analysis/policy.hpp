@@ -19,6 +19,8 @@ constexpr double slow_share_across_slots = 0.85;
 constexpr double slow_share_of_cpu_work = 0.7;
 /// The same for a flow of a ring or a bisection. Such flows share uplinks unevenly.
 constexpr double slow_share_of_flows = 0.5;
+/// The same for the latency of all pairs, which differs with the number of switches.
+constexpr double slow_share_of_latency = 0.3;
 /// One pair of two normal hosts is slow only under this share. Among thousands, some are a little
 /// slow.
 constexpr double slow_share_of_links = 0.85;
@@ -43,6 +45,9 @@ constexpr double ordinary_chance = 0.05;
 constexpr double least_spread = 0.005;
 /// A healthy part may always be slower than its like by their spread, up to this share.
 constexpr double healthy_difference = 0.04;
+/// A few figures can lie close by chance, so their spread counts with one more that is off by this
+/// share.
+constexpr double assumed_spread = 0.04;
 /// Under this share of the slowest normal figure, no estimate of the noise is needed.
 constexpr double far_below_share = 0.5;
 /// The CPU's work varies by launch. With fewer like parts than this, it takes several launches to

@@ -66,19 +66,23 @@ bool ExpectedCases::selects(const Case& subject, const Parameters& settings,
                 {"scope", name_of(scope_of(subject))},
                 {"transport", transport->name},
                 {"transport", transport->family()}});
-  if (const auto* messages = subject.messages()) {
-    // All pairs take their hosts from both lists.
-    if (messages->pattern != Pattern::all_pairs && messages->links.empty())
-      own.insert(
-          {{"from", subject.participants.front().host}, {"to", subject.participants.back().host}});
-  } else if (subject.local()) {
-    const auto gpus = gpus_of(subject);
-    const bool among_peers = subject.local()->layout == Layout::gpu_peers;
-    if (!among_peers) own.emplace("gpus", format_ranges(gpus));
-    if (!among_peers && gpus.size() <= 2) own.emplace("gpus", gpus.size() == 2 ? "pairs" : "each");
-    if (!among_peers && gpus.size() == host_gpus) own.emplace("gpus", "all");
-    if (const auto& load = subject.local()->load) own.emplace("load", name_of(load->kind));
-  }
+  match(
+      subject.kind, [](const CollectiveSettings& /*collective*/) {},
+      [&](const MessageSettings& messages) {
+        // All pairs take their hosts from both lists.
+        if (messages.pattern != Pattern::all_pairs && messages.links.empty())
+          own.insert({{"from", subject.participants.front().host},
+                      {"to", subject.participants.back().host}});
+      },
+      [&](const LocalSettings& local) {
+        const auto gpus = gpus_of(subject);
+        const bool among_peers = local.layout == Layout::gpu_peers;
+        if (!among_peers) own.emplace("gpus", format_ranges(gpus));
+        if (!among_peers && gpus.size() <= 2)
+          own.emplace("gpus", gpus.size() == 2 ? "pairs" : "each");
+        if (!among_peers && gpus.size() == host_gpus) own.emplace("gpus", "all");
+        if (const auto& load = local.load) own.emplace("load", name_of(load->kind));
+      });
   return std::ranges::all_of(allowed, [&](const auto& entry) {
     const auto [first, last] = own.equal_range(entry.first);
     return first == last || std::any_of(first, last, [&](const auto& value) {

@@ -46,7 +46,7 @@ std::string as_lines(const std::vector<Job>& jobs) {
 std::vector<int> peers_in(const mpi::Communicator& group, const Case& subject) {
   auto peers = group.neighbours();
   const auto role = static_cast<std::size_t>(group.rank());
-  for (const auto link : subject.messages() ? links_of(subject) : std::vector<Link>{}) {
+  for (const auto link : links_of(subject)) {
     if (link.from == role || link.to == role)
       peers.push_back(group.world_rank(link.from == role ? link.to : link.from));
   }
@@ -55,10 +55,13 @@ std::vector<int> peers_in(const mpi::Communicator& group, const Case& subject) {
 
 /// Other than in a reduction.
 bool sends_gpu_memory(const Case& subject) {
-  const auto* const collective = subject.collective();
-  return !subject.local() && !gpus_of(subject).empty() &&
-         (collective == nullptr ||
-          (collective->library == Library::mpi && !collective->reduces_on_cpu));
+  return !gpus_of(subject).empty() &&
+         match(
+             subject.kind, [](const MessageSettings& /*messages*/) { return true; },
+             [](const LocalSettings& /*local*/) { return false; },
+             [](const CollectiveSettings& collective) {
+               return collective.library == Library::mpi && !collective.reduces_on_cpu;
+             });
 }
 
 /// Of all jobs together, ascending.
@@ -98,14 +101,20 @@ Worker::Worker(std::span<const Benchmark> benchmarks, const Handover& handover,
 void Worker::observe(const mpi::Communicator& group, const Benchmark& benchmark,
                      Measurement& result) {
   const auto& subject = result.subject;
-  if (subject.local() || uses_nccl(subject)) return;
+  if (subject.transport() == nullptr || uses_nccl(subject)) return;
   const auto link = observed_link(subject);
   const auto role = static_cast<std::size_t>(group.rank());
   const bool is_needed = subject.messages() || role == link.from || role == link.to;
   const auto logs = group.gather_text(is_needed ? ucx_log_.evidence() : "");
   if (logs.empty()) return;
-  if (subject.messages()) return observe_paths(result, benchmark.spec.exchange, logs);
-  observe_collective_path(result, benchmark.spec.collective.value(), logs, !sent_gpu_memory_);
+  match(
+      subject.kind, [](const LocalSettings& /*local*/) {},
+      [&](const MessageSettings& /*messages*/) {
+        observe_paths(result, benchmark.spec.exchange, logs);
+      },
+      [&](const CollectiveSettings& /*collective*/) {
+        observe_collective_path(result, benchmark.spec.collective.value(), logs, !sent_gpu_memory_);
+      });
 }
 
 Measurement Worker::measure(const mpi::Communicator& group, const mpi::Communicator& together,

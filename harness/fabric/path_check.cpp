@@ -147,10 +147,10 @@ Reason case_obstacle(const Cluster& cluster, const Case& subject) {
   return {};
 }
 
-void enforce_path(const Cluster& cluster, Measurement& measurement) {
+namespace {
+
+void enforce_paths_of_links(const Cluster& cluster, Measurement& measurement) {
   const auto& subject = measurement.subject;
-  if (measurement.status != Status::ok || measurement.paths.empty()) return;
-  if (subject.collective()) return enforce_collective_path(measurement);
   const auto asked = subject.messages()->transport.path;
   const auto [for_gpu_memory, carrier] = demands_of(asked);
   const auto links = links_of(subject);
@@ -171,6 +171,16 @@ void enforce_path(const Cluster& cluster, Measurement& measurement) {
       return;
     }
   }
+}
+
+}  // namespace
+
+void enforce_path(const Cluster& cluster, Measurement& measurement) {
+  if (measurement.status != Status::ok || measurement.paths.empty()) return;
+  match(
+      measurement.subject.kind, [](const LocalSettings& /*local*/) {},
+      [&](const MessageSettings& /*messages*/) { enforce_paths_of_links(cluster, measurement); },
+      [&](const CollectiveSettings& /*collective*/) { enforce_collective_path(measurement); });
 }
 
 }  // namespace gpupath::fabric

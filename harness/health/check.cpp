@@ -1,11 +1,11 @@
 #include "health/check.hpp"
 
 #include "gpu/monitoring.hpp"
-#include "health/cases.hpp"
 #include "health/measurer.hpp"
 #include "launch/error_lines.hpp"
 #include "model/json/serialization.hpp"
 #include "model/messages.hpp"
+#include "plan/health_plan.hpp"
 #include "schedule/follow_ups.hpp"
 #include "topology/placement.hpp"
 #include "topology/probe.hpp"
@@ -114,7 +114,7 @@ void examine(std::ostream& out, bool passive, Seconds since) {
   say(calling_frame, "starting CUDA");
   const auto visible = add_cuda_details(node, gpu::take_inventory());
   say(frame::node, encode(node));
-  const auto plan = plan_cases(topology::place_cluster({node}), visible);
+  const auto plan = plan::health_plan(topology::place_cluster({node}), visible);
   for (const auto& each : plan.skipped)
     say(frame::measurement,
         encode(Measurement{

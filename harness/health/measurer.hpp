@@ -11,7 +11,7 @@ class Measurer {
 
   /// Opens the case's GPUs, which can take seconds. A failure shows in `measure`.
   void prepare(const Case& subject);
-  /// Of a case from `plan_cases`.
+  /// Of a case from `plan::health_plan`.
   Measurement measure(const Case& subject);
 
  private:

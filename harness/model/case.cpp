@@ -55,8 +55,12 @@ std::string describe_ends(const Case& subject) {
 }
 
 std::string stated_memory(const Case& subject) {
-  return subject.collective() ? std::string{letter_of(subject.collective()->memory)}
-                              : name_of(subject.messages()->memory);
+  return match(
+      subject.kind, [](const MessageSettings& messages) { return name_of(messages.memory); },
+      [](const CollectiveSettings& collective) {
+        return std::string{letter_of(collective.memory)};
+      },
+      [](const LocalSettings& /*local*/) { return std::string(); });
 }
 
 constexpr std::array origin_texts{
@@ -180,9 +184,16 @@ std::string memory_name(const Case& subject) {
 }
 
 std::vector<Link> links_of(const Case& subject) {
-  if (!subject.messages()->links.empty()) return subject.messages()->links;
-  if (!subject.messages()->two_way) return {{0, 1}};
-  return {{0, 1}, {1, 0}};
+  using Links = std::vector<Link>;
+  return match(
+      subject.kind,
+      [](const MessageSettings& messages) {
+        return !messages.links.empty() ? messages.links
+               : messages.two_way      ? Links{{0, 1}, {1, 0}}
+                                       : Links{{0, 1}};
+      },
+      [](const CollectiveSettings& /*collective*/) { return Links{}; },
+      [](const LocalSettings& /*local*/) { return Links{}; });
 }
 
 Words hosts_of(const Case& subject) {

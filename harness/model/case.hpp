@@ -163,8 +163,10 @@ struct Case {
 
   /// Null for a local case.
   [[nodiscard]] const Transport* transport() const {
-    if (const auto* own = messages()) return &own->transport;
-    return collective() != nullptr ? &collective()->transport : nullptr;
+    return match(
+        kind, [](const MessageSettings& own) { return &own.transport; },
+        [](const CollectiveSettings& own) { return &own.transport; },
+        [](const LocalSettings& /*own*/) -> const Transport* { return nullptr; });
   }
   [[nodiscard]] Transport* transport() {
     return const_cast<Transport*>(std::as_const(*this).transport());
@@ -186,13 +188,21 @@ inline bool is_imported(const Case& subject) {
   return subject.origin.has_value();
 }
 
+/// Whether another tool measured it through NCCL: nccl-tests, or one of OSU's osu_nccl_* programs.
+inline bool is_import_of_nccl(const Case& subject) {
+  return subject.origin &&
+         (subject.origin->tool == Tool::nccl_tests || subject.benchmark.starts_with("nccl"));
+}
+
 inline bool has_known_memory(const Case& subject) {
   return !subject.origin || subject.origin->names_memory;
 }
 
 inline Scope scope_of(const Case& subject) {
-  if (const auto* messages = subject.messages()) return messages->scope;
-  return subject.collective() ? subject.collective()->scope : Scope::intra_node;
+  return match(
+      subject.kind, [](const MessageSettings& messages) { return messages.scope; },
+      [](const CollectiveSettings& collective) { return collective.scope; },
+      [](const LocalSettings& /*local*/) { return Scope::intra_node; });
 }
 inline bool is_between_hosts(const Case& subject) {
   return scope_of(subject) == Scope::inter_node;
@@ -203,14 +213,20 @@ inline bool uses_nccl(const Case& subject) {
 
 /// False for a barrier, whose size is only nominal.
 inline bool moves_data(const Case& subject) {
-  return !subject.collective() || subject.collective()->moves_data;
+  return match(
+      subject.kind, [](const MessageSettings& /*messages*/) { return true; },
+      [](const LocalSettings& /*local*/) { return true; },
+      [](const CollectiveSettings& collective) { return collective.moves_data; });
 }
 
 /// What a case's figures are multiplied by: a collective's bandwidth is its bus bandwidth.
 inline double figure_scale(const Case& subject) {
-  return subject.collective() && subject.metric == Metric::bandwidth
-             ? subject.collective()->bus_factor
-             : 1;
+  return match(
+      subject.kind, [](const MessageSettings& /*messages*/) { return 1.0; },
+      [](const LocalSettings& /*local*/) { return 1.0; },
+      [&](const CollectiveSettings& collective) {
+        return subject.metric == Metric::bandwidth ? collective.bus_factor : 1.0;
+      });
 }
 /// The time for the case's size, at `figure`.
 inline Seconds time_of(const Case& subject, double figure) {
@@ -253,7 +269,7 @@ std::string name_of(const Case& subject, Link link);
 /// "D-H", "D" for a collective, or "unknown" for an import that does not say.
 std::string memory_name(const Case& subject);
 
-/// The ways in which the data of a case of Layout::pair goes. The first is from its sender.
+/// The ways in which its messages go, the first from its sender. Other kinds have none.
 std::vector<Link> links_of(const Case& subject);
 
 /// Each once, in the order of the participants.

@@ -168,18 +168,17 @@ std::vector<Launch> group_cases(const Plan& plan, const Environment& ambient, bo
   std::map<std::string, std::size_t> by_kind;
   const auto collectives = join_collectives(plan.cases);
   const auto launch_of = [&](const Case& subject) -> Launch& {
-    if (subject.collective()) {
-      const auto [known, is_new] = by_kind.try_emplace(collective_kind(subject), launches.size());
-      return is_new ? launches.emplace_back(
-                          launch_for(collectives.at(known->first), plan, {}, ambient, is_outline))
-                    : launches[known->second];
-    }
     // Cases of one kind need the same launch, and it is slow to work out.
-    const auto kind = subject.messages() ? series_id(subject)
-                                         : fmt::format("{} {}", subject.participants.front().host,
-                                                       in_one_process(subject));
+    const auto kind = match(
+        subject.kind, [&](const MessageSettings& /*messages*/) { return series_id(subject); },
+        [&](const CollectiveSettings& /*collective*/) { return collective_kind(subject); },
+        [&](const LocalSettings& local) {
+          return fmt::format("{} {}", subject.participants.front().host, local.one_process);
+        });
     const auto [known, is_new] = by_kind.try_emplace(kind, launches.size());
     if (!is_new) return launches[known->second];
+    if (subject.collective())
+      return launches.emplace_back(launch_for(collectives.at(kind), plan, {}, ambient, is_outline));
     auto launch = launch_for(subject, plan, copying_ranks, ambient, is_outline);
     auto& candidates = by_ranks[{launch.transport, launch.ranks}];
     const auto same = std::ranges::find_if(

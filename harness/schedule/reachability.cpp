@@ -22,14 +22,14 @@ bool Reachability::failed(const std::string& first, const std::string& second,
 }
 
 Reason Reachability::obstacle(const Case& subject) const {
-  if (pairs_.empty() || subject.local()) return {};
-  // Any two ranks of a collective may have to talk.
-  if (const auto hosts = subject.collective() ? hosts_of(subject) : Words{};
+  if (pairs_.empty() || subject.transport() == nullptr) return {};
+  // Without set links, any two of its ranks may have to talk.
+  if (const auto hosts = links_of(subject).empty() ? hosts_of(subject) : Words{};
       !among(hosts).empty()) {
     const auto link = among(hosts).front();
     return {pairs_.at(std::minmax(hosts[link.from], hosts[link.to])), Cause::unreachable};
   }
-  for (const auto link : subject.messages() ? links_of(subject) : std::vector<Link>{}) {
+  for (const auto link : links_of(subject)) {
     const auto found = pairs_.find(
         std::minmax(subject.participants[link.from].host, subject.participants[link.to].host));
     if (found != pairs_.end()) return {found->second, Cause::unreachable};

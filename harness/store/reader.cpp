@@ -55,17 +55,22 @@ void require_consistent(const Measurement& measurement) {
                (measurement.status == Status::ok) == timing.has_value() &&
                (!timing || is_sound(*timing, participants)) &&
                measurement.placements.size() <= participants;
-  if (sound && subject.messages() &&
-      (timing || !subject.messages()->links.empty() || !measurement.paths.empty())) {
-    const auto links = links_of(subject);
-    sound = std::ranges::all_of(
-                links, [&](Link link) { return std::max(link.from, link.to) < participants; }) &&
-            (measurement.paths.empty() || measurement.paths.size() == links.size());
-  }
-  if (const auto* collective = subject.collective()) {
-    sound = sound && measurement.paths.size() <= 1 && (!timing || collective->bus_factor > 0);
-    (void)benchmarks::collective_of(subject);
-  }
+  sound = sound &&
+          match(
+              subject.kind, [](const LocalSettings& /*local*/) { return true; },
+              [&](const MessageSettings& messages) {
+                if (!timing && messages.links.empty() && measurement.paths.empty()) return true;
+                const auto links = links_of(subject);
+                return std::ranges::all_of(links,
+                                           [&](Link link) {
+                                             return std::max(link.from, link.to) < participants;
+                                           }) &&
+                       (measurement.paths.empty() || measurement.paths.size() == links.size());
+              },
+              [&](const CollectiveSettings& collective) {
+                (void)benchmarks::collective_of(subject);
+                return measurement.paths.size() <= 1 && (!timing || collective.bus_factor > 0);
+              });
   if (!sound) throw InputError("its fields contradict each other");
   (void)benchmarks::copies_of(subject);  // It refuses a setting that the benchmark does not have.
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/compare/fleet.hpp"
 #include "readers/readers.hpp"
+#include "report/differences/differences.hpp"
 #include "report/sections/comparison.hpp"
 #include "test_cluster.hpp"
 
@@ -148,7 +149,7 @@ TEST(Compare, MatchesNumaNodesByWhatTheyHoldAndNotByNumber) {
   const Compared compared(launched({healthy()}, test, near_is_faster(first)).run,
                           launched({renumbered}, test, near_is_faster(8)).run);
   EXPECT_EQ(compared.result.count(Outcome::same), 2U);
-  EXPECT_THAT(compared.result.differences, IsEmpty());
+  EXPECT_THAT(report::differences_of(compared.result), IsEmpty());
 }
 
 TEST(Compare, PutsTheLinkThatMovedTheCeilingBeforeOtherDifferences) {
@@ -161,12 +162,13 @@ TEST(Compare, PutsTheLinkThatMovedTheCeilingBeforeOtherDifferences) {
   auto after = launched(changed, test, steady(3.4));
   after.run.info.label = "moved the card";
   const Compared compared(launched(healthy_hosts(2), test, steady(12)).run, after.run);
-  const auto& first = compared.result.differences.at(0);
+  const auto first = report::differences_of(compared.result).at(0);
   EXPECT_THAT((Words{first.what, first.base, first.other, first.hosts.at(0)}),
               ElementsAre("PCIe link of mlx5_0", "Gen4 x16", "Gen4 x2", "b"));
   EXPECT_TRUE(first.moves_ceiling);
   std::map<std::string, std::size_t> bearing;
-  for (const auto& each : compared.result.differences) bearing[each.what] = each.bears_on;
+  for (const auto& each : report::differences_of(compared.result))
+    bearing[each.what] = each.bears_on;
   EXPECT_THAT(bearing, testing::IsSupersetOf({Pair("note", 1U), Pair("governor", 1U),
                                               Pair("PCIe link of GPU0", 0U)}));
 }
@@ -183,9 +185,9 @@ TEST(Compare, PutsAChangedPathBeforeAChangedVersion) {
       each.paths[0].sender = each.paths[0].receiver = Path::staged;
   }
   const Compared compared(launched(before, test, steady(12)).run, after.run);
-  ASSERT_THAT(compared.result.differences, SizeIs(2));
-  EXPECT_EQ(compared.result.differences[0].other, "staged over rdma");
-  EXPECT_EQ(compared.result.differences[1].what, "UCX");
+  ASSERT_THAT(report::differences_of(compared.result), SizeIs(2));
+  EXPECT_EQ(report::differences_of(compared.result)[0].other, "staged over rdma");
+  EXPECT_EQ(report::differences_of(compared.result)[1].what, "UCX");
 }
 
 TEST(Compare, WithSingleLaunchesTellsOnlyGrossChangesAndSaysSo) {
@@ -271,7 +273,7 @@ TEST(Fleet, RanksTheSlowHostFirstAndSaysWhatSetsItApart) {
   ASSERT_EQ(fleet.outliers(), 1U);
   EXPECT_EQ(fleet.members[0].host, "d");
   EXPECT_NEAR(fleet.members[0].share, 0.5, 1e-9);
-  EXPECT_EQ(fleet.members[0].differences.at(0).what, "PCIe link of GPU1");
+  EXPECT_EQ(report::differences_of(fleet).at(0).at(0).what, "PCIe link of GPU1");
 }
 
 TEST(Fleet, FindsTheHostThatIsSlowWithEveryPartner) {

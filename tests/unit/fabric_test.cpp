@@ -3,7 +3,6 @@
 #include <set>
 
 #include "analysis/figures/summary.hpp"
-#include "analysis/figures/transport_comparison.hpp"
 #include "plan/launches.hpp"
 #include "report/formats/formats.hpp"
 #include "schedule/scheduler.hpp"
@@ -131,33 +130,6 @@ TEST(Patterns, EveryGpuMeetsEveryNicAndThePartnerKeepsToItsNearest) {
   EXPECT_THAT(links_in("pattern: gpu-nic, memory: D-H, transport: rdma", 2),
               ElementsAre("a:GPU0->b:4", "a:GPU1->b:4", "a:GPU2->b:4", "a:GPU3->b:4", "a:GPU0->b:6",
                           "a:GPU1->b:6", "a:GPU2->b:6", "a:GPU3->b:6"));
-}
-
-TEST(AllPairs, RetestsSlowPairsAloneAndTellsAnUplinkFromAHost) {
-  const auto plan = plan_of("benchmark: bw, pattern: all-pairs, ranks: 1", hosts(4));
-  const auto launch = plan::group_launches(plan, {}).at(0);
-  schedule::CompletedCases completed;
-  schedule::Exclusions exclusions;
-  schedule::Scheduler scheduler(launch, plan.cluster, completed, exclusions, 0);
-  HeldRun run;
-  run.info.cluster = plan.cluster;
-  std::vector<std::size_t> sizes;
-  for (auto batch = scheduler.next(); !batch.empty(); batch = scheduler.next()) {
-    sizes.push_back(batch.size());
-    for (const auto& subject : batch) {
-      const auto ends = join(hosts_of(subject), "");
-      const bool slow = ends.ends_with('c') || (ends == "ab" && batch.size() > 1);
-      completed.add(run.measurements.emplace_back(measured_at(subject, slow ? 5 : 20)));
-    }
-  }
-  EXPECT_THAT(sizes, ElementsAre(2, 2, 2, 2, 2, 2, 1, 1, 1, 1));
-  const auto ranking = analysis::rank_hosts(analysis::summarize(run).matrices.at(0)).value();
-  EXPECT_EQ(ranking.hosts[0].host, 2U);
-  EXPECT_NEAR(ranking.hosts[0].share, 0.25, 1e-6);
-  EXPECT_NEAR(ranking.hosts[1].share, 1, 1e-6);
-  std::ostringstream table;
-  report::print_table(table, run);
-  EXPECT_THAT(table.str(), HasSubstr("4 pairs, of which 1 were then normal"));
 }
 
 std::string comparison(unsigned repeats, double gain) {

@@ -101,7 +101,7 @@ struct TestCluster {
       measurement.paths = {{side, side, side == Path::gdr ? Path::rdma : side}};
       for (auto& each : measurement.placements) each.devices = {each.env["UCX_NET_DEVICES"]};
     }
-    for (const auto link : subject.messages() ? links_of(subject) : std::vector<Link>{}) {
+    for (const auto link : links_of(subject)) {
       const auto side = [&](std::size_t role) {
         return subject.participants[role].gpu ? Path::gdr : Path::rdma;
       };

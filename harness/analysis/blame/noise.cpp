@@ -20,7 +20,10 @@ Noise::Noise(std::vector<double> trials, std::vector<double> readings, double sl
 double Noise::chance_by_width(double share) const {
   if (trials_ < 2) return 1;
   if (!(share >= policy::far_below_share * slowest_) || share <= 0) return 0;
-  return student_tail(-std::log(share) / spread_, static_cast<double>(trials_));
+  const auto count = static_cast<double>(trials_);
+  const double width =
+      std::sqrt((count * std::pow(spread_, 2) + std::pow(policy::assumed_spread, 2)) / (count + 1));
+  return student_tail(-std::log(share) / width, count + 1);
 }
 
 double Noise::chance_of(double share, std::span<const double> own) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/compare/differences.hpp"
 #include "analysis/compare/matching.hpp"
 #include "analysis/compare/pooling.hpp"
 
@@ -132,8 +131,7 @@ Comparison compare_two(const Side& base, const Side& other, const Matching& matc
     lone.regression = !lone.reason.empty();
   }
   comparison.stretches = stretches_of(comparison.cases);
-  comparison.differences = differences_between(traits_of(base, matching.naming),
-                                               traits_of(other, matching.naming), comparison.cases);
+  comparison.naming = matching.naming;
   return comparison;
 }
 

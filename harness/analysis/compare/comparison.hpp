@@ -1,4 +1,4 @@
-// One side against the base: what changed, and what differed between their machines.
+// One side against the base: what changed.
 #pragma once
 
 #include "analysis/compare/change.hpp"
@@ -31,23 +31,13 @@ struct Stretch {
   double greatest_ratio;
 };
 
-struct Difference {
-  std::string what;
-  std::string base;
-  std::string other;
-  /// The hosts of the other side that it holds for; none if it is not of hosts.
-  Words hosts = {};
-  /// How many of the cases that changed it can bear on.
-  std::size_t bears_on = 0;
-  /// Whether the ceiling that it sets moved with such a case.
-  bool moves_ceiling = false;
-};
-
 /// It refers to its two sides.
 struct Comparison {
   const Side* base = nullptr;
   const Side* other = nullptr;
   Criteria criteria;
+  /// How the hosts of one side are found on the other.
+  Naming naming;
   std::vector<ComparedCase> cases;
   /// What only several cases together show.
   Words pooled;
@@ -55,8 +45,6 @@ struct Comparison {
   std::vector<LoneCase> only_other;
   /// For each series, the one with the greatest change first.
   std::vector<std::vector<Stretch>> stretches;
-  /// The most likely cause first.
-  std::vector<Difference> differences;
 
   [[nodiscard]] std::size_t count(Outcome outcome) const;
   [[nodiscard]] std::size_t regressions() const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/compare/differences.hpp"
 #include "analysis/compare/merge.hpp"
 #include "analysis/policy.hpp"
 
@@ -48,8 +47,6 @@ class Ranker {
   }
 
   std::map<std::string, Member> members;
-  /// By host, each against the host that is typical in it.
-  std::map<std::string, std::vector<ComparedCase>> outlying_cases;
 
  private:
   /// By part and role: the trial that the verdict quotes.
@@ -97,32 +94,23 @@ class Ranker {
     const double share = std::fmax(0, test.share_of(trial));
     const auto [known, is_new] = members.try_emplace(seen.host, Member{seen.host});
     auto& member = known->second;
-    if (is_new || std::pair(!outlying, share) < std::pair(member.outlying_cases == 0, member.share))
+    if (is_new ||
+        std::pair(!outlying, share) < std::pair(member.outlying_cases.empty(), member.share))
       member = {seen.host, seen, std::isnan(trial.usual) ? typical.figure() : trial.usual, share,
-                member.outlying_cases};
-    if (!outlying) return;
-    ++member.outlying_cases;
-    outlying_cases[seen.host].push_back(
-        {typical, seen, {.ratio = share, .outcome = Outcome::slower}});
+                std::move(member.outlying_cases)};
+    if (outlying)
+      member.outlying_cases.push_back(
+          {typical, seen, {.ratio = share, .outcome = Outcome::slower}});
   }
 
   const analysis::Verdict& verdict_;
 };
 
-void explain_outliers(std::span<const Side> sides, Ranker& ranker) {
-  if (ranker.outlying_cases.empty()) return;
-  SideTraits hosts;
-  for (const auto& side : sides) hosts.merge(traits_of(side, {Naming::Hosts::by_name}));
-  for (const auto& [host, cases] : ranker.outlying_cases) {
-    ranker.members[host].differences =
-        differences_between({{"", hosts[cases.front().base.host]}}, {{"", hosts[host]}}, cases);
-  }
-}
-
 }  // namespace
 
 std::size_t Fleet::outliers() const {
-  return static_cast<std::size_t>(std::ranges::count_if(members, &Member::outlying_cases));
+  return static_cast<std::size_t>(std::ranges::count_if(
+      members, [](const Member& each) { return !each.outlying_cases.empty(); }));
 }
 
 Fleet rank_fleet(std::span<const Side> sides, std::optional<double> threshold) {
@@ -133,19 +121,18 @@ Fleet rank_fleet(std::span<const Side> sides, std::optional<double> threshold) {
   auto merged = runs.size() > 1 ? std::make_unique<analysis::Summary>(merge_runs(runs)) : nullptr;
   const auto& summary = merged ? *merged : *runs.at(0);
   Fleet fleet{
-      std::move(merged),
+      sides, std::move(merged),
       analysis::judge(summary, {}, threshold ? std::optional(1 - *threshold) : std::nullopt),
       threshold.value_or(std::round(100 * (1 - policy::slow_share)) / 100)};
   Ranker ranker(fleet.verdict);
   for (const auto& blame : fleet.verdict.blames) ranker.add(blame);
-  explain_outliers(sides, ranker);
   for (const auto& node : summary.info.cluster.nodes) {
     if (!ranker.members.contains(node.name)) fleet.unranked.push_back(node.name);
   }
   for (const auto& entry : summary.info.unanswered) fleet.unanswered.push_back(entry.first);
   for (auto& entry : ranker.members) fleet.members.push_back(std::move(entry.second));
   std::ranges::stable_sort(fleet.members, {}, [](const Member& each) {
-    return std::pair(each.outlying_cases == 0, each.share);
+    return std::pair(each.outlying_cases.empty(), each.share);
   });
   return fleet;
 }

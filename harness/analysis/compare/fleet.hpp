@@ -17,12 +17,12 @@ struct Member {
   /// Its speed over the median's; 0 for a case that failed or was skipped only on a few hosts.
   double share = 1;
   /// Those in which the verdict finds it slow, or that it alone has no figure for.
-  std::size_t outlying_cases = 0;
-  /// For an outlier: against a typical host.
-  std::vector<Difference> differences = {};
+  /// Each is against the host that is typical in it.
+  std::vector<ComparedCase> outlying_cases = {};
 };
 
 struct Fleet {
+  std::span<const Side> sides;
   /// The runs as one, if they are several.
   std::unique_ptr<analysis::Summary> merged;
   analysis::Verdict verdict;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/compare/traits.hpp"
 #include "model/exchange.hpp"
 
 namespace gpupath::compare {
@@ -66,8 +65,8 @@ class RunReader {
     auto settings = settings_of(bare);
     if (const auto& local = subject.local();
         local && (local->cpu_node || local->numa.kind == NumaSide::Kind::node)) {
-      const auto order = analysis::numa_order(
-          cluster_.nodes[cluster_.ranks[subject.participants.front().rank].node]);
+      const auto order =
+          numa_order(cluster_.nodes[cluster_.ranks[subject.participants.front().rank].node]);
       const auto place = [&](unsigned index) {
         return std::to_string(std::ranges::find(order, index) - order.begin());
       };

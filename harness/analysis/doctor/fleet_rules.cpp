@@ -1,5 +1,3 @@
-
-#include "analysis/compare/traits.hpp"
 #include "analysis/doctor/rule.hpp"
 
 namespace gpupath::doctor {
@@ -12,7 +10,7 @@ void odd_node(const RuleInput& input, RuleOutput& out) {
     return;
   std::map<std::string, std::map<std::string, Words>> hosts_with;
   for (const auto& host : input.hosts) {
-    for (const auto& [trait, value] : analysis::traits_of(host.node))
+    for (const auto& [trait, value] : traits_of(host.node))
       hosts_with[trait][value].push_back(host.node.name);
   }
   for (const auto& [trait, values] : hosts_with) {

@@ -112,10 +112,14 @@ Yardstick yardstick_of(const RuleInput& input, const CaseResult& result) {
             ceiling->rates.normal / ceiling->rates.high,
             policy::pasted_low_share * ceiling->rates.low / ceiling->rates.high};
   }
-  if (subject.messages()) return ports_of(node, result);
-  return is_plain_copy || (subject.collective() && !is_between_hosts(subject))
-             ? model_of(node, subject)
-             : Yardstick{};
+  return match(
+      subject.kind, [&](const MessageSettings& /*messages*/) { return ports_of(node, result); },
+      [&](const LocalSettings& /*local*/) {
+        return is_plain_copy ? model_of(node, subject) : Yardstick{};
+      },
+      [&](const CollectiveSettings& /*collective*/) {
+        return is_between_hosts(subject) ? Yardstick{} : model_of(node, subject);
+      });
 }
 
 void against_links(const RuleInput& input, RuleOutput& out) {

@@ -11,66 +11,34 @@ namespace gpupath::evidence {
 
 using analysis::CaseResult;
 
+// A table of small records, which reads best with one on each line.
+// clang-format off
+
 /// Evidence that has no figures.
 enum class Sign {
-  off_the_bus,
-  remap_failed,
-  remap_pending,
-  fabric_not_ready,
-  relaxed_ordering_off,
-  no_module_pasted,
-  no_module_or_dmabuf,
-  nics_on_other_socket,
-  nics_on_other_numa_node,
-  acs_off_for_data_direct,
-  acs_in_virtual_machine,
-  acs_redirects,
-  acs_without_gpu,
-  fell_back_to_tcp,
-  peer_copy_corrupt,
-  peer_copy_hung,
-  port_down,
-  only_port_down,
-  gpus_port_down,
-  port_down_unlike_peers,
-  no_subnet_manager,
+  off_the_bus, remap_failed, remap_pending, fabric_not_ready, relaxed_ordering_off,
+  no_module_pasted, no_module_or_dmabuf, nics_on_other_socket, nics_on_other_numa_node,
+  acs_off_for_data_direct, acs_in_virtual_machine, acs_redirects, acs_without_gpu, fell_back_to_tcp,
+  peer_copy_corrupt, peer_copy_hung, port_down, only_port_down, gpus_port_down,
+  port_down_unlike_peers, no_subnet_manager,
 };
 
-struct RecoveryAsked {
-  std::string action;
-};
-struct DriverHung {
-  std::string call;
-};
-struct MemoryErrors {
-  std::uint64_t count;
-  bool since_loaded;
-};
+struct RecoveryAsked { std::string action; };
+struct DriverHung { std::string call; };
+struct MemoryErrors { std::uint64_t count; bool since_loaded; };
 struct Xid {
   enum class Source { hardware, application, harmless, unclear };
   KernelEvent event;
   Source source;
 };
-struct Flaps {
-  KernelEvent event;
-};
-struct Throttled {
-  Words reasons;
-  bool under_load;
-  std::optional<unsigned> temperature = {};
-};
-struct NvLinksDown {
-  unsigned up, all, most_up_here;
-};
+struct Flaps { KernelEvent event; };
+struct Throttled { Words reasons; bool under_load; std::optional<unsigned> temperature = {}; };
+struct NvLinksDown { unsigned up, all, most_up_here; };
 using OfHealth =
     std::variant<RecoveryAsked, DriverHung, MemoryErrors, Xid, Flaps, Throttled, NvLinksDown>;
 
 /// What a PCIe link can carry as it is trained, and the best figure that crossed it, if any did.
-struct LinkLoad {
-  PcieLink link;
-  double most;
-  std::optional<double> measured = {};
-};
+struct LinkLoad { PcieLink link; double most; std::optional<double> measured = {}; };
 struct LowLink {
   LinkLoad now;
   PcieLink card;
@@ -78,79 +46,32 @@ struct LowLink {
   std::optional<bool> by_slot;
   bool idle;
 };
-struct LowLooseLink {
-  LinkLoad now;
-  PcieLink card;
-  bool may_idle;
-};
-struct PortBeyondLink {
-  LinkLoad now;
-  Bandwidth port;
-};
-struct SharedUplink {
-  std::size_t gpus;
-  double rate;
-};
-struct Contention {
-  std::size_t other_gpus;
-  double together, alone, links_allow;
-};
-struct PcieErrors {
-  std::uint64_t logged, replays;
-};
-struct SmallReads {
-  unsigned bytes;
-};
+struct LowLooseLink { LinkLoad now; PcieLink card; bool may_idle; };
+struct PortBeyondLink { LinkLoad now; Bandwidth port; };
+struct SharedUplink { std::size_t gpus; double rate; };
+struct Contention { std::size_t other_gpus; double together, alone, links_allow; };
+struct PcieErrors { std::uint64_t logged, replays; };
+struct SmallReads { unsigned bytes; };
 using OfPcie = std::variant<LowLink, LowLooseLink, PortBeyondLink, SharedUplink, Contention,
                             PcieErrors, SmallReads>;
 
-struct OneSidedGdr {
-  Words able, unable;
-  const Node* example;
-};
-struct NoGdrGpu {
-  std::string model;
-  bool seen_staged;
-};
-struct LooseAcs {
-  std::size_t redirecting, ports;
-};
-struct Iommu {
-  const Node* node;
-  bool of_device;
-  unsigned refused = 0;
-};
-struct SmallBar1 {
-  Bytes size;
-};
-struct NoGpuSupport {
-  const CaseResult* result;
-};
-struct LowMemlock {
-  Bytes limit;
-};
-struct StagedByUcx {
-  const CaseResult* result;
-};
-struct NoPeerAccess {
-  Words pairs;
-  std::optional<double> best = {};
-  Words pasted_reasons = {};
-};
-struct SlowPeerAccess {
-  double with, without;
-};
+struct OneSidedGdr { Words able, unable; const Node* example; };
+struct NoGdrGpu { std::string model; bool seen_staged; };
+struct LooseAcs { std::size_t redirecting, ports; };
+struct Iommu { const Node* node; bool of_device; unsigned refused = 0; };
+struct SmallBar1 { Bytes size; };
+struct NoGpuSupport { const CaseResult* result; };
+struct LowMemlock { Bytes limit; };
+struct StagedByUcx { const CaseResult* result; };
+struct NoPeerAccess { Words pairs; std::optional<double> best = {}; Words pasted_reasons = {}; };
+struct SlowPeerAccess { double with, without; };
 struct NcclSockets {
   enum class Cause { within_host, setting, no_nic, unused_nic };
   NcclHostLog log;
   Cause cause;
 };
-struct NcclStaged {
-  NcclHostLog log;
-};
-struct NcclTopologyFile {
-  NcclHostLog log;
-};
+struct NcclStaged { NcclHostLog log; };
+struct NcclTopologyFile { NcclHostLog log; };
 using OfGdr = std::variant<OneSidedGdr, NoGdrGpu, LooseAcs, Iommu, SmallBar1, NoGpuSupport,
                            LowMemlock, StagedByUcx, NoPeerAccess, SlowPeerAccess, NcclSockets,
                            NcclStaged, NcclTopologyFile>;
@@ -160,69 +81,26 @@ struct SlowPort {
   Bandwidth rate, expected;
   Against against;
 };
-struct DegradedBond {
-  unsigned working, ports;
-};
-struct SmallMtu {
-  unsigned least, most;
-  Words ports;
-};
-struct RoceV1 {
-  const Nic* nic;
-  bool chosen;
-};
-struct Incast {
-  const CaseResult *one, *worst;
-  bool with_losses;
-  std::vector<const Node*> nodes;
-};
-struct NoIncast {
-  const CaseResult *one, *worst, *most;
-};
-struct Unstable {
-  const CaseResult* result;
-};
-struct PollingCosts {
-  std::vector<const CaseResult*> results;
-};
-struct UnequalPorts {
-  std::string receiver, sender;
-  Bandwidth slow, fast;
-};
+struct DegradedBond { unsigned working, ports; };
+struct SmallMtu { unsigned least, most; Words ports; };
+struct RoceV1 { const Nic* nic; bool chosen; };
+struct Incast { const CaseResult *one, *worst; bool with_losses; std::vector<const Node*> nodes; };
+struct NoIncast { const CaseResult *one, *worst, *most; };
+struct Unstable { const CaseResult* result; };
+struct PollingCosts { std::vector<const CaseResult*> results; };
+struct UnequalPorts { std::string receiver, sender; Bandwidth slow, fast; };
 using OfNetwork = std::variant<SlowPort, DegradedBond, SmallMtu, RoceV1, Incast, NoIncast, Unstable,
                                PollingCosts, UnequalPorts>;
 
-struct RemoteBuffers {
-  unsigned gpu_node;
-  std::vector<unsigned> buffer_nodes;
-};
-struct PastedPageable {
-  double figure;
-};
-struct PageableUnderLoad {
-  const CaseResult *quiet, *loaded;
-  std::optional<double> pinned_share;
-};
-struct PageableFillsMemory {
-  double copies, memory;
-};
-struct Stalls {
-  const CaseResult* result;
-};
-struct Asymmetry {
-  const CaseResult *slow, *fast;
-};
-struct UnevenChannels {
-  std::size_t controllers;
-  Bytes least, most;
-};
-struct Governor {
-  std::string name;
-};
-struct OddTrait {
-  std::string trait, value, usual;
-  std::size_t others;
-};
+struct RemoteBuffers { unsigned gpu_node; std::vector<unsigned> buffer_nodes; };
+struct PastedPageable { double figure; };
+struct PageableUnderLoad { const CaseResult *quiet, *loaded; std::optional<double> pinned_share; };
+struct PageableFillsMemory { double copies, memory; };
+struct Stalls { const CaseResult* result; };
+struct Asymmetry { const CaseResult *slow, *fast; };
+struct UnevenChannels { std::size_t controllers; Bytes least, most; };
+struct Governor { std::string name; };
+struct OddTrait { std::string trait, value, usual; std::size_t others; };
 using OfHost =
     std::variant<RemoteBuffers, analysis::SharedCpus, PastedPageable, PageableUnderLoad,
                  PageableFillsMemory, Stalls, Asymmetry, UnevenChannels, Governor, OddTrait>;
@@ -233,18 +111,9 @@ struct Cliff {
   bool same_protocol, recovers;
   std::size_t curves = 1;
 };
-struct Decline {
-  const CaseResult *peak, *last;
-  bool may_be_cache;
-  std::size_t curves = 1;
-};
-struct PeakAgainstCeiling {
-  const CaseResult* peak;
-  std::size_t curves;
-};
-struct DeviceBelowHost {
-  const CaseResult *device, *host;
-};
+struct Decline { const CaseResult *peak, *last; bool may_be_cache; std::size_t curves = 1; };
+struct PeakAgainstCeiling { const CaseResult* peak; std::size_t curves; };
+struct DeviceBelowHost { const CaseResult *device, *host; };
 struct CollectiveBelowLink {
   const CaseResult* peak;
   std::string link;
@@ -268,14 +137,11 @@ struct AgainstYardstick {
   bool is_normal;
   std::size_t curves = 1;
 };
-struct SideBySide {
-  const CaseResult *own, *base;
-  bool agree;
-};
-struct PastedCosts {
-  std::vector<const CaseResult*> results;
-};
+struct SideBySide { const CaseResult *own, *base; bool agree; };
+struct PastedCosts { std::vector<const CaseResult*> results; };
 using OfCurves = std::variant<Cliff, Decline, PeakAgainstCeiling, DeviceBelowHost,
                               CollectiveBelowLink, AgainstYardstick, SideBySide, PastedCosts>;
+
+// clang-format on
 
 }  // namespace gpupath::evidence

@@ -11,6 +11,9 @@ using analysis::Blame;
 using analysis::CaseResult;
 using analysis::Criterion;
 
+// A table of small records, which reads best with one on each line.
+// clang-format off
+
 /// The trial that decided, and what it is bad by.
 struct BadTrial {
   const Blame* blame;
@@ -49,37 +52,17 @@ struct BadPart {
   /// Whether it is slow in every test that it took part in.
   bool everywhere = false;
 };
-struct FailedCase {
-  BadTrial failed;
-  bool is_proven;
-};
+struct FailedCase { BadTrial failed; bool is_proven; };
 /// All hosts of a leaf, with one of them as the example.
-struct SlowLeaf {
-  BadPart example;
-};
-struct BehindSlowLeaf {
-  std::string leaf;
-};
-struct BadLinks {
-  BadTrial worst;
-  std::size_t pairs;
-};
+struct SlowLeaf { BadPart example; };
+struct BehindSlowLeaf { std::string leaf; };
+struct BadLinks { BadTrial worst; std::size_t pairs; };
 /// Bad pairs that do not show which end is at fault.
-struct BadPairs {
-  BadTrial worst;
-  std::size_t pairs;
-};
+struct BadPairs { BadTrial worst; std::size_t pairs; };
 /// Slow trials that other work can explain.
-struct OtherWork {
-  BadTrial worst;
-  std::size_t trials;
-};
-struct NotShownToWork {
-  const Blame* blame;
-};
-struct FastPair {
-  BadTrial fastest;
-};
+struct OtherWork { BadTrial worst; std::size_t trials; };
+struct NotShownToWork { const Blame* blame; };
+struct FastPair { BadTrial fastest; };
 using OfTrials = std::variant<BadPart, FailedCase, SlowLeaf, BehindSlowLeaf, BadLinks, BadPairs,
                               OtherWork, NotShownToWork, FastPair, BadTrial>;
 
@@ -106,66 +89,31 @@ struct LessThanOthers {
   unsigned own, others;
   bool of_most;
 };
-struct NoGpuDriver {
-  const Node* node;
-  bool was_needed;
-};
-struct UnusableGpu {
-  const Gpu* gpu;
-};
-struct LinkErrorCounts {
-  Counts counts;
-};
-struct OnceCorrupt {
-  const Case* subject;
-};
+struct NoGpuDriver { const Node* node; bool was_needed; };
+struct UnusableGpu { const Gpu* gpu; };
+struct LinkErrorCounts { Counts counts; };
+struct OnceCorrupt { const Case* subject; };
 /// `why` is in the words of the probe, or of the run that gave up on it.
-struct Silent {
-  std::string why;
-  bool to_probe;
-};
-struct ManySilent {
-  Silent first;
-  std::size_t of_hosts;
-};
-struct StuckGpu {
-  const CaseResult* left_out;
-};
-struct MissingCases {
-  const CaseResult* first;
-  std::size_t count;
-};
+struct Silent { std::string why; bool to_probe; };
+struct ManySilent { Silent first; std::size_t of_hosts; };
+struct StuckGpu { const CaseResult* left_out; };
+struct MissingCases { const CaseResult* first; std::size_t count; };
 struct NoCaseThere {};
-struct NoSuchCase {
-  std::string origin;
-};
+struct NoSuchCase { std::string origin; };
 struct Incomplete {};
 /// A host is healthy only if, in each of these that it was tested in, some figure was judged.
 enum class Area { network, gpu, host };
-struct NothingToCompare {
-  Area area;
-};
+struct NothingToCompare { Area area; };
 /// What pasted text must also show to judge a figure.
 enum class Lack {
-  gpu_matrix,
-  gpu_link,
-  nvlinks,
-  nccl_log,
-  tcp_port,
-  rdma_port,
-  link_and_path,
-  nic_link,
-  path,
-  like_host,
-  like_pair
+  gpu_matrix, gpu_link, nvlinks, nccl_log, tcp_port, rdma_port, link_and_path, nic_link, path,
+  like_host, like_pair,
 };
-struct UnjudgedImport {
-  const CaseResult* best;
-  std::size_t curves;
-  Lack lack;
-};
+struct UnjudgedImport { const CaseResult* best; std::size_t curves; Lack lack; };
 using OfRun = std::variant<DeviceCount, DeviceWidth, LessThanOthers, NoGpuDriver, UnusableGpu,
                            LinkErrorCounts, OnceCorrupt, Silent, ManySilent, StuckGpu, MissingCases,
                            NoCaseThere, NoSuchCase, Incomplete, NothingToCompare, UnjudgedImport>;
+
+// clang-format on
 
 }  // namespace gpupath::evidence

@@ -93,10 +93,11 @@ class Covered {
     auto* const works = test.has_two_ends() ? &works_[memory_name(*test.example)] : nullptr;
     for (std::uint32_t part = 0; part < judged.size(); ++part) {
       if (!judged[part]) continue;
-      areas_[test.parts[part].host][area] |= *judged[part];
-      for (const auto& who : test.parts[part].ranks)
-        areas_[judging_.position_of(who.host).value_or(test.parts[part].host)][area] |=
-            *judged[part];
+      const auto& own = test.parts[part];
+      if (test.shape != Test::Shape::groups) areas_[own.host][area] |= *judged[part];
+      for (const auto& who : own.ranks) {
+        if (const auto host = judging_.position_of(who.host)) areas_[*host][area] |= *judged[part];
+      }
       if (works != nullptr) works->insert(judging_.host_of(test, part));
     }
     list_limits_of(blame);

@@ -19,7 +19,7 @@ evidence::Lack lack_of(const Judging& judging, const CaseResult& result) {
   if (subject.local()) return subject.local()->pattern ? gpu_matrix : gpu_link;
   if (uses_nccl(subject) && !is_between_hosts(subject) && !node.health.of_gpu(0).nvlinks)
     return nvlinks;
-  if (uses_nccl(subject) || subject.origin->tool == Tool::nccl_tests) return nccl_log;
+  if (uses_nccl(subject) || is_import_of_nccl(subject)) return nccl_log;
   if (carrier == Path::tcp) return tcp_port;
   if (!shows_port) return carrier == Path::rdma ? rdma_port : link_and_path;
   return carrier == Path::rdma ? nic_link : path;

@@ -40,7 +40,7 @@ std::string command_for(const Transport& transport, const RunOptions& options,
 
 void skip_other_transports(Plan& plan, const std::string& provided, const RunOptions& options) {
   const auto skip = [&](const Case& subject) {
-    if (subject.local()) return false;
+    if (subject.transport() == nullptr) return false;
     if (subject.transport()->name == provided) {
       if (std::ranges::all_of(subject.participants, &Words::empty, &Participant::ports))
         return false;

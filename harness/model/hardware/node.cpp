@@ -1,6 +1,7 @@
 #include "model/hardware/node.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace gpupath {
 
@@ -14,6 +15,34 @@ bool has_nvlink_to_host(const Node& node, const Gpu& gpu) {
          gpu.name.ends_with("GB10") ||
          (contains(node.cpu_model, "POWER") && !gpu.nvlinks &&
           !contains(lowercase(gpu.name), "pcie"));
+}
+
+Environment traits_of(const Node& node) {
+  auto traits = node.system;
+  traits.insert(node.software.begin(), node.software.end());
+  Words gpus;
+  for (const auto& gpu : node.gpus) add_once(gpus, gpu.name);
+  traits.insert({{"CPU", node.cpu_model},
+                 {"kernel", node.kernel},
+                 {"CUDA driver", node.cuda_driver.value_or("none")},
+                 {"GPU count", std::to_string(node.gpus.size())},
+                 {"GPU model", join(gpus, ", ")},
+                 {"NIC count", std::to_string(node.nics.size())},
+                 {"NUMA node count", std::to_string(node.numa.size())}});
+  return traits;
+}
+
+std::vector<unsigned> numa_order(const Node& node) {
+  auto domains = node.numa;
+  std::ranges::sort(domains, {}, [&](const NumaDomain& domain) {
+    const auto first_gpu =
+        std::ranges::find(node.gpus, domain.os_index, [](const Gpu& gpu) { return gpu.pci.numa; });
+    return std::tuple(first_gpu - node.gpus.begin(), domain.package, domain.os_index);
+  });
+  std::vector<unsigned> order;
+  order.reserve(domains.size());
+  for (const auto& domain : domains) order.push_back(domain.os_index);
+  return order;
 }
 
 }  // namespace gpupath

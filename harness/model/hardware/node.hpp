@@ -247,4 +247,10 @@ inline bool is_simulated_gpu(std::string_view device_name) {
   return lowercase(device_name).find("simulat") != std::string::npos;
 }
 
+/// Its models, counts, versions and settings.
+Environment traits_of(const Node& node);
+
+/// The OS indexes of its NUMA nodes, in an order that does not depend on their numbering.
+std::vector<unsigned> numa_order(const Node& node);
+
 }  // namespace gpupath

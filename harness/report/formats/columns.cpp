@@ -38,10 +38,16 @@ Participant side_of(const Case& subject, std::size_t Link::*end) {
   if (links.empty()) {
     if (all.empty() || (subject.messages() && end == &Link::to && all.size() == 1)) return {};
     auto side = end == &Link::from ? all.front() : all.back();
-    if (subject.collective()) return {is_between_hosts(subject) ? "" : side.host, 0, std::nullopt};
-    const auto pattern = subject.local() ? subject.local()->pattern : PeerPattern::matrix;
-    if (pattern != PeerPattern::matrix && pattern != PeerPattern::local) side.gpu.reset();
-    return side;
+    return match(
+        subject.kind, [&](const MessageSettings& /*messages*/) { return side; },
+        [&](const CollectiveSettings& /*collective*/) {
+          return Participant{is_between_hosts(subject) ? "" : side.host, 0, std::nullopt};
+        },
+        [&](const LocalSettings& local) {
+          if (local.pattern != PeerPattern::matrix && local.pattern != PeerPattern::local)
+            side.gpu.reset();
+          return side;
+        });
   }
   auto side = all.at(links.front().*end);
   for (const auto& link : links) {

@@ -42,7 +42,7 @@ Json lone_json(const compare::LoneCase& lone) {
           {"regression", lone.regression}};
 }
 
-Json difference_json(const compare::Difference& each) {
+Json difference_json(const Difference& each) {
   return {{"what", each.what},         {"base", each.base},
           {"other", each.other},       {"hosts", each.hosts},
           {"bears_on", each.bears_on}, {"moves_ceiling", each.moves_ceiling}};
@@ -59,7 +59,7 @@ Json comparison_json(const compare::Comparison& comparison) {
           {"conclusions",
            array_of(conclusions_of(comparison), [](const Paragraph& line) { return line.text; })},
           {"notes", caveats_of(comparison)},
-          {"differences", array_of(comparison.differences, difference_json)},
+          {"differences", array_of(differences_of(comparison), difference_json)},
           {"cases", array_of(comparison.cases, case_json)},
           {"only_base", array_of(comparison.only_base, lone_json)},
           {"only_other", array_of(comparison.only_other, lone_json)}};
@@ -86,12 +86,12 @@ Json history_json(const compare::PartHistory& history) {
 
 Json member_json(const compare::Member& member) {
   return {{"host", member.host},
-          {"outlier", member.outlying_cases > 0},
-          {"outlying_cases", member.outlying_cases},
+          {"outlier", !member.outlying_cases.empty()},
+          {"outlying_cases", member.outlying_cases.size()},
           {"share_of_median", member.share},
           {"fleet_median", member.fleet_median},
           {"worst_case", observation_json(member.worst)},
-          {"differences", array_of(member.differences, difference_json)}};
+          {"differences", Json::array()}};
 }
 
 }  // namespace
@@ -106,6 +106,9 @@ void print_comparison_json(std::ostream& out, std::span<const compare::Compariso
                      {"hosts", array_of(fleet->members, member_json)},
                      {"unranked", fleet->unranked},
                      {"unanswered", fleet->unanswered}};
+  for (std::size_t i = 0;
+       const auto& each : fleet ? differences_of(*fleet) : std::vector<std::vector<Difference>>{})
+    json["fleet"]["hosts"][i++]["differences"] = array_of(each, difference_json);
   json["history"] = array_of(histories, history_json);
   out << json_text(json, 2) << '\n';
 }

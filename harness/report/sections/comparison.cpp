@@ -105,8 +105,8 @@ std::vector<Paragraph> conclusions_of(const Comparison& comparison) {
   }
   if (changed > most_conclusions)
     lines.push_back({fmt::format("{} more series changed, by less.", changed - most_conclusions)});
-  const auto& differences = comparison.differences;
-  if (changed > 0 && !differences.empty() && differences.front().bears_on > 0) {
+  const auto differences = changed > 0 ? differences_of(comparison) : std::vector<Difference>{};
+  if (!differences.empty() && differences.front().bears_on > 0) {
     const auto& first = differences.front();
     lines.push_back({fmt::format(
         "The likeliest of the known differences: {}{}, from {} to {}.", first.what,
@@ -161,7 +161,7 @@ Words caveats_of(const Comparison& comparison) {
   return caveats;
 }
 
-void add_differences(Document& out, const std::vector<compare::Difference>& differences,
+void add_differences(Document& out, const std::vector<Difference>& differences,
                      const std::string& base, const std::string& other) {
   constexpr std::size_t most = 40;
   TextTable table;
@@ -217,7 +217,7 @@ void add_comparison(Document& out, const Comparison& comparison) {
   for (const auto& caveat : caveats_of(comparison))
     out.add(Paragraph{"Note: " + caveat, Tone::warning});
   out.add(Heading{"What differed, the likeliest cause first"});
-  add_differences(out, comparison.differences, comparison.base->name, comparison.other->name);
+  add_differences(out, differences_of(comparison), comparison.base->name, comparison.other->name);
   add_compared_cases(out, comparison);
 }
 

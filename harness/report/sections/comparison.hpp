@@ -4,6 +4,7 @@
 #include "analysis/compare/comparison.hpp"
 #include "analysis/compare/fleet.hpp"
 #include "analysis/compare/history.hpp"
+#include "report/differences/differences.hpp"
 #include "report/document/document.hpp"
 
 namespace gpupath::report {
@@ -13,7 +14,7 @@ std::vector<Paragraph> conclusions_of(const compare::Comparison& comparison);
 /// What limits those.
 Words caveats_of(const compare::Comparison& comparison);
 
-void add_differences(Document& out, const std::vector<compare::Difference>& differences,
+void add_differences(Document& out, const std::vector<Difference>& differences,
                      const std::string& base, const std::string& other);
 /// A row for each, and those that only one side has.
 void add_compared_cases(Document& out, const compare::Comparison& comparison);

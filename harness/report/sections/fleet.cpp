@@ -45,7 +45,7 @@ void add_ranking(Document& out, const compare::Fleet& fleet) {
     table.add_row({{"host", each.host},
                    {"of the median",
                     ran ? fmt::format("{:.1f}%", 100 * each.share) : name_of(worst.status), right},
-                   {"outlying cases", std::to_string(each.outlying_cases), right},
+                   {"outlying cases", std::to_string(each.outlying_cases.size()), right},
                    {"its own", ran ? rounded(worst.figure()) : "", right},
                    {"median", rounded(each.fleet_median), right},
                    {"unit", unit_of(worst.subject->metric)},
@@ -53,9 +53,11 @@ void add_ranking(Document& out, const compare::Fleet& fleet) {
   }
   out.add(Heading{"Hosts against the fleet's median, the worst first"});
   out.add(std::move(table));
-  for (const auto& each : members.first(std::min(outliers, most_explained))) {
+  const auto differences = differences_of(fleet);
+  for (std::size_t i = 0; i < std::min(outliers, most_explained); ++i) {
+    const auto& each = members[i];
     out.add(Heading{fmt::format("What sets {} apart, the likeliest cause first", each.host)});
-    add_differences(out, each.differences, "a typical host", each.host);
+    add_differences(out, differences[i], "a typical host", each.host);
   }
 }
 

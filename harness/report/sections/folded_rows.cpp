@@ -32,17 +32,19 @@ struct FoldedTest {
 /// Without its hosts and GPUs, and without the settings that `varied` does not hold.
 std::string name_test(const Case& subject, const std::set<std::string>& varied) {
   Words words{subject.benchmark};
-  if (const auto* messages = subject.messages()) {
-    words.push_back(memory_name(subject));
-    if (messages->transport.name != "auto") words.push_back(messages->transport.name);
-    if (varied.contains("scope")) words.push_back(name_of(messages->scope));
-    if (messages->pattern != Pattern::pair) words.push_back(name_of(messages->pattern));
-    if (!messages->links.empty()) words.push_back(fmt::format("x{}", messages->links.size()));
-  }
-  if (const auto* collective = subject.collective()) {
-    append(words, {memory_name(subject), name_of(collective->library)});
-    if (collective->transport.name != "auto") words.push_back(collective->transport.name);
-  }
+  match(
+      subject.kind, [](const LocalSettings& /*local*/) {},
+      [&](const MessageSettings& messages) {
+        words.push_back(memory_name(subject));
+        if (messages.transport.name != "auto") words.push_back(messages.transport.name);
+        if (varied.contains("scope")) words.push_back(name_of(messages.scope));
+        if (messages.pattern != Pattern::pair) words.push_back(name_of(messages.pattern));
+        if (!messages.links.empty()) words.push_back(fmt::format("x{}", messages.links.size()));
+      },
+      [&](const CollectiveSettings& collective) {
+        append(words, {memory_name(subject), name_of(collective.library)});
+        if (collective.transport.name != "auto") words.push_back(collective.transport.name);
+      });
   for (const auto& [name, value] : all_settings_of(subject)) {
     if (!varied.contains(name) || (name == "pattern" && subject.messages()) || name == "library")
       continue;

@@ -1,13 +1,10 @@
-#include "analysis/figures/transport_comparison.hpp"
-
 #include <fmt/format.h>
 
+#include "report/differences/transports.hpp"
 #include "report/sections/sections.hpp"
 
 namespace gpupath::report {
 namespace {
-
-using analysis::TransportComparison;
 
 std::string describe_sizes(const std::vector<Bytes>& sizes) {
   if (sizes.size() == 1) return format_bytes(sizes.front());
@@ -21,7 +18,7 @@ void add_ratios(Document& out, const TransportComparison& comparison) {
     std::vector<TextTable::Cell> cells{{"size", format_bytes(row.front()->subject.size), right}};
     for (std::size_t i = 0; i < row.size(); ++i) {
       const auto ratio =
-          i == 0 ? "" : fmt::format(" {:>5}x", rounded(analysis::advantage(*row[i], *row.front())));
+          i == 0 ? "" : fmt::format(" {:>5}x", rounded(advantage_of(*row[i], *row.front())));
       cells.push_back({comparison.transports[i], rounded(row[i]->figures->median) + ratio, right});
     }
     table.add_row(cells);
@@ -51,7 +48,7 @@ void add_advice(Document& out, const TransportComparison& comparison,
 }  // namespace
 
 void add_transport_comparisons(Document& out, const analysis::Summary& summary) {
-  for (const auto& comparison : analysis::compare_transports(summary.cases)) {
+  for (const auto& comparison : compare_transports(summary.cases)) {
     auto subject = comparison.rows.front().front()->subject;
     subject.messages()->transport.name = "each transport";
     add_title(out,

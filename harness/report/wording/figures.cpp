@@ -125,7 +125,7 @@ const char* side_by_side_fix(const evidence::SideBySide& it) {
   if (it.agree) return "Nothing: the two agree.";
   if (it.own->path() != nullptr && it.own->path()->carrier == Path::tcp)
     return "Nothing: one TCP stream is bound by a core, and is usually well under RDMA.";
-  return subject.origin->tool == Tool::nccl_tests
+  return uses_nccl(subject) || is_import_of_nccl(subject)
              ? "If both ran between the same hosts, find NCCL's path: run it with NCCL_DEBUG=INFO."
              : "If both ran between the same hosts, find the path of the slower one.";
 }

@@ -373,7 +373,7 @@ class TrialWords {
     text.fix = messages != nullptr ? fix
                                    : "Drain it. If 'gpupath locate' passes its pairs, the cause is "
                                      "inside it: run 'gpupath health' there.";
-    text.subject = it.everywhere || messages == nullptr
+    text.subject = it.everywhere || messages == nullptr || messages->transport.options.nic
                        ? host
                        : fmt::format("the {} of rail {} on {}",
                                      is_of_gpu(it.culprit) ? "GPU" : "NIC", messages->rail, host);

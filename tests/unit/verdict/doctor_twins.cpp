@@ -208,12 +208,13 @@ std::vector<Twin> figure_twins() {
          it.measure(large, 12);
          it.measure(large + ", memory: D-D", sick ? 6 : 11);
        }},
-      {"collective-below-pairs", "warning, allreduce: advice",
+      {"collective-below-pairs",
+       "warning, allreduce H library=mpi over auto, 4 ranks on a, b: advice",
        [](TestCluster& it, bool sick) {
          it.measure(large, 12);
          it.measure("benchmark: allreduce, size: 64MiB", sick ? 3 : 9);
        }},
-      {"gpu-contention", "warning, GPU1 on a, b: set-up",
+      {"gpu-contention", "warning, GPU1 on a, b: doubt a,b",
        [](TestCluster& it, bool sick) {
          it.measure(copy + "gpus: each", 26);
          for (auto& each : it.measure(copy + "gpus: all", sick ? 33 : 50))

@@ -86,6 +86,22 @@ TEST(Search, ASlowSwitchOrLinkIsToldFromItsHosts) {
   EXPECT_EQ(link.faults[0].rule, analysis::Rule::slow_link);
 }
 
+TEST(AllPairs, RetestsSlowPairsAloneAndTellsAnUplinkFromAHost) {
+  SimulatedRun run(hosts(6), one_rail, Purpose::benchmarks);
+  const auto& summary = run.run([](analysis::CaseResult& result, std::size_t /*launch*/) {
+    const auto ends = join(hosts_of(result.subject), "");
+    const bool shares_uplink = ends.starts_with('a') && result.subject.retest == Retest::no;
+    result.figures->median = ends.ends_with('c') || shares_uplink ? 5 : 20;
+  });
+  const report::Answer verdict(analysis::judge(summary));
+  ASSERT_THAT(verdict.faults, SizeIs(1));
+  EXPECT_THAT(verdict.faults[0].hosts, ElementsAre("c"));
+  EXPECT_THAT(verdict.faults[0].evidence, StartsWith("It receives 5.00 GB/s"));
+  EXPECT_THAT(
+      summary.retests,
+      Each(testing::Truly([](auto& each) { return each.subject.retest != Retest::together; })));
+}
+
 /// A bad host sends, receives or does both at 0 to 75%.
 TEST(Search, ManyBadHostsAreFoundAtOnceAndNoHealthyHostIsBlamed) {
   std::mt19937 random(1);

@@ -3,10 +3,10 @@
 
 #include "model/plan.hpp"
 
-namespace gpupath::health {
+namespace gpupath::plan {
 
 /// For each GPU of the cluster's one host: its copies, a copy to the next GPU, and RDMA through its
 /// own NIC. Without GPUs, RDMA through each NIC. `visible` holds the bus ids that CUDA lists.
-Plan plan_cases(Cluster cluster, const Words& visible);
+Plan health_plan(Cluster cluster, const Words& visible);
 
-}  // namespace gpupath::health
+}  // namespace gpupath::plan

@@ -1,4 +1,4 @@
-#include "analysis/compare/traits.hpp"
+#include "report/differences/traits.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "model/hardware/distance.hpp"
 #include "model/hardware/fabrics.hpp"
 
-namespace gpupath::analysis {
+namespace gpupath::report {
 namespace {
 
 using Area = Trait::Area;
@@ -80,7 +80,7 @@ void add_gpu(const Node& node, unsigned number, const std::optional<GpuState>& s
   const auto add = [&](const char* what, const std::string& value, double weight) {
     traits.push_back({fmt::format("{} of {}", what, name), value, weight, Area::gpu, name});
   };
-  add_card(node, name, gpu.pci, busy_link(node, gpu, state), Area::gpu, traits);
+  add_card(node, name, gpu.pci, analysis::busy_link(node, gpu, state), Area::gpu, traits);
   add("state", gpu.unusable.empty() ? "usable" : gpu.unusable, 0.9);
   if (const auto nic = gpu_nics(node)[number])
     add("distance to the NIC", name_of(distance_between(gpu.pci, node.nics[*nic].pci)), 0.7);
@@ -126,23 +126,8 @@ void add_platform(const Node& node, Traits& traits) {
 
 }  // namespace
 
-Environment traits_of(const Node& node) {
-  auto traits = node.system;
-  traits.insert(node.software.begin(), node.software.end());
-  Words gpus;
-  for (const auto& gpu : node.gpus) add_once(gpus, gpu.name);
-  traits.insert({{"CPU", node.cpu_model},
-                 {"kernel", node.kernel},
-                 {"CUDA driver", node.cuda_driver.value_or("none")},
-                 {"GPU count", std::to_string(node.gpus.size())},
-                 {"GPU model", join(gpus, ", ")},
-                 {"NIC count", std::to_string(node.nics.size())},
-                 {"NUMA node count", std::to_string(node.numa.size())}});
-  return traits;
-}
-
-std::vector<Traits> detailed_traits(const Summary& summary) {
-  auto states = gpu_states(summary.cases);
+std::vector<Traits> detailed_traits(const analysis::Summary& summary) {
+  auto states = analysis::gpu_states(summary.cases);
   std::vector<Traits> all;
   for (const auto& node : summary.info.cluster.nodes) {
     auto& traits = all.emplace_back();
@@ -166,17 +151,4 @@ std::vector<Traits> detailed_traits(const Summary& summary) {
   return all;
 }
 
-std::vector<unsigned> numa_order(const Node& node) {
-  auto domains = node.numa;
-  std::ranges::sort(domains, {}, [&](const NumaDomain& domain) {
-    const auto first_gpu =
-        std::ranges::find(node.gpus, domain.os_index, [](const Gpu& gpu) { return gpu.pci.numa; });
-    return std::tuple(first_gpu - node.gpus.begin(), domain.package, domain.os_index);
-  });
-  std::vector<unsigned> order;
-  order.reserve(domains.size());
-  for (const auto& domain : domains) order.push_back(domain.os_index);
-  return order;
-}
-
-}  // namespace gpupath::analysis
+}  // namespace gpupath::report

@@ -1,4 +1,4 @@
-#include "analysis/compare/differences.hpp"
+#include "report/differences/differences.hpp"
 
 #include <fmt/format.h>
 
@@ -8,11 +8,22 @@
 #include "fabric/nccl/settings.hpp"
 #include "fabric/observation.hpp"
 #include "fabric/variables.hpp"
+#include "report/differences/traits.hpp"
 
-namespace gpupath::compare {
+namespace gpupath::report {
 namespace {
 
-using analysis::Trait;
+using compare::ComparedCase;
+using compare::Observation;
+
+struct HostTraits {
+  /// Empty for the traits of the runs themselves.
+  std::string host;
+  /// By name. Where a side's runs differ, the value lists them all.
+  std::map<std::string, Trait> traits;
+};
+/// By `Naming::slot`; the runs' own are under nothing.
+using SideTraits = std::map<std::optional<std::string>, HostTraits>;
 
 Trait setting_trait(const std::string& name, const std::string& value, double weight,
                     Trait::Area area = Trait::Area::any) {
@@ -139,7 +150,7 @@ class Ranking {
       double unmoved = 0;
       for (const auto i : entry.cases) {
         difference.bears_on += changed(i) ? 1U : 0U;
-        unmoved += cases_[i].change.outcome == Outcome::same ? 1 : 0;
+        unmoved += cases_[i].change.outcome == compare::Outcome::same ? 1 : 0;
       }
       // A cause covers the cases that changed, and few of those that stayed.
       const double covered = static_cast<double>(difference.bears_on) /
@@ -188,9 +199,7 @@ class Ranking {
   std::map<std::array<std::string, 3>, Entry> entries_;
 };
 
-}  // namespace
-
-SideTraits traits_of(const Side& side, Naming naming) {
+SideTraits traits_of(const compare::Side& side, compare::Naming naming) {
   SideTraits all{{std::nullopt, {}}};
   for (const auto& run : side.runs) {
     const auto& info = run.info;
@@ -199,7 +208,7 @@ SideTraits traits_of(const Side& side, Naming naming) {
       if (fabric::configures_mpi(name))
         add_trait(all[std::nullopt], setting_trait(name, value, 0.5, Trait::Area::messages));
     }
-    const auto traits = analysis::detailed_traits(run);
+    const auto traits = detailed_traits(run);
     for (std::size_t node = 0; node < traits.size(); ++node) {
       // An import without a topology has a host of which nothing is known.
       if (traits[node].empty()) continue;
@@ -222,4 +231,23 @@ std::vector<Difference> differences_between(const SideTraits& base, const SideTr
   return ranking.take();
 }
 
-}  // namespace gpupath::compare
+}  // namespace
+
+std::vector<Difference> differences_of(const compare::Comparison& comparison) {
+  return differences_between(traits_of(*comparison.base, comparison.naming),
+                             traits_of(*comparison.other, comparison.naming), comparison.cases);
+}
+
+std::vector<std::vector<Difference>> differences_of(const compare::Fleet& fleet) {
+  std::vector<std::vector<Difference>> all;
+  if (fleet.outliers() == 0) return all;
+  SideTraits hosts;
+  for (const auto& side : fleet.sides)
+    hosts.merge(traits_of(side, {compare::Naming::Hosts::by_name}));
+  for (const auto& each : std::span(fleet.members).first(fleet.outliers()))
+    all.push_back(differences_between({{"", hosts[each.outlying_cases.front().base.host]}},
+                                      {{"", hosts[each.host]}}, each.outlying_cases));
+  return all;
+}
+
+}  // namespace gpupath::report

@@ -1,8 +1,8 @@
-#include "analysis/figures/transport_comparison.hpp"
+#include "report/differences/transports.hpp"
 
 #include <algorithm>
 
-namespace gpupath::analysis {
+namespace gpupath::report {
 namespace {
 
 using Row = std::vector<const CaseResult*>;
@@ -16,7 +16,7 @@ bool is_plain_auto(const Transport& transport) {
 std::size_t best_of(const Row& row) {
   return static_cast<std::size_t>(
       std::ranges::max_element(row, {},
-                               [&](auto* each) { return advantage(*each, *row.front()); }) -
+                               [&](auto* each) { return advantage_of(*each, *row.front()); }) -
       row.begin());
 }
 
@@ -64,14 +64,14 @@ void add_settings(const CaseResult& winner, const CaseResult& usual,
 
 }  // namespace
 
-double advantage(const CaseResult& first, const CaseResult& second) {
+double advantage_of(const CaseResult& first, const CaseResult& second) {
   return advantage(first.subject.metric, first.figures->median, second.figures->median);
 }
 
 bool beats(const CaseResult& first, const CaseResult& second) {
   const auto& ours = first.figures->interval;
   const auto& theirs = second.figures->interval;
-  return advantage(first, second) >= 1.03 && ours && theirs &&
+  return advantage_of(first, second) >= 1.03 && ours && theirs &&
          (ours->low > theirs->high || ours->high < theirs->low);
 }
 
@@ -89,7 +89,7 @@ std::vector<TransportComparison::Lead> TransportComparison::leads() const {
 }
 
 TransportComparison::Shortfall TransportComparison::shortfall() const {
-  const auto share = [](const Row& row) { return advantage(*row.front(), *row[best_of(row)]); };
+  const auto share = [](const Row& row) { return advantage_of(*row.front(), *row[best_of(row)]); };
   const auto& worst = *std::ranges::min_element(rows, {}, share);
   return {worst.front()->subject.size, share(worst)};
 }
@@ -103,7 +103,7 @@ std::optional<TransportComparison::Advice> TransportComparison::advice() const {
       if (beats(*row.front(), ours)) each.losses.push_back(ours.subject.size);
       if (!beats(ours, *row.front())) continue;
       each.wins.push_back(ours.subject.size);
-      each.greatest_gain = std::max(each.greatest_gain, advantage(ours, *row.front()));
+      each.greatest_gain = std::max(each.greatest_gain, advantage_of(ours, *row.front()));
       each.sure = each.sure && ours.figures->launches > 1 && row.front()->figures->launches > 1;
     }
     const auto merit = [](const Advice& advice) {
@@ -137,4 +137,4 @@ std::vector<TransportComparison> compare_transports(const std::vector<CaseResult
   return comparisons;
 }
 
-}  // namespace gpupath::analysis
+}  // namespace gpupath::report

@@ -3,10 +3,7 @@
 
 #include "analysis/figures/summary.hpp"
 
-namespace gpupath::analysis {
-
-/// Its models, counts, versions and settings.
-Environment traits_of(const Node& node);
+namespace gpupath::report {
 
 struct Trait {
   /// The cases that it can bear on.
@@ -25,11 +22,8 @@ struct Trait {
   bool is_a_setting = false;
 };
 
-/// For each host: those, and its links, layout and what stands in the way of peer traffic. What is
-/// not known is left out.
-std::vector<std::vector<Trait>> detailed_traits(const Summary& summary);
+/// For each host: its `traits_of`, and its links, layout and what stands in the way of peer
+/// traffic. What is not known is left out.
+std::vector<std::vector<Trait>> detailed_traits(const analysis::Summary& summary);
 
-/// The OS indexes of its NUMA nodes, in an order that does not depend on their numbering.
-std::vector<unsigned> numa_order(const Node& node);
-
-}  // namespace gpupath::analysis
+}  // namespace gpupath::report

@@ -1,9 +1,9 @@
-#include "health/cases.hpp"
+#include "plan/health_plan.hpp"
 
 #include "fabric/nics.hpp"
 #include "fabric/settings.hpp"
 
-namespace gpupath::health {
+namespace gpupath::plan {
 namespace {
 
 class HealthPlanner {
@@ -115,7 +115,7 @@ class HealthPlanner {
 
 }  // namespace
 
-Plan plan_cases(Cluster cluster, const Words& visible) {
+Plan health_plan(Cluster cluster, const Words& visible) {
   Plan plan;
   plan.cluster = std::move(cluster);
   HealthPlanner planner(plan, visible);
@@ -123,4 +123,4 @@ Plan plan_cases(Cluster cluster, const Words& visible) {
   return plan;
 }
 
-}  // namespace gpupath::health
+}  // namespace gpupath::plan

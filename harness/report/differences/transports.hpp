@@ -3,10 +3,12 @@
 
 #include "analysis/figures/case_result.hpp"
 
-namespace gpupath::analysis {
+namespace gpupath::report {
+
+using analysis::CaseResult;
 
 /// How many times better the first is, in either metric.
-double advantage(const CaseResult& first, const CaseResult& second);
+double advantage_of(const CaseResult& first, const CaseResult& second);
 
 /// By at least 3%, and with intervals that do not meet.
 bool beats(const CaseResult& first, const CaseResult& second);
@@ -48,4 +50,4 @@ struct TransportComparison {
 
 std::vector<TransportComparison> compare_transports(const std::vector<CaseResult>& cases);
 
-}  // namespace gpupath::analysis
+}  // namespace gpupath::report

@@ -19,8 +19,6 @@ constexpr double slow_share_across_slots = 0.85;
 constexpr double slow_share_of_cpu_work = 0.7;
 /// The same for a flow of a ring or a bisection. Such flows share uplinks unevenly.
 constexpr double slow_share_of_flows = 0.5;
-/// The same for the latency of all pairs, which differs with the number of switches.
-constexpr double slow_share_of_latency = 0.3;
 /// One pair of two normal hosts is slow only under this share. Among thousands, some are a little
 /// slow.
 constexpr double slow_share_of_links = 0.85;
@@ -75,6 +73,13 @@ constexpr double low_share_of_best = 0.75;
 constexpr double cost_of_lost_time = 3;
 /// Less lost time than this share is on every machine, and explains nothing.
 constexpr double least_lost_share = 0.02;
+/// Other work does not explain a part's best figure if so many of its trials, and a third of all,
+/// reach it.
+constexpr std::size_t fewest_same_figures = 4;
+/// They must come within this share of it.
+constexpr double same_figure_share = 0.95;
+/// And the work must leave one of them so many times as much time as another.
+constexpr double unlike_time_left = 1.3;
 /// A port may carry so many times a case's own bytes, for headers and acknowledgements.
 constexpr double wire_overhead = 1.12;
 
@@ -87,7 +92,7 @@ constexpr std::size_t confirming_launches_of_cpu_work = 5;
 /// No part is measured in more rounds than this.
 constexpr std::size_t most_rounds_of_a_part = 20;
 /// Nor in more than this while other work spoils every one.
-constexpr std::size_t most_disturbed_rounds = 4;
+constexpr std::size_t most_disturbed_rounds = 6;
 /// A part that passed is measured again until noise cannot hide one at this share of the slow
 /// limit.
 constexpr double findable_share = 0.89;

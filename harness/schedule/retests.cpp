@@ -138,9 +138,10 @@ class Chooser {
     }
   }
 
-  void add_partners(std::uint32_t part, std::size_t role) {
+  void add_partners(std::uint32_t part, std::size_t role, bool is_busy = false) {
     for (std::size_t i = 0;
-         i < (blame_.spread > policy::quiet_spread ? policy::partners_in_a_retest : 1); ++i)
+         i < (is_busy || blame_.spread > policy::quiet_spread ? policy::partners_in_a_retest : 1);
+         ++i)
       add_partner(part, role, chosen_.together, false);
   }
 
@@ -150,7 +151,7 @@ class Chooser {
     const bool has_had_partners = planned_ >= policy::fewest_like_parts * parts_.size() &&
                                   suspect.partners >= policy::fewest_partners;
     if (free_ && suspect.kind == Suspect::Kind::part && !has_had_partners)
-      return add_partners(suspect.part, suspect.role);
+      return add_partners(suspect.part, suspect.role, suspect.doubt == analysis::Doubt::busy);
     const auto count = free_ ? std::min(suspect.trials.size(), policy::partners_in_a_retest)
                              : suspect.trials.size();
     for (std::size_t i = 0; i < count; ++i)

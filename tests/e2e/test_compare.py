@@ -76,11 +76,10 @@ def test_the_slow_node_of_four_is_the_outlier_and_the_one_to_drain(user):
     (line,) = user.gpupath("check", "out", "--format", "drain", status=1).stdout.splitlines()
     assert line.startswith("node3\tslow-host: eth0: It receives")
 
-    result = json.loads(
-        user.shell("sh", "-c", '"$0" compare out --format json; true', GPUPATH).stdout
-    )
+    result = json.loads(user.gpupath("compare", "out", "--format=json", status=1).stdout)
     jsonschema.validate(result, schema("comparison"))
-    assert result["fleet"]["hosts"][0]["host"] == "node3"
+    assert [each["host"] for each in result["fleet"]["hosts"] if each["outlier"]] == ["node3"]
+    jsonschema.validate(result["fleet"]["verdict"], schema("verdict"))
 
 
 def test_expectations_set_the_exit_status_and_become_junit(user):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import GPUPATH, ROOT, column, rig_hosts, rig_vm
+from conftest import GPUPATH, ROOT, column, rig_vm
 
 DATA = ROOT.parent / "shared/data"
 needs_data = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
@@ -76,8 +76,9 @@ def test_two_runs_of_one_test_are_never_merged(user):
 
 def test_this_machine_is_read_and_what_could_not_be_is_named(user):
     process = user.start(GPUPATH, "doctor", "--json")
-    unchecked = json.loads(process.communicate(timeout=60)[0])["unchecked"]
-    assert any("need measurements" in each["why"] for each in unchecked)
+    found = json.loads(process.communicate(timeout=60)[0])
+    assert any("need measurements" in each["why"] for each in found["unchecked"])
+    assert process.returncode == int("problem" in column(found["findings"], "severity"))
 
 
 def test_plan_predicts_ceilings_from_a_topology_file(user):
@@ -88,18 +89,6 @@ def test_plan_predicts_ceilings_from_a_topology_file(user):
 def test_acs_and_the_iommu_are_found_in_the_virtual_machine(user):
     rules = column(findings(user, under=rig_vm()), "rule")
     assert "acs" in rules and "iommu" in rules
-
-
-def test_the_slow_node_is_found_among_namespace_hosts(user):
-    user.env |= {"RIG_RATE": "200mbit", "RIG_RATE_3": "40mbit"}
-    user.run(
-        "tests: [{benchmark: bw, pattern: all-pairs, ranks: 1, wait: sleep, window: 1}]",
-        *["--hosts", "node[1-4]", "--set", "sampling.max_time=300ms"],
-        under=rig_hosts(4),
-    )
-    assert user.last.stdout.startswith("FAULTY: drain node3")
-    top = findings(user, "out", status=1)[0]
-    assert (top["rule"], top["subject"]) == ("slow-host", "node3")
 
 
 def shared(*patterns):

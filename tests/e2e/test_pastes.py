@@ -17,8 +17,11 @@ def paste(name):
 def diagnose(user, text):
     process = user.start(GPUPATH, "doctor", "--json", user.write(text, "p.txt"))
     out, err = process.communicate(timeout=60)
-    assert process.returncode in (0, 1), err
-    return json.loads(out)
+    assert out, err
+    found = json.loads(out)
+    has_problem = "problem" in column(found["findings"], "severity")
+    assert process.returncode == int(has_problem or found["verdict"] == "faulty")
+    return found
 
 
 def alarms(found):

@@ -4,7 +4,7 @@ import csv
 import json
 
 import pytest
-from conftest import GPUPATH, ROOT
+from conftest import ROOT
 
 RUNS = sorted((ROOT / "tests/fixtures/releases").glob("*/*"))
 each_run = pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
@@ -26,8 +26,11 @@ def test_every_column_keeps_its_place_and_its_values(user, run):
 
 
 @each_run
-def test_every_finding_is_kept(user, run):
-    findings = json.loads(user.start(GPUPATH, "doctor", "--json", run).communicate()[0])["findings"]
-    now = [f"{each['severity']} {each['rule']} {each['subject']}" for each in findings]
+def test_every_finding_and_the_verdict_are_kept(user, run):
+    status, state, *hosts = (run / "verdict.txt").read_text().splitlines()
+    found = json.loads(user.gpupath("doctor", "--json", run, status=int(status)).stdout)
+    now = [f"{each['severity']} {each['rule']} {each['subject']}" for each in found["findings"]]
     then = (run / "findings.txt").read_text().splitlines()
     assert [each for each in now if each in then] == then
+    assert found["verdict"] == state
+    assert [f"{each['state']} {each['host']}" for each in found["hosts"]] == hosts

@@ -25,9 +25,10 @@ COPIES = "tests: {benchmark: memcpy, direction: h2d, gpus: each, size: 1MiB}"
 def test_every_command_names_the_right_hosts_in_each_scenario(user):
     rig_hosts()
     script = [sys.executable, "-B", ROOT / "tests/experiments/check-verdict"]
-    out = user.shell(*script, "--gpupath", GPUPATH, "--rounds", 1).stdout
-    # Noise can leave a slow part or a good host in doubt, but not these faults.
-    for name in ["dead host", "no GPU driver", "corruption", "set-up fails everywhere"]:
+    # The others are among the unit tests, where no noise can leave them in doubt.
+    names = ["dead host", "no GPU driver", "corruption", "set-up fails everywhere"]
+    out = user.shell(*script, "--gpupath", GPUPATH, "--rounds=1", "--only", "|".join(names)).stdout
+    for name in names:
         assert f"{name}: right" in out or f"{name}: inconclusive: only good hosts" in out
 
 
@@ -94,8 +95,8 @@ def test_no_output_holds_inf_or_nan(user):
     text = "# OSU MPI Bandwidth Test v7.4\n# Size      Bandwidth (MB/s)\n"
     text += "1  0.00\n2  0.01\n4  9.00\n"
     user.gpupath("import", user.write(text, "osu.txt"), "-o", "out")
-    for run in ["out", ROOT / "tests/fixtures/format-1"]:
+    for run, status in [("out", 0), (ROOT / "tests/fixtures/format-1", 1)]:
         commands = [["show", run, f"--format={it}"] for it in ["csv", "json", "osu", "markdown"]]
         for command in [*commands, ["doctor", run], ["compare", run, run], ["expect", run]]:
-            out = user.start(GPUPATH, *command).communicate()[0]
+            out = user.gpupath(*command, status=status if command[0] == "doctor" else 0).stdout
             assert not re.search(r"\b(inf|nan)\b", out, re.IGNORECASE), command

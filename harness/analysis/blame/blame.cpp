@@ -11,8 +11,7 @@ namespace {
 /// Where most hosts are slow, theirs is the usual figure, and only a fast pair shows it.
 void find_fast_pair(Blame& blame) {
   const auto& test = blame.test;
-  if (!test.pairs_freely() || test.example->metric != Metric::bandwidth || has_limit(*test.example))
-    return;
+  if (!test.pairs_freely() || !test.slow_share || has_limit(*test.example)) return;
   const auto share_of = [&](const Trial& trial) {
     return trial.round == 1 ? std::fmax(0, test.share_of(trial)) : 0;
   };

@@ -23,6 +23,8 @@ class SideBlame {
     }
     sides_ = static_cast<std::size_t>(
         std::ranges::count_if(all_, [](auto& each) { return !each.empty(); }));
+    if (scales.has_noise)
+      std::ranges::for_each(all_, [&](const Trials& own) { scales.discount_harmless_work(own); });
     std::vector<double> parts(all_.size());
     for (std::size_t side = 0; side < all_.size() && test_.has_two_ends(); ++side)
       parts[side] = share_of_bad_partners(side);
@@ -173,7 +175,8 @@ class SideBlame {
     if (!trials.empty()) standing.trial = *middle;
 
     const auto& record = records_[side];
-    if (!can_drain() || !passes(side) ||
+    if (!can_drain() || !passes(side) || !standing.trial ||
+        test_.trials[*standing.trial].disturbance.kind == Disturbance::Kind::gpu_in_use ||
         record.readings.size() + record.disturbed_rounds >= policy::most_rounds_of_a_part)
       return;
     // A fault may come and go, so a rare slow reading must be outnumbered by two to one.
@@ -181,9 +184,12 @@ class SideBlame {
       return share < *test_.slow_share &&
              noise_.chance_of(share, record.readings) < policy::ordinary_chance;
     });
+    const bool is_at_ceiling =
+        test_.trials[*standing.trial].rating == Rating::normal &&
+        test_.share_of(test_.trials[*standing.trial]) * std::exp(policy::healthy_difference) >= 1;
     standing.needs_retest =
-        3 * rare > std::ssize(record.readings) ||
-        (!scales_.blame.is_too_noisy && noise_.could_hide(findable(), record.readings));
+        3 * rare > std::ssize(record.readings) || (!scales_.blame.is_too_noisy && !is_at_ceiling &&
+                                                   noise_.could_hide(findable(), record.readings));
   }
 
   [[nodiscard]] std::uint32_t count_partners(const Trials& trials, std::size_t side) const {
@@ -295,7 +301,7 @@ class SideBlame {
     if (suspect.doubt == Doubt::none && !is_beyond) suspect.doubt = Doubt::noise;
     const bool wants_partner =
         suspect.doubt == Doubt::one_partner && test_.pairs_freely() &&
-        all_[side].size() + 1 < std::min(test_.parts.size(), policy::most_disturbed_rounds + 2);
+        all_[side].size() + 1 < std::min(test_.parts.size(), policy::most_disturbed_rounds);
     // Two parts alone cannot show the noise, however often they are measured.
     const bool is_as_sure_as_can_be = is_beyond || test_.parts.size() < policy::fewest_like_parts;
     suspect.needs_retest = scales_.wants_more_rounds(record, is_as_sure_as_can_be) ||

@@ -30,7 +30,7 @@ double harmless_share(const Test& test, const std::vector<Outcome>& outcomes) {
     if (outcomes[i] == Outcome::normal && disturbance.kind != Disturbance::Kind::gpu_in_use)
       shares.push_back(disturbance.share);
   }
-  return upper_quantile(shares, 0.75);
+  return upper_quantile(shares, 0.5);
 }
 
 void mark_disturbed(const Test& test, Criterion criterion, std::vector<Outcome>& outcomes) {

@@ -27,6 +27,31 @@ bool Scales::is_clearly_normal(std::uint32_t trial) const {
          (!has_noise || 2 * test.share_of(test.trials[trial]) >= 1 + test.slow_share.value_or(0));
 }
 
+void Scales::discount_harmless_work(const Trials& trials) {
+  if (std::ranges::none_of(
+          trials, [&](std::uint32_t each) { return outcomes[each] == Outcome::disturbed; }))
+    return;
+  const auto figure_of = [&](std::uint32_t each) {
+    return std::fmax(0, advantage(test.example->metric, test.trials[each].figure, 1));
+  };
+  const auto time_left = [&](std::uint32_t each) {
+    return 1 - test.trials[each].disturbance.share;
+  };
+  const double best = figure_of(std::ranges::max(trials, {}, figure_of));
+  auto level = trials;
+  std::erase_if(level, [&](std::uint32_t each) {
+    return figure_of(each) < policy::same_figure_share * best;
+  });
+  const auto [least, most] = std::ranges::minmax(level, {}, time_left);
+  if (level.size() < policy::fewest_same_figures ||
+      policy::bad_for_each_normal * level.size() < trials.size() ||
+      time_left(most) <= policy::unlike_time_left * time_left(least) ||
+      std::ranges::any_of(level,
+                          [&](std::uint32_t each) { return outcomes[each] == Outcome::normal; }))
+    return;
+  for (const auto each : level) outcomes[each] = Outcome::bad;
+}
+
 Record Scales::weigh(const Trials& trials) const {
   Record record;
   std::vector<double> scores;
@@ -84,6 +109,12 @@ bool Scales::wants_more_rounds(const Record& record, bool is_beyond_noise) const
   const auto rounds = record.readings.size();
   if (!is_of_speed(criterion) || rounds + record.disturbed_rounds >= policy::most_rounds_of_a_part)
     return false;
+  // A GPU's other user is a job, which a retest would only disturb.
+  if (rounds == 0 && !record.disturbed.empty() &&
+      test.trials[record.disturbed.front()].disturbance.kind == Disturbance::Kind::gpu_in_use)
+    return false;
+  // More rounds can clear these, but never prove them slow.
+  if (has_noise && test.is_of_small_transfers() && !test.share_is_given) is_beyond_noise = true;
   if (rounds == 0) return record.disturbed_rounds < policy::most_disturbed_rounds;
   return !is_beyond_noise ||
          rounds < (has_noise && test.is_cpu_work() ? policy::confirming_launches_of_cpu_work

@@ -31,6 +31,10 @@ class Scales {
  public:
   Scales(Blame& its_blame, Criterion its_criterion);
 
+  /// Of one side's trials. If its best figure comes again and again, however much time other work
+  /// takes, then that work is not what holds it back, and those trials count as bad.
+  void discount_harmless_work(const Trials& trials);
+
   /// `trials` must be ascending.
   [[nodiscard]] Record weigh(const Trials& trials) const;
   /// With its trials in order, and without a doubt.

@@ -47,8 +47,6 @@ std::optional<double> default_slow_share(const Test& test) {
     if (test.is_cpu_work() || test.is_of_small_transfers()) return policy::slow_share_of_cpu_work;
     return test.across_slots ? policy::slow_share_across_slots : policy::slow_share;
   }
-  if (subject.metric == Metric::latency && pattern_of(subject) == Pattern::all_pairs)
-    return policy::slow_share_of_latency;
   // Latency differs with the number of switches, and gpu-nic with the distance, by design.
   if (subject.metric != Metric::bandwidth || pattern_of(subject) == Pattern::gpu_nic)
     return std::nullopt;

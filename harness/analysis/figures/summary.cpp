@@ -27,6 +27,7 @@ struct PartSummary {
       }
       const bool is_planned = !is_retest(result.subject);
       if (!is_planned || !matrices.add(result) || !result.figures) {
+        if (printer.render && is_measured_pair(result) && !is_planned) printer.render(result, text);
         (is_planned ? cases : retests).push_back(std::move(result));
         return;
       }
@@ -68,6 +69,7 @@ void settle_retested_cases(Summary& summary) {
     });
     each = *all[all.size() / 2];
     each.subject = firsts.back().subject;
+    each.time = firsts.back().time;
     each.was_retested = true;
   }
   summary.retests.insert(summary.retests.begin(), firsts.begin(), firsts.end());

@@ -34,6 +34,7 @@ struct Worded {
 
 /// First the like devices of a host become one subject, then the like hosts.
 void fold_subjects(std::vector<Worded>& all) {
+  constexpr std::size_t most_named = 8;
   using Alike = std::tuple<Rule, Severity, std::string, std::string, std::optional<double>>;
   std::map<std::pair<Alike, Words>, std::vector<Worded*>> of_host;
   for (auto& each : all) {
@@ -58,7 +59,8 @@ void fold_subjects(std::vector<Worded>& all) {
     for (const auto* each : found)
       std::ranges::copy_if(each->finding->hosts, std::back_inserter(hosts),
                            [&](auto& host) { return seen.insert(host).second; });
-    const auto subject = (key.second.empty() ? "" : key.second + " on ") + some_of(hosts);
+    const auto subject = (key.second.empty() ? "" : key.second + " on ") +
+                         (hosts.size() > most_named ? some_hosts(hosts) : join(hosts, ", "));
     for (auto* each : found) each->folded = subject;
   }
 }

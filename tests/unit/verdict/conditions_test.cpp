@@ -51,6 +51,22 @@ TEST(OtherWork, ThatIsTooLittleToExplainItSparesNoSlowHost) {
               ElementsAre("c"));
 }
 
+TEST(OtherWork, DoesNotExplainAFigureThatStaysTheSameWhileTheWorkVaries) {
+  for (const bool has_slow_link : {true, false}) {
+    SimulatedRun run(numbered_hosts(4), one_rail, Purpose::locate);
+    std::size_t count = 0;
+    const auto& summary = run.run([&](analysis::CaseResult& result, std::size_t /*launch*/) {
+      const bool is_busy =
+          run.host_of(result.subject, 0) == 0 || run.host_of(result.subject, 1) == 0;
+      const double waited = 0.3 + 0.1 * static_cast<double>(++count % 3);
+      result.figures->median = !is_busy ? 12 : has_slow_link ? 6 : 12 * (1 - waited);
+      if (is_busy) result.disturbance = {static_cast<float>(waited), 0};
+    });
+    EXPECT_EQ(analysis::judge(summary).hosts[0].state,
+              has_slow_link ? State::faulty : State::inconclusive);
+  }
+}
+
 TEST(OtherWork, ThatEndsLeavesAHealthyHostOnceItIsMeasuredAgain) {
   for (const auto purpose : {Purpose::locate, Purpose::benchmarks}) {
     SimulatedRun run(numbered_hosts(8), one_rail, purpose);

@@ -43,6 +43,8 @@ constexpr double ordinary_chance = 0.05;
 constexpr double least_spread = 0.005;
 /// A healthy part may always be slower than its like by their spread, up to this share.
 constexpr double healthy_difference = 0.04;
+/// From so many figures on, their median distance alone shows their spread.
+constexpr std::size_t enough_for_a_spread = 24;
 /// A few figures can lie close by chance, so their spread counts with one more that is off by this
 /// share.
 constexpr double assumed_spread = 0.04;

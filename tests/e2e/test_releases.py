@@ -15,6 +15,9 @@ def test_every_column_keeps_its_place_and_its_values(user, run):
     with open(run / "cases.csv", newline="") as file:
         then = list(csv.DictReader(file))
     now = user.rows(run)
+    # Retests come last.
+    order = [row["case_id"] for row in then]
+    now.sort(key=lambda row: order.index(row["case_id"]))
     assert list(now[0])[: len(then[0])] == list(then[0])
     # Intervals over launches were too narrow, since they left out drift.
     for old, new in zip(then, now):

@@ -95,8 +95,9 @@ def test_no_output_holds_inf_or_nan(user):
     text = "# OSU MPI Bandwidth Test v7.4\n# Size      Bandwidth (MB/s)\n"
     text += "1  0.00\n2  0.01\n4  9.00\n"
     user.gpupath("import", user.write(text, "osu.txt"), "-o", "out")
-    for run, status in [("out", 0), (ROOT / "tests/fixtures/format-1", 1)]:
+    faulty = {"doctor": 1, "expect": 2}
+    for run, statuses in [("out", {}), (ROOT / "tests/fixtures/format-1", faulty)]:
         commands = [["show", run, f"--format={it}"] for it in ["csv", "json", "osu", "markdown"]]
         for command in [*commands, ["doctor", run], ["compare", run, run], ["expect", run]]:
-            out = user.gpupath(*command, status=status if command[0] == "doctor" else 0).stdout
+            out = user.gpupath(*command, status=statuses.get(command[0], 0)).stdout
             assert not re.search(r"\b(inf|nan)\b", out, re.IGNORECASE), command

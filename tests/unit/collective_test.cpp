@@ -3,6 +3,7 @@
 #include "fabric/nccl/settings.hpp"
 #include "machines.hpp"
 #include "plan/launches.hpp"
+#include "report/wording/parts.hpp"
 #include "schedule/case_queue.hpp"
 #include "test_cluster.hpp"
 
@@ -131,15 +132,17 @@ TEST(NcclLog, GivesTheWeakestConnectionOfTheNetwork) {
   const std::string inside = "Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM/read";
   const auto direct = path_of(
       {devices, inside, "Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/1(3)/GDRDMA(PCI)/Shared"});
-  EXPECT_EQ(analysis::describe(direct), "gdr");
+  EXPECT_EQ(report::describe_path(direct), "gdr");
   EXPECT_EQ(direct.inside, Path::ipc);
   EXPECT_THAT(direct.devices, ElementsAre("mlx5_1:1", "mlx5_2:1"));
-  EXPECT_EQ(analysis::describe(path_of({"Channel 00/0 : 8[0] -> 0[0] [receive] via NET/IB/0/GDRDMA",
-                                        "Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0"})),
-            "staged -> gdr");
-  EXPECT_EQ(analysis::describe(path_of({"Ring 00 : 0[3b000] -> 1[5e000] [send] via NET/Socket/0"})),
-            "staged over tcp");
-  EXPECT_EQ(analysis::describe(
+  EXPECT_EQ(
+      report::describe_path(path_of({"Channel 00/0 : 8[0] -> 0[0] [receive] via NET/IB/0/GDRDMA",
+                                     "Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0"})),
+      "staged -> gdr");
+  EXPECT_EQ(
+      report::describe_path(path_of({"Ring 00 : 0[3b000] -> 1[5e000] [send] via NET/Socket/0"})),
+      "staged over tcp");
+  EXPECT_EQ(report::describe_path(
                 path_of({"Channel 00 : 0[0] -> 1[1] via direct shared memory"}, Scope::intra_node)),
             "staged over shm");
   EXPECT_EQ(path_of({devices, inside}).overall(), Path::unknown);

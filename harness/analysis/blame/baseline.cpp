@@ -54,6 +54,8 @@ class Baseline {
     std::vector<Trial*> normal;
     /// More is better, for a latency too.
     double speed = 0;
+    /// Of the first round. Only that ties the speed down, since a later round's level adapts to it.
+    double best = 0;
     bool has_peers = false;
   };
 
@@ -64,12 +66,17 @@ class Baseline {
     return 2 * std::size_t{trial.ends.at(role)} + (directed_ ? role : 0);
   }
 
+  [[nodiscard]] double bounded(const Class& like, double speed) const {
+    return test_.shares_launches() ? std::min(speed, like.best) : speed;
+  }
+
   void guess(Class& like, unsigned last_round) const {
     std::vector<std::vector<double>> of_part(test_.parts.size());
     std::vector<double> all;
     for (const auto* trial : like.trials) {
       if (trial->round > last_round) break;
       all.push_back(speed_of(*trial));
+      if (trial->round == like.trials.front()->round) like.best = std::max(like.best, all.back());
       for (const auto end : trial->ends) of_part[end].push_back(all.back());
     }
     std::vector<double> bests;
@@ -79,7 +86,7 @@ class Baseline {
     // A slow part also spoils the pairs of its partners, so most pairs may be slow.
     const double good = upper_quantile(bests, test_.has_two_ends() ? 0.75 : 0.5);
     std::erase_if(all, [&](double speed) { return speed < policy::first_guess_share * good; });
-    like.speed = test_.has_two_ends() ? upper_quantile(all, 0.5) : good;
+    like.speed = bounded(like, test_.has_two_ends() ? upper_quantile(all, 0.5) : good);
   }
 
   void count_peers(Class& like) const {
@@ -141,7 +148,7 @@ class Baseline {
     std::vector<double> speeds;
     speeds.reserve(like.normal.size());
     for (const auto* trial : like.normal) speeds.push_back(speed_of(*trial));
-    if (!speeds.empty()) like.speed = middle_of(speeds);
+    if (!speeds.empty()) like.speed = bounded(like, middle_of(speeds));
   }
 
   void store() {

@@ -89,7 +89,7 @@ class LinkBlame {
         return record.is_mostly_bad() &&
                (record.bad_rounds >= policy::confirming_launches ||
                 test_.trials[trial].result->reason.cause == Cause::unreachable);
-      case Criterion::peers: return test_.share_is_given || !test_.is_of_small_transfers();
+      case Criterion::peers: return !scales_.shows_the_cpu();
       case Criterion::limit: return has_limit(*test_.example);
       case Criterion::path:
       case Criterion::errors:

@@ -116,6 +116,8 @@ class SideBlame {
     for (std::size_t side = 0; side < all_.size(); ++side) {
       if (is_plainly_normal(side)) append(readings, records_[side].readings);
     }
+    // The CPU's work has several levels, and a few readings in a row can keep to a slow one.
+    if (test_.is_cpu_work() && test_.has_two_ends()) readings = trials;
     const double slow_share = test_.slow_share.value_or(0);
     noise_ = Noise(trials, readings, slow_share);
     for (const double share : trials) {
@@ -133,7 +135,7 @@ class SideBlame {
       readings.push_back(records_[side].readings.front());
       if (test_.trials.size() < most) wider.push_back(readings.back());
     }
-    const Noise all_noise(std::move(wider), std::move(readings), slow_share);
+    const Noise all_noise(wider, std::move(readings), slow_share);
     for (std::size_t side = 0; side < all_.size(); ++side)
       is_beyond_[side] = is_beyond_[side] && scales_.is_beyond(all_noise, records_[side], sides_);
     scales_.blame.spread = noise_.spread();
@@ -154,8 +156,7 @@ class SideBlame {
     if (!is_of_speed(scales_.criterion) && !test_.has_two_ends()) return record.bad.empty();
     if (!scales_.has_noise || record.bad_rounds == 0) return !is_bad_[side];
     // Small transfers inside a host vary too much to doubt every slow one.
-    if (test_.shape == Test::Shape::single && test_.is_of_small_transfers() &&
-        !test_.share_is_given)
+    if (test_.shape == Test::Shape::single && scales_.shows_the_cpu())
       return !is_beyond_[side] || test_.parts.size() <= policy::fewest_like_parts;
     return record.bad_rounds < record.readings.size() &&
            noise_.chance_of_all(record.readings, !is_bad_[side]) > policy::ordinary_chance;
@@ -295,15 +296,16 @@ class SideBlame {
                     : test_.shape == Test::Shape::groups
                         ? Doubt::unplaced
                         : doubt_of_single(side, test_.trials[suspect.middle_trial()]);
-    if (suspect.doubt == Doubt::none && scales_.has_noise && test_.is_of_small_transfers() &&
-        !test_.share_is_given)
+    if (suspect.doubt == Doubt::none && scales_.shows_the_cpu())
       suspect.doubt = Doubt::small_transfers;
     if (suspect.doubt == Doubt::none && !is_beyond) suspect.doubt = Doubt::noise;
     const bool wants_partner =
         suspect.doubt == Doubt::one_partner && test_.pairs_freely() &&
         all_[side].size() + 1 < std::min(test_.parts.size(), policy::most_disturbed_rounds);
-    // Two parts alone cannot show the noise, however often they are measured.
-    const bool is_as_sure_as_can_be = is_beyond || test_.parts.size() < policy::fewest_like_parts;
+    // Two hosts have no controls to show the noise, however often they are measured.
+    const bool is_as_sure_as_can_be =
+        is_beyond ||
+        (test_.parts.size() < policy::fewest_like_parts && test_.shape != Test::Shape::groups);
     suspect.needs_retest = scales_.wants_more_rounds(record, is_as_sure_as_can_be) ||
                            (scales_.criterion == Criterion::failure && wants_partner);
     return suspect;

@@ -8,10 +8,26 @@
 
 namespace gpupath::analysis {
 
-Noise::Noise(std::vector<double> trials, std::vector<double> readings, double slow_share)
+namespace {
+
+/// Half of a few figures often lie close by chance, so all of them count, each up to the slow
+/// limit.
+double spread_of_few(const std::vector<double>& shares, double slow_share) {
+  if (shares.size() >= policy::enough_for_a_spread || slow_share <= 0) return 0;
+  Moments logarithms;
+  for (const double share : shares)
+    logarithms.add(std::log(std::clamp(share, slow_share, 1 / slow_share)));
+  return std::sqrt(logarithms.variance());
+}
+
+}  // namespace
+
+Noise::Noise(const std::vector<double>& trials, std::vector<double> readings, double slow_share)
     : slow_share_(slow_share), trials_(trials.size()), readings_(readings.size()) {
   if (!readings.empty()) slowest_ = std::ranges::min(readings);
-  if (!trials.empty()) spread_ = std::max(policy::least_spread, robust_spread(std::move(trials)));
+  if (!trials.empty())
+    spread_ =
+        std::max({policy::least_spread, spread_of_few(trials, slow_share), robust_spread(trials)});
   std::erase_if(readings, [&](double share) { return share >= slow_share; });
   std::ranges::sort(readings);
   slow_readings_ = std::move(readings);

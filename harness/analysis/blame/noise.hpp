@@ -19,7 +19,7 @@ class Noise {
   Noise() = default;
   /// From the parts that passed: some single `trials`, which show the width of the noise, and all
   /// `readings`, which show its tail of stalls and slow launches.
-  Noise(std::vector<double> trials, std::vector<double> readings, double slow_share);
+  Noise(const std::vector<double>& trials, std::vector<double> readings, double slow_share);
 
   /// A robust standard deviation of the logarithms.
   [[nodiscard]] double spread() const { return spread_; }

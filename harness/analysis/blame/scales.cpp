@@ -66,9 +66,10 @@ Record Scales::weigh(const Trials& trials) const {
       if (outcomes[*first] == Outcome::disturbed) record.disturbed.push_back(*first);
       if (!is_bad && outcomes[*first] != Outcome::normal) continue;
       if (is_bad) record.bad.push_back(*first);
-      normal += is_clearly_normal(*first) ? 1U : 0U;
+      normal += static_cast<std::size_t>(is_clearly_normal(*first));
       record.ran_alone = record.ran_alone || trial.retest == Retest::alone;
-      scores.push_back(has_noise ? std::fmax(0, test.share_of(trial)) : is_bad ? 0 : 1);
+      scores.push_back(has_noise ? std::fmax(0, test.share_of(trial))
+                                 : static_cast<double>(!is_bad));
     }
     if (scores.empty()) {
       record.disturbed_rounds += record.disturbed.size() > disturbed_before ? 1U : 0U;
@@ -114,7 +115,7 @@ bool Scales::wants_more_rounds(const Record& record, bool is_beyond_noise) const
       test.trials[record.disturbed.front()].disturbance.kind == Disturbance::Kind::gpu_in_use)
     return false;
   // More rounds can clear these, but never prove them slow.
-  if (has_noise && test.is_of_small_transfers() && !test.share_is_given) is_beyond_noise = true;
+  if (shows_the_cpu()) is_beyond_noise = true;
   if (rounds == 0) return record.disturbed_rounds < policy::most_disturbed_rounds;
   return !is_beyond_noise ||
          rounds < (has_noise && test.is_cpu_work() ? policy::confirming_launches_of_cpu_work

@@ -45,6 +45,11 @@ class Scales {
   [[nodiscard]] std::size_t side_of(std::uint32_t trial, std::size_t role) const {
     return 2 * std::size_t{test.trials[trial].ends.at(role)} + (is_directed ? role : 0);
   }
+  /// Whether slow figures cannot drain, since they are of small transfers and the user set no
+  /// share.
+  [[nodiscard]] bool shows_the_cpu() const {
+    return has_noise && test.is_of_small_transfers() && !test.share_is_given;
+  }
   /// Whether a slow part could not have had the trial.
   [[nodiscard]] bool is_clearly_normal(std::uint32_t trial) const;
   /// Whether noise cannot explain the record of one of so many `suspects`. It never explains a

@@ -108,10 +108,4 @@ std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<Band
   return ceiling;
 }
 
-std::string describe_range(const Rates& rates) {
-  const auto low = format_significant(rates.low / 1e9, 3);
-  const auto high = format_significant(rates.high / 1e9, 3);
-  return low == high ? high : low + " to " + high;
-}
-
 }  // namespace gpupath::analysis

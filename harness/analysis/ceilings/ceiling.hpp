@@ -48,7 +48,4 @@ std::optional<Ceiling> collective_ceiling(const Cluster& cluster, const Observed
 /// Whether, at this bus bandwidth in bytes per second, the latency of its steps is of no account.
 bool is_large_collective(const Case& subject, double rate);
 
-/// In GB/s: "24.5", or "26.5 to 30.1".
-std::string describe_range(const Rates& rates);
-
 }  // namespace gpupath::analysis

@@ -16,13 +16,6 @@ class Merger {
   void add(const Summary& run) {
     add_hosts(run);
     const auto rounds_before = rounds_;
-    std::set<std::pair<std::string, std::string>> tested;
-    const auto is_latest = [&](const std::string& test, const Words& hosts) {
-      for (const auto& host : hosts) tested.emplace(test, host);
-      return std::ranges::none_of(hosts, [&](auto& host) {
-        return tested_.contains({test, host});
-      });
-    };
     for (const auto results : {&Summary::cases, &Summary::retests}) {
       for (auto each : run.*results) {
         // An import's file would set it apart from its like.
@@ -35,28 +28,34 @@ class Merger {
         (all.*results).push_back(std::move(each));
       }
     }
-    for (auto matrix : run.matrices) {
-      const auto test = analysis::test_key(matrix.example);
-      std::vector<bool> is_kept(hosts_.size());
-      for (const auto& end : matrix.ends)
-        is_kept[end.first] = is_latest(test, {end.second.who.host});
-      std::erase_if(matrix.cells,
-                    [&](auto& cell) { return !is_kept[cell.from] || !is_kept[cell.to]; });
-      for (auto& cell : matrix.cells) {
-        for (auto* host : {&cell.from, &cell.to, &cell.disturbance.host}) *host = hosts_[*host];
-      }
-      for (auto [host, end] : std::exchange(matrix.ends, {})) {
-        move(end.who);
-        if (is_kept[host]) matrix.ends[hosts_[host]] = end;
-      }
-      if (!matrix.cells.empty()) all.matrices.push_back(std::move(matrix));
-    }
-    tested_.merge(tested);
+    for (const auto& matrix : run.matrices) add(matrix);
+    tested_.merge(tested_now_);
   }
 
   Summary all;
 
  private:
+  bool is_latest(const std::string& test, const Words& hosts) {
+    for (const auto& host : hosts) tested_now_.emplace(test, host);
+    return std::ranges::none_of(hosts, [&](auto& host) { return tested_.contains({test, host}); });
+  }
+
+  void add(analysis::PairMatrix matrix) {
+    const auto test = analysis::test_key(matrix.example);
+    std::vector<bool> is_kept(hosts_.size());
+    for (const auto& end : matrix.ends) is_kept[end.first] = is_latest(test, {end.second.who.host});
+    std::erase_if(matrix.cells,
+                  [&](auto& cell) { return !is_kept[cell.from] || !is_kept[cell.to]; });
+    for (auto& cell : matrix.cells) {
+      for (auto* host : {&cell.from, &cell.to, &cell.disturbance.host}) *host = hosts_[*host];
+    }
+    for (auto [host, end] : std::exchange(matrix.ends, {})) {
+      move(end.who);
+      if (is_kept[host]) matrix.ends[hosts_[host]] = end;
+    }
+    if (!matrix.cells.empty()) all.matrices.push_back(std::move(matrix));
+  }
+
   void add_hosts(const Summary& run) {
     const auto& own = run.info.cluster;
     auto& cluster = all.info.cluster;
@@ -80,15 +79,16 @@ class Merger {
       }
       ranks_.push_back(of_host[std::min(index, of_host.size() - 1)]);
     }
-    const auto is_latest = [&](const std::string& host) {
+    const auto is_last_run_of = [&](const std::string& host) {
       const auto node = std::ranges::find(own.nodes, host, &Node::name);
       return node != own.nodes.end() ? bool{is_new.begin()[node - own.nodes.begin()]}
                                      : !positions_.contains(host);
     };
     std::ranges::copy_if(run.link_errors, std::inserter(all.link_errors, all.link_errors.end()),
-                         [&](auto& entry) { return is_latest(entry.first.first); });
-    std::ranges::copy_if(run.once_corrupt, std::back_inserter(all.once_corrupt),
-                         [&](auto& each) { return is_latest(each.participants.front().host); });
+                         [&](auto& entry) { return is_last_run_of(entry.first.first); });
+    std::ranges::copy_if(run.once_corrupt, std::back_inserter(all.once_corrupt), [&](auto& each) {
+      return is_last_run_of(each.participants.front().host);
+    });
     all.info.unanswered.insert(run.info.unanswered.begin(), run.info.unanswered.end());
     all.other_programs.insert(run.other_programs.begin(), run.other_programs.end());
   }
@@ -99,8 +99,8 @@ class Merger {
 
   std::map<std::string, std::uint32_t> positions_;
   std::map<std::size_t, std::vector<std::size_t>> ranks_of_;
-  /// Tests and hosts, of the runs so far.
-  std::set<std::pair<std::string, std::string>> tested_;
+  /// Tests and hosts: of the runs so far, and of this one.
+  std::set<std::pair<std::string, std::string>> tested_, tested_now_;
   unsigned rounds_ = 0;
   /// Where the hosts and the ranks of the run that is being added go.
   std::vector<std::uint32_t> hosts_;

@@ -1,7 +1,5 @@
 #include "analysis/figures/case_result.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "analysis/figures/gpu_states.hpp"
@@ -127,27 +125,6 @@ CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
     result.receiver_cost = cost_of(repeats, &Link::to);
   }
   return result;
-}
-
-std::string describe(const ObservedPath& path) {
-  const auto sides = path.sender == path.receiver
-                         ? name_of(path.sender)
-                         : name_of(path.sender) + " -> " + name_of(path.receiver);
-  const auto implies = [&](Path side) { return side == path.carrier || side == Path::gdr; };
-  return implies(path.sender) || implies(path.receiver) || path.carrier == Path::unknown
-             ? sides
-             : sides + " over " + name_of(path.carrier);
-}
-
-std::string describe_trouble(const Counts& counts) {
-  Words words;
-  constexpr auto all = names(Counter{});
-  for (std::size_t kind = 0; kind < all.size() && !counts.empty(); ++kind) {
-    const auto found = counts.find(std::string(all.at(kind)));
-    if (!counts_traffic(static_cast<Counter>(kind)) && found != counts.end() && found->second > 0)
-      words.push_back(fmt::format("{} {}", found->second, join(split(found->first, '_'), " ")));
-  }
-  return join(words, ", ");
 }
 
 }  // namespace gpupath::analysis

@@ -57,10 +57,4 @@ inline double share_of_ceiling(const CaseResult& result) {
   return result.figures->median * 1e9 / result.ceiling->rates.high;
 }
 
-/// "gdr", or "gdr -> rdma" where the sides differ; with the carrier where that does not follow.
-std::string describe(const ObservedPath& path);
-
-/// The trouble counters that moved, as "12 retransmits, 3 drops".
-std::string describe_trouble(const Counts& counts);
-
 }  // namespace gpupath::analysis

@@ -27,7 +27,6 @@ struct PartSummary {
       }
       const bool is_planned = !is_retest(result.subject);
       if (!is_planned || !matrices.add(result) || !result.figures) {
-        if (printer.render && is_measured_pair(result) && !is_planned) printer.render(result, text);
         (is_planned ? cases : retests).push_back(std::move(result));
         return;
       }

@@ -42,18 +42,6 @@ inline void for_each_attempt(const Summary& summary,
   std::ranges::for_each(summary.retests, visit);
 }
 
-inline bool is_measured_pair(const CaseResult& result) {
-  return result.figures && pattern_of(result.subject) == Pattern::all_pairs;
-}
-
-/// Those of them that a PairPrinter does not get.
-inline void for_each_other_row(const Summary& summary,
-                               const std::function<void(const CaseResult&)>& visit) {
-  for_each_attempt(summary, [&](const CaseResult& each) {
-    if (!is_retest(each.subject) || !is_measured_pair(each)) visit(each);
-  });
-}
-
 /// How many cases have a figure, without retests.
 std::size_t count_measured(const Summary& summary);
 

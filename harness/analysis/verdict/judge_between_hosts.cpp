@@ -183,13 +183,14 @@ class BetweenHosts {
     for (const auto& each : blame.suspects) {
       if (each.criterion != criterion || !each.is_finding() || each.points_at_one_part()) continue;
       const bool is_link = each.kind == Suspect::Kind::link;
-      for (const auto index : std::span(each.trials).first(is_link ? 1 : each.trials.size())) {
+      const auto first = is_of_speed(criterion) ? each.middle_trial() : each.trials.front();
+      for (const auto index : is_link ? std::vector{first} : each.trials) {
         const auto& trial = test.trials[index];
         if (explains[trial.ends[0]] || explains[trial.ends[1]]) continue;
         auto& pairs = each.doubt == Doubt::busy   ? busy[trial.disturbance.host]
                       : each.doubt == Doubt::none ? links
                                                   : unplaced;
-        pairs.trials.insert(is_link && is_of_speed(criterion) ? each.middle_trial() : index);
+        pairs.trials.insert(index);
         pairs.hosts.insert(judging_.host_of(test, each.part));
         if (is_link)
           pairs.hosts.insert(

@@ -9,6 +9,7 @@
 #include "fabric/observation.hpp"
 #include "fabric/variables.hpp"
 #include "report/differences/traits.hpp"
+#include "report/wording/parts.hpp"
 
 namespace gpupath::report {
 namespace {
@@ -94,7 +95,7 @@ std::map<std::string, Trait> traits_of(const Observation& seen) {
   add("GPU driver", seen.simulated ? "simulated" : "real", 1);
   if (subject.transport()) add("transport", subject.transport()->name, 0.8);
   if (const auto* path = seen.result->path(); path != nullptr && path->overall() != Path::unknown) {
-    add("observed path", analysis::describe(*path), 0.85);
+    add("observed path", describe_path(*path), 0.85);
     if (!path->protocol.empty() && !uses_nccl(subject))
       add("UCX protocol", fabric::is_eager(path->protocol) ? "eager" : "rendezvous", 0.55);
     if (path->rails > 0) add("rails", std::to_string(path->rails), 0.6);

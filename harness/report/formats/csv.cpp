@@ -69,7 +69,7 @@ Words print_csv(std::ostream& out, const Run& run, Style /*style*/) {
   out << std::exchange(text, {});
   const auto summary =
       analysis::summarize(run, {render, [&](std::string_view rows) { out << rows; }});
-  analysis::for_each_other_row(summary, [&](const auto& result) { render(result, text); });
+  analysis::for_each_attempt(summary, [&](const auto& result) { render(result, text); });
   out << text;
   return summary.warnings;
 }

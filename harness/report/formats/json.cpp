@@ -55,7 +55,7 @@ Words print_json(std::ostream& out, const Run& run, Style /*style*/) {
   };
   const auto summary = analysis::summarize(run, {render, print_rows});
   std::string rows;
-  analysis::for_each_other_row(summary, [&](const auto& result) { render(result, rows); });
+  analysis::for_each_attempt(summary, [&](const auto& result) { render(result, rows); });
   print_rows(rows);
 
   Json sharing = Json::array();

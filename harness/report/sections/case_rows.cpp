@@ -6,6 +6,7 @@
 #include "analysis/figures/copies.hpp"
 #include "report/formats/columns.hpp"
 #include "report/sections/sections.hpp"
+#include "report/wording/parts.hpp"
 
 namespace gpupath::report {
 namespace {
@@ -60,7 +61,7 @@ Cells figure_cells(const Case& subject, const analysis::Figures& figures) {
 
 Cells ceiling_cells(const CaseResult& result) {
   if (!result.ceiling || !result.ceiling->verdict) return {};
-  return {{"ceiling", analysis::describe_range(result.ceiling->rates), right},
+  return {{"ceiling", describe_range(result.ceiling->rates), right},
           {"verdict", describe_verdict(result)}};
 }
 
@@ -102,8 +103,7 @@ Cells pair_row(const CaseResult& result, bool with_cost) {
   append(row, ceiling_cells(result));
   if (figures.flows.empty() && figures.spread.count > 0)
     row.push_back({"slow 1%", rounded(figures.p99), right});
-  row.push_back(
-      {"path", result.path() != nullptr ? analysis::describe(*result.path()) : "unknown"});
+  row.push_back({"path", result.path() != nullptr ? describe_path(*result.path()) : "unknown"});
   if (with_cost)
     append(row, {{"sender ms/GB (user + system)", cost_cell(result.sender_cost), right},
                  {"receiver", cost_cell(result.receiver_cost), right}});
@@ -167,8 +167,7 @@ Cells collective_row(const CaseResult& result, const Parameters& common) {
   if (subject.metric == Metric::bandwidth) figures.front().heading = "bus GB/s";
   append(row, figures);
   append(row, ceiling_cells(result));
-  row.push_back(
-      {"path", result.path() != nullptr ? analysis::describe(*result.path()) : "unknown"});
+  row.push_back({"path", result.path() != nullptr ? describe_path(*result.path()) : "unknown"});
   return row;
 }
 

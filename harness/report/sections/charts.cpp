@@ -8,6 +8,7 @@
 #include "analysis/figures/contention.hpp"
 #include "report/formats/formats.hpp"
 #include "report/sections/sections.hpp"
+#include "report/wording/parts.hpp"
 
 namespace gpupath::report {
 namespace {
@@ -80,7 +81,7 @@ std::string route_of(const CaseResult& result) {
   const auto* const path = result.path();
   return path == nullptr
              ? ""
-             : analysis::describe(*path) + (path->protocol.empty() ? "" : ": " + path->protocol);
+             : describe_path(*path) + (path->protocol.empty() ? "" : ": " + path->protocol);
 }
 
 void add_size_charts(Document& out, const std::vector<Plotted>& all) {

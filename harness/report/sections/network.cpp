@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/sections/sections.hpp"
+#include "report/wording/parts.hpp"
 
 namespace gpupath::report {
 namespace {
@@ -41,15 +42,13 @@ void add_over_time(Document& out, const analysis::Summary& summary) {
 void add_counters(Document& out, const analysis::Summary& summary) {
   // Loopback reorders and retransmits when a rank is merely late.
   const auto troubled = [](const analysis::CaseResult& each) {
-    return is_between_hosts(each.subject) && !analysis::describe_trouble(each.counts).empty()
-               ? "all"
-               : "";
+    return is_between_hosts(each.subject) && !describe_trouble(each.counts).empty() ? "all" : "";
   };
   for (const auto& results : group_by(summary, troubled)) {
     constexpr std::size_t most = 20;
     add_title(out, "Counters that moved (of all traffic on those hosts' ports)", {});
     for (const auto* each : std::span(results).first(std::min(results.size(), most))) {
-      out.add(Item{describe(each->subject) + ": " + analysis::describe_trouble(each->counts)});
+      out.add(Item{describe(each->subject) + ": " + describe_trouble(each->counts)});
     }
     if (results.size() > most)
       out.add(Item{fmt::format("and {} more; see --format csv", results.size() - most)});

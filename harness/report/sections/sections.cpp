@@ -6,6 +6,7 @@
 #include <set>
 
 #include "report/formats/formats.hpp"
+#include "report/wording/parts.hpp"
 
 namespace gpupath::report {
 
@@ -46,8 +47,8 @@ std::string describe_verdict(const analysis::CaseResult& result) {
 }
 
 std::string describe_ceiling(const analysis::Ceiling& ceiling) {
-  auto text = fmt::format("{} GB/s, set by {}", analysis::describe_range(ceiling.rates),
-                          describe(ceiling.hop));
+  auto text =
+      fmt::format("{} GB/s, set by {}", describe_range(ceiling.rates), describe(ceiling.hop));
   if (ceiling.rates.capable > 1.01 * ceiling.rates.high)
     text += fmt::format("; the hardware could do {}", rounded(ceiling.rates.capable / 1e9));
   if (ceiling.unknown_hop) text += "; not known: " + describe(*ceiling.unknown_hop);

@@ -2,6 +2,7 @@
 #include "analysis/figures/copies.hpp"
 #include "base/match.hpp"
 #include "fabric/advice.hpp"
+#include "report/wording/parts.hpp"
 #include "report/wording/text.hpp"
 
 namespace gpupath::report {
@@ -82,7 +83,7 @@ Text peak_text(const evidence::PeakAgainstCeiling& it) {
   const auto& ceiling = *it.peak->ceiling;
   return {fmt::format("{} is {:.0f}% of the ceiling of {} GB/s that {} sets.",
                       describe_point(it.peak), 100 * analysis::share_of_ceiling(*it.peak),
-                      analysis::describe_range(ceiling.rates), describe(ceiling.hop)),
+                      describe_range(ceiling.rates), describe(ceiling.hop)),
           ceiling.verdict == analysis::Rating::suspect
               ? "Distrust the figure: the data took another route or stayed in a cache, or the "
                 "link's rate is misreported, as in a virtual machine."
@@ -109,12 +110,11 @@ std::pair<std::string, std::string> describe_yardstick(const evidence::Yardstick
                           it.model.empty() ? "" : ", the best of this model (" + it.model + ")"),
               ""};
     case ceiling:
-      return {
-          fmt::format("the {} GB/s that {} allows", analysis::describe_range(result.ceiling->rates),
-                      describe(result.ceiling->hop)),
-          result.subject.collective()
-              ? "Find the path that it took: run it with NCCL_DEBUG=INFO"
-              : "Read the links that the text does not show, on both hosts: sudo lspci -vvv"};
+      return {fmt::format("the {} GB/s that {} allows", describe_range(result.ceiling->rates),
+                          describe(result.ceiling->hop)),
+              result.subject.collective()
+                  ? "Find the path that it took: run it with NCCL_DEBUG=INFO"
+                  : "Read the links that the text does not show, on both hosts: sudo lspci -vvv"};
     case nothing: break;
   }
   return {};
@@ -231,7 +231,7 @@ Text text_of(const evidence::OfCurves& found) {
             fmt::format(
                 "It reaches {} GB/s, where host memory gets {} over the same NICs; its path is {}.",
                 median_of(it.device), median_of(it.host),
-                it.device->path() != nullptr ? analysis::describe(*it.device->path()) : "unknown"),
+                it.device->path() != nullptr ? describe_path(*it.device->path()) : "unknown"),
             "The network is fine, so look between GPU and NIC: staging, their distance, ACS and "
             "the IOMMU.",
             describe_series(it.device->subject)};

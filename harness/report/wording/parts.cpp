@@ -26,4 +26,31 @@ std::string describe_part(const Node& node, const std::string& device) {
   return name(device, "", {}, device);
 }
 
+std::string describe_path(const ObservedPath& path) {
+  const auto sides = path.sender == path.receiver
+                         ? name_of(path.sender)
+                         : name_of(path.sender) + " -> " + name_of(path.receiver);
+  const auto implies = [&](Path side) { return side == path.carrier || side == Path::gdr; };
+  return implies(path.sender) || implies(path.receiver) || path.carrier == Path::unknown
+             ? sides
+             : sides + " over " + name_of(path.carrier);
+}
+
+std::string describe_trouble(const Counts& counts) {
+  Words words;
+  constexpr auto all = names(Counter{});
+  for (std::size_t kind = 0; kind < all.size() && !counts.empty(); ++kind) {
+    const auto found = counts.find(std::string(all.at(kind)));
+    if (!counts_traffic(static_cast<Counter>(kind)) && found != counts.end() && found->second > 0)
+      words.push_back(fmt::format("{} {}", found->second, join(split(found->first, '_'), " ")));
+  }
+  return join(words, ", ");
+}
+
+std::string describe_range(const analysis::Rates& rates) {
+  const auto low = format_significant(rates.low / 1e9, 3);
+  const auto high = format_significant(rates.high / 1e9, 3);
+  return low == high ? high : low + " to " + high;
+}
+
 }  // namespace gpupath::report

@@ -4,6 +4,7 @@
 #include "base/match.hpp"
 #include "fabric/advice.hpp"
 #include "model/exchange.hpp"
+#include "report/wording/parts.hpp"
 #include "report/wording/text.hpp"
 
 namespace gpupath::report {
@@ -126,7 +127,7 @@ Text incast_text(const evidence::Incast& it) {
   return {fmt::format("It receives {} GB/s from one sender, but {} from {} over {}, {}.{}",
                       rounded(it.one->figures->mean), rounded(it.worst->figures->mean),
                       senders_of(it.worst), it.worst->subject.transport()->name,
-                      it.with_losses ? "with " + analysis::describe_trouble(it.worst->counts)
+                      it.with_losses ? "with " + describe_trouble(it.worst->counts)
                                      : "though the hosts' counters show no more loss",
                       ports.empty() ? "" : " Ports: " + some_of(ports) + "."),
           "The senders overrun its port. Make PFC and ECN work for this traffic class on every NIC "
@@ -256,7 +257,7 @@ Text text_of(const evidence::OfNetwork& found) {
       },
       [](const Unstable& it) -> Text {
         const auto [least, most] = std::ranges::minmax(it.result->figures->over_time);
-        const auto trouble = analysis::describe_trouble(it.result->counts);
+        const auto trouble = describe_trouble(it.result->counts);
         return {fmt::format("Over time it ran between {} and {}{}.", rounded(least), rounded(most),
                             trouble.empty() ? "" : ", with " + trouble),
                 "Look for other traffic on the route, for other work on the hosts, and at the "

@@ -4,6 +4,7 @@
 #include "analysis/figures/errors.hpp"
 #include "base/match.hpp"
 #include "report/wording/commands.hpp"
+#include "report/wording/parts.hpp"
 #include "report/wording/text.hpp"
 
 namespace gpupath::report {
@@ -25,8 +26,7 @@ std::string describe_errors(const Trial& trial) {
   if (trial.result == nullptr) return counted(others, "new error");
   const auto network = analysis::network_errors(*trial.result);
   for (const auto& entry : network) others -= std::min(others, entry.second);
-  Words kinds{analysis::describe_trouble(network),
-              others > 0 ? counted(others, "PCIe replay") : ""};
+  Words kinds{describe_trouble(network), others > 0 ? counted(others, "PCIe replay") : ""};
   std::erase(kinds, "");
   return join(kinds, ", ");
 }

@@ -61,7 +61,8 @@ std::vector<Twin> speed_twins() {
 void change_pairs(TestCluster& cluster, const std::string& settings,
                   const std::function<bool(const Case&)>& is_bad,
                   const std::function<void(Measurement&)>& change) {
-  for (auto& each : cluster.measure(all_pairs + ", ranks: 1" + settings, 12)) {
+  const auto test = all_pairs + ", ranks: 1" + settings;
+  for (auto& each : cluster.measure(test, 12)) {
     if (is_bad(each.subject)) change(each);
   }
 }

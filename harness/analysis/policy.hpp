@@ -82,6 +82,8 @@ constexpr std::size_t fewest_same_figures = 4;
 constexpr double same_figure_share = 0.95;
 /// And the work must leave one of them so many times as much time as another.
 constexpr double unlike_time_left = 1.3;
+/// That one must have this share of its time, since a rank with less can be steadily slow.
+constexpr double enough_time_left = 0.5;
 /// A port may carry so many times a case's own bytes, for headers and acknowledgements.
 constexpr double wire_overhead = 1.12;
 

@@ -74,8 +74,8 @@ bool is_slow_part(const analysis::Suspect& suspect) {
 }  // namespace
 
 std::vector<Launch> FollowUps::next(const analysis::Summary& summary) {
-  unsigned round = 2;
-  for (const auto& each : summary.retests) round = std::max(round, each.subject.round + 1);
+  for (const auto& each : summary.retests) round_ = std::max(round_, each.subject.round);
+  const auto round = ++round_;
   if (round > policy::most_rounds) return {};
   const auto blames = analysis::blame_parts(summary);
   auto launches = retests(blames, round);

@@ -25,6 +25,7 @@ class FollowUps {
   const Plan& plan_;
   std::vector<Launch> launches_;
   Environment ambient_;
+  unsigned round_ = 1;
   bool has_narrowed_ = false;
 };
 

@@ -45,7 +45,8 @@ void Scales::discount_harmless_work(const Trials& trials) {
   const auto [least, most] = std::ranges::minmax(level, {}, time_left);
   if (level.size() < policy::fewest_same_figures ||
       policy::bad_for_each_normal * level.size() < trials.size() ||
-      time_left(most) <= policy::unlike_time_left * time_left(least) ||
+      time_left(most) <=
+          std::max(policy::enough_time_left, policy::unlike_time_left * time_left(least)) ||
       std::ranges::any_of(level,
                           [&](std::uint32_t each) { return outcomes[each] == Outcome::normal; }))
     return;

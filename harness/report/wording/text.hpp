@@ -41,6 +41,8 @@ Text text_of(const evidence::OfCurves& found);
 Text text_of(const evidence::OfTrials& found, const Context& context);
 Text text_of(const evidence::OfRun& found, const Context& context);
 
+/// "3.10 GB/s, 25% of the usual 12.3". In shortfalls.cpp.
+std::string complaint_of(const evidence::BadTrial& bad);
 /// "bw H-H over tcp at 1 MiB, rail 0".
 std::string describe_test(const analysis::Test& test);
 /// "a -> b", of a trial with two ends.

@@ -1,10 +1,7 @@
 // Bad trials, and the parts that they point at.
 #include <algorithm>
 
-#include "analysis/figures/errors.hpp"
-#include "base/match.hpp"
 #include "report/wording/commands.hpp"
-#include "report/wording/parts.hpp"
 #include "report/wording/text.hpp"
 
 namespace gpupath::report {
@@ -20,58 +17,6 @@ using evidence::BadTrial;
 using evidence::Culprit;
 
 constexpr const char* unknown_fix = "Measure where that can be known, or do not expect it.";
-
-std::string describe_errors(const Trial& trial) {
-  auto others = static_cast<std::uint64_t>(trial.errors);
-  if (trial.result == nullptr) return counted(others, "new error");
-  const auto network = analysis::network_errors(*trial.result);
-  for (const auto& entry : network) others -= std::min(others, entry.second);
-  Words kinds{describe_trouble(network), others > 0 ? counted(others, "PCIe replay") : ""};
-  std::erase(kinds, "");
-  return join(kinds, ", ");
-}
-
-std::string describe_shortfall(const Test& test, const Trial& trial, Shortfall shortfall) {
-  using enum Shortfall;
-  const auto expected = test.example->expect.value_or(Expectation{});
-  const double of_ceiling = 100 * trial.figure / trial.ceiling;
-  switch (shortfall) {
-    case failed: return trial.result->reason.text;
-    case under_peers:
-      return fmt::format("{}, {:.0f}% of the usual {}", rounded(test.example->metric, trial.figure),
-                         100 * trial.figure / trial.usual, rounded(trial.usual));
-    case far_below_ceiling:
-      return fmt::format("{} GB/s, {:.0f}% of its ceiling of {}", rounded(trial.figure), of_ceiling,
-                         rounded(trial.ceiling));
-    case under_bandwidth:
-      return fmt::format("{} GB/s, under {:g}", format_significant(trial.figure, 4),
-                         expected.min_bandwidth->gb_per_second());
-    case over_latency:
-      return fmt::format("{} us, over {:g}", format_significant(trial.figure, 4),
-                         microseconds(*expected.max_latency));
-    case under_share_of_ceiling:
-      return fmt::format("{:.1f}% of its ceiling, under {:g}%", of_ceiling,
-                         100 * *expected.min_share_of_ceiling);
-    case wrong_path:
-    case unknown_path: {
-      const auto [taken, wanted] = analysis::path_missed(test, trial).value();
-      return fmt::format("its path is {}, not {}", name_of(taken), name_of(wanted));
-    }
-    case new_errors: return describe_errors(trial);
-    case too_few_peers: return "there are too few like hosts to compare it with";
-    case unknown_ceiling: return "its ceiling is unknown";
-    case above_ceiling: return fmt::format("{:.0f}% of its ceiling, which cannot be", of_ceiling);
-    case unknown_errors: break;
-  }
-  return "its errors are unknown, since no counter could be read";
-}
-
-std::string complaint_of(const BadTrial& bad) {
-  Words texts;
-  for (const auto each : analysis::shortfalls_of(bad.test(), bad.trial(), bad.criterion))
-    texts.push_back(describe_shortfall(bad.test(), bad.trial(), each));
-  return join(texts, "; ");
-}
 
 std::string describe_launches(const analysis::Suspect& suspect) {
   if (suspect.rounds < 2 || !is_of_speed(suspect.criterion)) return "";

@@ -67,6 +67,18 @@ TEST(OtherWork, DoesNotExplainAFigureThatStaysTheSameWhileTheWorkVaries) {
   }
 }
 
+// As a live host did, whose sender had a CPU for 2 to 37% of the time.
+TEST(OtherWork, ThatLeavesARankLittleTimeCanExplainASteadyFigure) {
+  SimulatedRun run(numbered_hosts(4), one_rail, Purpose::benchmarks);
+  std::size_t count = 0;
+  const auto& summary = run.run([&](analysis::CaseResult& result, std::size_t /*launch*/) {
+    const bool is_busy = run.host_of(result.subject, 0) == 0;
+    result.figures->median = is_busy ? 18.5 : 24;
+    if (is_busy) result.disturbance = {std::array{0.98F, 0.79F, 0.63F}.at(++count % 3), 0};
+  });
+  EXPECT_EQ(analysis::judge(summary).state, State::inconclusive);
+}
+
 TEST(OtherWork, ThatEndsLeavesAHealthyHostOnceItIsMeasuredAgain) {
   for (const auto purpose : {Purpose::locate, Purpose::benchmarks}) {
     SimulatedRun run(numbered_hosts(8), one_rail, purpose);

@@ -36,7 +36,7 @@ void pair_like_hosts(const Hosts& hosts, const Cluster& cluster, HostPairs& pair
     append(left, pair_neighbours(own, pairs));
   }
   // So that each leaf meets the one before it and the one after.
-  if (!crossing.empty()) std::ranges::rotate(crossing, crossing.begin() + 1);
+  if (!crossing.empty()) std::rotate(crossing.begin(), crossing.begin() + 1, crossing.end());
   append(left, pair_neighbours(crossing, pairs));
   for (const auto odd : pair_neighbours(left, pairs))
     pairs.push_back({odd == hosts.front() ? hosts.back() : hosts.front(), odd});

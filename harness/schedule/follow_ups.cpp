@@ -132,7 +132,7 @@ std::vector<Launch> FollowUps::halves(const Blames& blames, unsigned round) cons
     }
   }
   std::ranges::sort(hosts);
-  hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
+  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
   const auto half = hosts.size() / 2;
   if (half < policy::fewest_like_parts || launches_.empty()) return {};
   const plan::FreeTest test(launches_.front().cases.front(), plan_.cluster);

@@ -8,8 +8,8 @@ namespace gpupath::analysis {
 /// What a trial can be bad by. Each is weighed alone, so that a limit that all parts miss does not
 /// hide a slow one. `unknown` is for a limit on what could not be read.
 enum class Criterion : std::uint8_t { failure, peers, limit, path, errors, unknown };
-constexpr std::array criteria{Criterion::failure, Criterion::peers,  Criterion::limit,
-                              Criterion::path,    Criterion::errors, Criterion::unknown};
+inline constexpr std::array criteria{Criterion::failure, Criterion::peers,  Criterion::limit,
+                                     Criterion::path,    Criterion::errors, Criterion::unknown};
 
 constexpr bool is_of_speed(Criterion criterion) {
   return criterion == Criterion::peers || criterion == Criterion::limit;

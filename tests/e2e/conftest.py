@@ -108,12 +108,14 @@ class User:
         self.last = self.gpupath("run", name, "-o", "out", *arguments, **options)
         return self.rows()
 
-    def rows(self, name="out"):
+    def rows(self, name="out", retests=False):
+        """Noise decides whether there are retests, so they are left out unless asked for."""
         text = self.gpupath("show", name, "--format", "csv").stdout
-        return list(csv.DictReader(io.StringIO(text)))
+        return [row for row in csv.DictReader(io.StringIO(text)) if retests or not row["retest"]]
 
     def cases(self):
-        return json.loads(self.gpupath("show", "out", "--format", "json").stdout)["cases"]
+        cases = json.loads(self.gpupath("show", "out", "--format", "json").stdout)["cases"]
+        return [case for case in cases if not case["retest"]]
 
     def commands(self):
         """By process id: the words of those that still run in this user's directory."""

@@ -59,7 +59,7 @@ def test_corruption_on_one_link_of_many_fails_the_case(user):
 
 def test_eight_hosts_of_one_nic_finish_all_pairs_on_one_rail(user):
     rows = on_hosts(user, 8, "tests: [{benchmark: bw, pattern: all-pairs, wait: sleep, size: 4kB}]")
-    pairs = [(r["rail"], r["src_host"], r["dst_host"]) for r in rows if not r["retest"]]
+    pairs = [(r["rail"], r["src_host"], r["dst_host"]) for r in rows]
     assert len(pairs) == len(set(pairs)) == 8 * 7
     assert set(column(rows, "status")) == {"ok"}
 

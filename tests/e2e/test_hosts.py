@@ -97,7 +97,7 @@ def test_a_pair_that_cannot_reach_each_other_costs_only_itself(user):
     failed = [row for row in rows if row["status"] != "ok"]
     assert sorted(row["src_host"][4] + row["dst_host"][4] for row in failed) == ["23", "45"]
     assert all("cannot reach each other" in row["reason"] for row in failed)
-    assert len({row["case_id"] for row in rows if not row["retest"]}) == 6
+    assert len({row["case_id"] for row in rows}) == 6
 
 
 def test_a_rank_that_is_lost_at_its_first_message_is_not_taken_for_a_cut_link(user):

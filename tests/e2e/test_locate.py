@@ -47,7 +47,7 @@ def test_of_two_nics_the_slow_one_is_named_also_after_an_interruption(user):
     assert (host, reason["part"], reason["rule"]) == ("node5", "eth1", "slow-host")
     assert reason["evidence"].startswith("It receives")
     lines = (user.directory / "out/measurements.jsonl").read_text().splitlines()
-    assert len(lines) == len({row["case_id"] for row in user.rows()})
+    assert len(lines) == len({row["case_id"] for row in user.rows(retests=True)})
 
 
 def test_a_collective_names_its_slow_host(user):

@@ -14,7 +14,7 @@ each_run = pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.na
 def test_every_column_keeps_its_place_and_its_values(user, run):
     with open(run / "cases.csv", newline="") as file:
         then = list(csv.DictReader(file))
-    now = user.rows(run)
+    now = user.rows(run, retests=True)
     # Retests come last.
     order = [row["case_id"] for row in then]
     now.sort(key=lambda row: order.index(row["case_id"]))

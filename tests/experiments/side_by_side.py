@@ -44,13 +44,13 @@ def measure(
     under: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
 ) -> list[Row]:
-    """The CSV rows of one run."""
+    """The CSV rows of one run, without retests."""
     with tempfile.TemporaryDirectory() as directory:
         file, results = Path(directory, "config.yaml"), f"{directory}/results"
         file.write_text(json.dumps(config))
         output_of([*under, gpupath, "run", str(file), "-o", results, *arguments], env)
         text = output_of([gpupath, "show", results, "--format", "csv"])
-    return list(csv.DictReader(io.StringIO(text)))
+    return [row for row in csv.DictReader(io.StringIO(text)) if not row["retest"]]
 
 
 def bandwidth(row: Row) -> float:

@@ -151,13 +151,13 @@ class SideBlame {
 
   [[nodiscard]] bool passes(std::size_t side) const {
     const auto& record = records_[side];
-    if (record.readings.empty()) return false;
+    // Small transfers inside a host vary too much to doubt every slow one.
+    const bool varies = test_.shape == Test::Shape::single && scales_.shows_the_cpu();
+    if (record.readings.empty()) return varies && !record.disturbed.empty();
     // Without a partner, nothing else can have failed.
     if (!is_of_speed(scales_.criterion) && !test_.has_two_ends()) return record.bad.empty();
     if (!scales_.has_noise || record.bad_rounds == 0) return !is_bad_[side];
-    // Small transfers inside a host vary too much to doubt every slow one.
-    if (test_.shape == Test::Shape::single && scales_.shows_the_cpu())
-      return !is_beyond_[side] || test_.parts.size() <= policy::fewest_like_parts;
+    if (varies) return !is_beyond_[side] || test_.parts.size() <= policy::fewest_like_parts;
     return record.bad_rounds < record.readings.size() &&
            noise_.chance_of_all(record.readings, !is_bad_[side]) > policy::ordinary_chance;
   }

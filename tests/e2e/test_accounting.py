@@ -105,7 +105,8 @@ def test_the_ports_carried_the_bytes_that_were_timed(user, test):
         "node1,node2,node3" if "incast" in test else "node1,node2",
         under=rig_hosts(3),
     )
-    for row, measurement in zip(rows, stored(user), strict=True):
+    # Retests are stored after the planned cases.
+    for row, measurement in zip(rows, stored(user)[: len(rows)], strict=True):
         timing, ends = measurement["timing"], measurement["placements"]
         sent = sum(end["cpu_use"]["sent_bytes"] for end in ends)
         assert sent == sum(end["cpu_use"]["received_bytes"] for end in ends)

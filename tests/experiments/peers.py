@@ -1,7 +1,5 @@
 """Launches of gpupath, OSU and ucx_perftest, with the same binding and UCX settings."""
 
-import csv
-import io
 import json
 import os
 import random
@@ -12,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from side_by_side import ROOT, on_path, output_of
+from side_by_side import ROOT, on_path, output_of, planned_rows
 
 # By message size: MB/s, or microseconds.
 Curve = dict[int, float]
@@ -94,8 +92,7 @@ class Route:
             tests: dict[str, object] = {"benchmark": "bw", "transport": transport, **test}
             config.write_text(json.dumps({"repeats": repeats, "tests": tests}))
             seconds, _ = self.timed([self.gpupath, "run", str(config), "-o", results, *hosts])
-            text = output_of([self.gpupath, "show", results, "--format", "csv"])
-        return seconds, list(csv.DictReader(io.StringIO(text)))
+            return seconds, planned_rows(self.gpupath, results)
 
     def run(self, test: Mapping[str, object]) -> Timed:
         seconds, rows = self.rows(test)

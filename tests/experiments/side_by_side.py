@@ -37,6 +37,12 @@ def output_of(command: Sequence[str], env: Mapping[str, str] | None = None) -> s
     return result.stdout
 
 
+def planned_rows(gpupath: str, results: str) -> list[Row]:
+    """The CSV rows of a stored run, without retests."""
+    text = output_of([gpupath, "show", results, "--format", "csv"])
+    return [row for row in csv.DictReader(io.StringIO(text)) if not row["retest"]]
+
+
 def measure(
     gpupath: str,
     config: Mapping[str, object],
@@ -44,13 +50,12 @@ def measure(
     under: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
 ) -> list[Row]:
-    """The CSV rows of one run, without retests."""
+    """The planned rows of one run."""
     with tempfile.TemporaryDirectory() as directory:
         file, results = Path(directory, "config.yaml"), f"{directory}/results"
         file.write_text(json.dumps(config))
         output_of([*under, gpupath, "run", str(file), "-o", results, *arguments], env)
-        text = output_of([gpupath, "show", results, "--format", "csv"])
-    return [row for row in csv.DictReader(io.StringIO(text)) if not row["retest"]]
+        return planned_rows(gpupath, results)
 
 
 def bandwidth(row: Row) -> float:

@@ -3,6 +3,7 @@
 
 #include "base/match.hpp"
 #include "fabric/advice.hpp"
+#include "model/benchmark_spec.hpp"
 #include "model/exchange.hpp"
 #include "report/wording/parts.hpp"
 #include "report/wording/text.hpp"

@@ -70,14 +70,37 @@ class Baseline {
     return test_.shares_launches() ? std::min(speed, like.best) : speed;
   }
 
+  /// A side is slow if most of its trials are, and not only those with slow partners. Here each
+  /// counts once, though a slow one is in half of the pairs of four hosts, and in most retests.
+  [[nodiscard]] std::vector<const Trial*> without_slow_sides(
+      std::vector<const Trial*> trials) const {
+    std::vector<std::vector<double>> of_side(2 * test_.parts.size());
+    for (const auto* trial : trials) {
+      for (const std::size_t role : {0U, 1U})
+        of_side[side_of(*trial, role)].push_back(speed_of(*trial));
+    }
+    std::vector<double> bests(of_side.size());
+    std::vector<double> known;
+    for (std::size_t side = 0; side < of_side.size(); ++side) {
+      if (!of_side[side].empty())
+        known.push_back(bests[side] = upper_quantile(of_side[side], 0.75));
+    }
+    const double least = test_.slow_share.value_or(policy::slow_share) * upper_quantile(known, 0.5);
+    std::erase_if(trials, [&](const Trial* trial) {
+      return std::min(bests[side_of(*trial, 0)], bests[side_of(*trial, 1)]) < least;
+    });
+    return trials;
+  }
+
   void guess(Class& like, unsigned last_round) const {
     std::vector<std::vector<double>> of_part(test_.parts.size());
-    std::vector<double> all;
+    std::vector<const Trial*> trials;
     for (const auto* trial : like.trials) {
       if (trial->round > last_round) break;
-      all.push_back(speed_of(*trial));
-      if (trial->round == like.trials.front()->round) like.best = std::max(like.best, all.back());
-      for (const auto end : trial->ends) of_part[end].push_back(all.back());
+      trials.push_back(trial);
+      const double speed = speed_of(*trial);
+      if (trial->round == like.trials.front()->round) like.best = std::max(like.best, speed);
+      for (const auto end : trial->ends) of_part[end].push_back(speed);
     }
     std::vector<double> bests;
     for (auto& speeds : of_part) {
@@ -85,8 +108,14 @@ class Baseline {
     }
     // A slow part also spoils the pairs of its partners, so most pairs may be slow.
     const double good = upper_quantile(bests, test_.has_two_ends() ? 0.75 : 0.5);
-    std::erase_if(all, [&](double speed) { return speed < policy::first_guess_share * good; });
-    like.speed = bounded(like, test_.has_two_ends() ? upper_quantile(all, 0.5) : good);
+    std::vector<double> all;
+    if (test_.has_two_ends()) {
+      for (const auto* trial : without_slow_sides(std::move(trials))) {
+        if (const double speed = speed_of(*trial); speed >= policy::first_guess_share * good)
+          all.push_back(speed);
+      }
+    }
+    like.speed = bounded(like, all.empty() ? good : upper_quantile(all, 0.5));
   }
 
   void count_peers(Class& like) const {

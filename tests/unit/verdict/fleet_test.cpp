@@ -1,5 +1,6 @@
 // Seeded fleets with a known truth and the noise of real launches. FLEET_HOSTS and FLEET_TRIALS ask
-// for larger fleets and more trials, and FLEET_SEED for others.
+// for larger fleets and more trials, FLEET_SEED for others, and FLEET_NOISE for that percentage of
+// the noise.
 #include <random>
 
 #include "simulated_fleet.hpp"
@@ -27,7 +28,7 @@ class NoisyFleet {
       const double sent = rates_[run.host_of(subject, 0)][0];
       // The recorded launches are bound by the CPU, which takes no part in a pinned copy.
       result.figures->median =
-          noise_.draw(launch, subject.local() ? 0.33 : 1) *
+          noise_.draw(launch, width_ * (subject.local() ? 0.33 : 1)) *
           (subject.local() ? sent : std::min(sent, rates_[run.host_of(subject, 1)][1]));
     }));
   }
@@ -45,6 +46,7 @@ class NoisyFleet {
 
   std::vector<std::array<double, 2>> rates_;
   LaunchNoise noise_;
+  double width_ = static_cast<double>(fleet_setting("FLEET_NOISE", "100")) / 100;
 };
 
 void check_fleets(const std::string& test, Purpose purpose, std::size_t ways) {

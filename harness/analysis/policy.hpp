@@ -115,7 +115,9 @@ constexpr double missed_fault = 0.001;
 constexpr double widest_spread = 0.2;
 /// A round of retests has so many trials of parts that passed, to show what is normal in its
 /// launch.
-constexpr std::size_t fewest_controls = 4;
+constexpr std::size_t usual_controls = 4;
+/// Where figures vary little and the hosts are too few for more at once, so many are enough.
+constexpr std::size_t fewest_controls = 2;
 /// Where figures vary by more than this share, a round has more controls and more partner hosts.
 constexpr double quiet_spread = 0.02;
 /// It then has up to so many controls, or for a large round a quarter of its trials.

@@ -27,13 +27,17 @@ struct Driver {
   /// By transport.
   std::map<std::string, schedule::Reachability> reachability = {};
 
+  /// Whether anything has run since the follow-ups were last asked for.
+  bool has_news = true;
+
   bool has_follow_up() {
-    if (due.empty())
+    if (due.empty() && std::exchange(has_news, false))
       std::ranges::move(follow_ups.next(recorder.summary()), std::back_inserter(due));
     return !due.empty();
   }
 
   Launch take_follow_up() {
+    has_news = true;
     auto first = std::move(due.front());
     due.pop_front();
     return first;
@@ -50,6 +54,7 @@ struct Driver {
                             .finished =
                                 [&](Measurement measurement) {
                                   measurement.repeat = repeat;
+                                  has_news = true;
                                   recorder.finished(std::move(measurement));
                                 },
                             .warn =

@@ -1,6 +1,7 @@
 #include "schedule/retests.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "analysis/policy.hpp"
@@ -70,6 +71,8 @@ class Chooser {
     /// Its retests that gave no figure.
     std::size_t lost = 0;
     std::array<bool, 2> is_retested = {};
+    /// Its trials in the round that runs at once. Each needs a step of its own.
+    std::size_t steps = 0;
   };
   struct Pool {
     std::vector<std::uint32_t> parts;
@@ -86,6 +89,11 @@ class Chooser {
     return cluster_.nodes[test_.parts[part].host].leaf_switch;
   }
 
+  /// Whether it is idle in one of the steps that the round takes anyway.
+  [[nodiscard]] bool fits(std::uint32_t part, const Round& round) const {
+    return &round != &chosen_.together || parts_[part].steps < steps_;
+  }
+
   /// Returns whether it is new in the round.
   bool add(const WantedTrial& wanted, Round& round) {
     const auto is_lost = [&](std::uint32_t end) {
@@ -100,6 +108,9 @@ class Chooser {
              .second)
       return false;
     round.push_back(wanted);
+    if (&round == &chosen_.together && free_) {
+      for (const auto end : ends) steps_ = std::max(steps_, ++parts_[end].steps);
+    }
     for (const std::size_t role : {0U, 1U})
       parts_[ends.at(role)].is_retested.at(test_.is_directed() ? role : 0) = true;
     return true;
@@ -110,7 +121,19 @@ class Chooser {
     add({trial.ends, free_ ? nullptr : &trial.result->subject, is_control}, round);
   }
 
-  /// Best is a new one that passed, on the same leaf switch, so that no uplink takes part.
+  /// Returns whether one was accepted.
+  bool draw_from(Pool& pool, const std::function<bool(std::uint32_t)>& accept) const {
+    for (std::size_t tries = 0;
+         tries < std::min(pool.parts.size(), policy::most_rounds_of_a_part + 2); ++tries) {
+      if (accept(pool.parts[(round_ * (pool.parts.size() / 3 + 1) + pool.drawn++) %
+                            pool.parts.size()]))
+        return true;
+    }
+    return false;
+  }
+
+  /// Best is a new one that passed, on the same leaf switch, so that no uplink takes part. Among
+  /// those it is one that makes the round no longer; a control takes no other.
   void add_partner(std::uint32_t part, std::size_t role, Round& round, bool is_control) {
     const auto kind = test_.parts[part].kind;
     const auto partners_kind = test_.parts[*parts_[part].partners.begin()].kind;
@@ -125,16 +148,15 @@ class Chooser {
     for (const auto& [passed, its_kind, leaf, must_be_new] :
          std::span(choices).first(has_like || is_control ? 3 : 6)) {
       auto& pool = pools_[{1 - role, passed, its_kind, leaf}];
-      for (std::size_t tries = 0;
-           tries < std::min(pool.parts.size(), policy::most_rounds_of_a_part + 2); ++tries) {
-        const auto partner =
-            pool.parts[(round_ * (pool.parts.size() / 3 + 1) + pool.drawn++) % pool.parts.size()];
-        if (partner != part && !(must_be_new && parts_[part].partners.contains(partner)) &&
-            add({role == 0 ? std::array{part, partner} : std::array{partner, part}, nullptr,
-                 is_control},
-                round))
-          return;
-      }
+      const auto take = [&, must_be_new = must_be_new](std::uint32_t partner) {
+        return partner != part && !(must_be_new && parts_[part].partners.contains(partner)) &&
+               add({role == 0 ? std::array{part, partner} : std::array{partner, part}, nullptr,
+                    is_control},
+                   round);
+      };
+      if (draw_from(pool, [&](auto partner) { return fits(partner, round) && take(partner); }) ||
+          (!is_control && draw_from(pool, take)))
+        return;
     }
   }
 
@@ -186,17 +208,27 @@ class Chooser {
       return;
     const double noise = std::pow(blame_.spread / policy::quiet_spread, 2);
     const auto wanted =
-        round.size() +
-        std::max(std::clamp(static_cast<std::size_t>(noise * policy::fewest_controls),
-                            policy::fewest_controls, policy::most_controls),
-                 &round == &chosen_.together ? round.size() / 4 : 0);
+        round.size() + std::max(std::clamp(static_cast<std::size_t>(noise * policy::usual_controls),
+                                           policy::usual_controls, policy::most_controls),
+                                &round == &chosen_.together ? round.size() / 4 : 0);
+    const auto needed = noise > 1 ? wanted : round.size() + policy::fewest_controls;
+    fill_with_controls(round, wanted);
+    for (std::size_t before = 0;
+         &round == &chosen_.together && before < round.size() && round.size() < needed;) {
+      before = round.size();
+      ++steps_;
+      fill_with_controls(round, wanted);
+    }
+  }
+
+  void fill_with_controls(Round& round, std::size_t wanted) {
     // A prime, which spreads them over the hosts.
     constexpr std::size_t stride = 1'000'003;
     for (std::size_t i = 0;
          i < planned_ * (free_ ? policy::partners_in_a_retest : 1) && round.size() < wanted; ++i) {
-      const auto index = (i + round_ * policy::fewest_controls) * stride % planned_;
+      const auto index = (i + round_ * policy::usual_controls) * stride % planned_;
       const auto part = test_.trials[index].ends.at(test_.is_directed() ? 0 : i % 2);
-      if (!has_passed(part, 0)) continue;
+      if (!has_passed(part, 0) || !fits(part, round)) continue;
       free_ ? add_partner(part, 0, round, true) : repeat(index, round, true);
     }
   }
@@ -211,6 +243,8 @@ class Chooser {
   std::map<std::tuple<std::size_t, bool, std::uint32_t, std::string>, Pool> pools_;
   std::size_t planned_ = 0;
   std::size_t alone_so_far_ = 0;
+  /// The most of any Part::steps, or more where controls need them.
+  std::size_t steps_ = 1;
   std::set<std::tuple<const Round*, std::array<std::uint32_t, 2>, std::string>> taken_;
   Retests chosen_;
 };

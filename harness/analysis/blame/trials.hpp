@@ -34,7 +34,7 @@ struct Trial {
   Disturbance disturbance = {};
   std::optional<Rating> rating = {};
   Path path = Path::unknown;
-  /// 1 for what was planned. Each round of retests is a launch of its own.
+  /// 1 for what was planned. Each round of retests has its own controls.
   unsigned round = 1;
   Retest retest = Retest::no;
   /// Whether enough like parts stand behind `usual`.

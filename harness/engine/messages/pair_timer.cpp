@@ -79,28 +79,32 @@ class Leader {
   }
 
   /// The time of one operation. A slow one is tried again, so that a stall does not pass for a slow
-  /// link.
-  Seconds pace(Seconds slow) {
+  /// link, unless it was `expected` to be slow.
+  Seconds pace(Seconds slow, Seconds expected = {}) {
     const auto first = run(1);
-    return first > slow ? std::min(first, run(1)) : first;
+    return first > slow && expected <= slow ? std::min(first, run(1)) : first;
   }
 
   /// Widens the window up to its full size, but stops at one that already takes so long that its
-  /// acknowledgement costs nothing.
-  void choose_window(Seconds max_time) {
+  /// acknowledgement costs nothing. Returns the time of an operation with that window.
+  Seconds choose_window(Seconds max_time) {
     constexpr Seconds one_message_is_enough{0.05};
     constexpr unsigned fills_a_pipeline = 4;
     const unsigned most = std::exchange(messages_, 1);
     // The first operation connects, and registers memory.
-    if (run(1) > one_message_is_enough && pace(one_message_is_enough) > one_message_is_enough)
-      return;
+    if (run(1) > one_message_is_enough) {
+      if (const auto each = pace(one_message_is_enough); each > one_message_is_enough) return each;
+    }
     // Ranks that share a core take milliseconds to meet, which must not make a window of seconds.
     const auto enough =
-        std::clamp(250 * round_trip(), std::min(max_time / 5, Seconds{0.01}), Seconds{0.1});
+        std::clamp(250 * round_trip(), std::min(max_time / 8, Seconds{0.01}), Seconds{0.1});
+    Seconds each{};
     for (messages_ = std::min(most, fills_a_pipeline); messages_ < most;
          messages_ = std::min(most, messages_ * 2)) {
-      if (pace(enough) > enough) return;
+      each = pace(enough, 2 * each);
+      if (each > enough) return each;
     }
+    return run(1);
   }
 
   Seconds round_trip() {
@@ -116,13 +120,12 @@ class Leader {
 
   void sample_adaptively(const Sampling& sampling) {
     const bool shrinks = body_.window && body_.window->may_shrink;
-    if (shrinks) choose_window(sampling.max_time);
     const auto batch_for = [&](Seconds each) {
       const double wanted = std::ceil(batch_time(sampling) / std::max(each, Seconds{1e-9}));
       return static_cast<unsigned>(std::min(wanted, 1e6));
     };
     // Warm-up, which also finds the pace. The very first operation does not count as any.
-    auto each = run(1);
+    auto each = shrinks ? choose_window(sampling.max_time) : run(1);
     for (Seconds warmed = shrinks ? each : Seconds{}; warmed < 2 * batch_time(sampling);) {
       const auto operations = batch_for(each);
       each = run(operations);

@@ -43,6 +43,37 @@ TEST(Search, ASlowOrDeadHostIsNamedWhereverItLies) {
   }
 }
 
+TEST(Search, ControlsTakeIdleHostsSoThatARoundOfRetestsIsOneStep) {
+  for (const std::size_t hosts : {8U, 10U, 16U}) {
+    SimulatedRun run(numbered_hosts(hosts), one_rail, Purpose::locate);
+    for (std::size_t host = 0; host < hosts; ++host) {
+      SCOPED_TRACE(fmt::format("host {} of {}", host, hosts));
+      const auto& summary =
+          run.run_pairs([&](auto /*from*/, auto to, auto) { return to == host ? 0.4 : 1; });
+      EXPECT_THAT(analysis::judge(summary).hosts_in(analysis::State::faulty),
+                  ElementsAre(fmt::format("n{}", host)));
+      EXPECT_EQ(run.steps - run.planned_steps, run.launches - 1);
+      std::map<unsigned, unsigned> controls;
+      for (const auto& each : summary.retests)
+        controls[each.subject.round] += each.subject.retest == Retest::control ? 1 : 0;
+      EXPECT_THAT(controls, testing::Each(Pair(testing::_, testing::Ge(2U))));
+    }
+  }
+}
+
+TEST(Search, AHostThatIsInHalfOfThePairsDoesNotSetTheUsualFigure) {
+  for (const auto purpose : {Purpose::locate, Purpose::benchmarks}) {
+    SimulatedRun run(numbered_hosts(4), one_rail, purpose);
+    for (const double once : {1.0, 0.82, 0.4}) {
+      const auto verdict = analysis::judge(run.run_pairs([&](auto from, auto to, unsigned round) {
+        return from == 0 || to == 0 ? 0.82 : from == 2 && to == 3 && round == 1 ? once : 1;
+      }));
+      EXPECT_THAT(verdict.hosts_in(analysis::State::faulty), ElementsAre("n0")) << once;
+      EXPECT_THAT(verdict.hosts_in(analysis::State::healthy), SizeIs(3)) << once;
+    }
+  }
+}
+
 TEST(Search, NobodyIsBlamedForTwoHostsOrAFleetThatIsDead) {
   for (const auto& verdict : {search(numbered_hosts(2), slow_host(0, 0)),
                               search(numbered_hosts(16), [](auto...) { return 0.0; })}) {

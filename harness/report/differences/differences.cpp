@@ -98,7 +98,8 @@ std::map<std::string, Trait> traits_of(const Observation& seen) {
     add("observed path", describe_path(*path), 0.85);
     if (!path->protocol.empty() && !uses_nccl(subject))
       add("UCX protocol", fabric::is_eager(path->protocol) ? "eager" : "rendezvous", 0.55);
-    if (path->rails > 0) add("rails", std::to_string(path->rails), 0.6);
+    if (path->rails > 0 && is_between_hosts(subject))
+      add("rails", std::to_string(path->rails), 0.6);
   }
   if (seen.result->placements.empty() || subject.local()) return traits;
   if (uses_nccl(subject)) add("NCCL", seen.result->placements.front().library_version, 0.7);
@@ -204,7 +205,8 @@ SideTraits traits_of(const compare::Side& side, compare::Naming naming) {
   SideTraits all{{std::nullopt, {}}};
   for (const auto& run : side.runs) {
     const auto& info = run.info;
-    if (!info.label.empty()) add_trait(all[std::nullopt], setting_trait("note", info.label, 0.6));
+    if (!info.label.empty())
+      add_trait(all[std::nullopt], setting_trait(users_note, info.label, 0.6));
     for (const auto& [name, value] : info.environment) {
       if (fabric::configures_mpi(name))
         add_trait(all[std::nullopt], setting_trait(name, value, 0.5, Trait::Area::messages));

@@ -5,6 +5,9 @@
 
 namespace gpupath::report {
 
+/// What a difference in --label is called.
+constexpr const char* users_note = "note";
+
 struct Difference {
   std::string what;
   std::string base;

@@ -139,8 +139,9 @@ void print_summary(std::ostream& out, const analysis::Summary& summary, const An
     add_findings(document, advice, std::min<std::size_t>(3, most - 1));
     add_remarks(document, summary, most);
     if (const auto count = verdict.unchecked.size(); count > 0)
-      document.add(Paragraph{fmt::format("Not checked: {}, which 'gpupath doctor DIR' lists.",
-                                         counted(count, "thing"))});
+      document.add(
+          Paragraph{fmt::format("Not checked: {}, which '{}' lists.", counted(count, "thing"),
+                                verdict.command_on_run("doctor"))});
     add_expectations(document, verdict, most > 3 ? most : 0);
     return as_text(document, style);
   };

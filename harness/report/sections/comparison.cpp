@@ -106,11 +106,18 @@ std::vector<Paragraph> conclusions_of(const Comparison& comparison) {
   if (changed > most_conclusions)
     lines.push_back({fmt::format("{} more series changed, by less.", changed - most_conclusions)});
   const auto differences = changed > 0 ? differences_of(comparison) : std::vector<Difference>{};
-  if (!differences.empty() && differences.front().bears_on > 0) {
-    const auto& first = differences.front();
+  // A label such as "after" names a side, and is no cause.
+  const auto note = std::ranges::find(differences, users_note, &Difference::what);
+  const auto first =
+      differences.begin() + (note == differences.begin() && !differences.empty() ? 1 : 0);
+  if (first != differences.end() && first->bears_on > 0) {
     lines.push_back({fmt::format(
-        "The likeliest of the known differences: {}{}, from {} to {}.", first.what,
-        first.hosts.empty() ? "" : " on " + some_of(first.hosts), first.base, first.other)});
+        "The likeliest of the known differences: {}{}, from {} to {}.", first->what,
+        first->hosts.empty() ? "" : " on " + some_of(first->hosts), first->base, first->other)});
+  } else if (note != differences.end()) {
+    lines.push_back(
+        {fmt::format("Nothing that gpupath recorded explains it; your note went from {} to {}.",
+                     note->base, note->other)});
   } else if (changed > 0) {
     lines.push_back(
         {"Nothing that was recorded explains it; --label stores a note of what you changed."});

@@ -15,9 +15,9 @@ void add_findings(Document& out, const Answer& verdict, std::size_t most) {
   if (all.empty()) return;
   const analysis::CaseResult labelled{.subject = {}, .simulated = verdict.simulated};
   add_title(out,
-            all.size() <= most
-                ? "Findings, the most costly first"
-                : fmt::format("Top findings, of {} that 'gpupath doctor DIR' lists", all.size()),
+            all.size() <= most ? "Findings, the most costly first"
+                               : fmt::format("Top findings, of {} that '{}' lists", all.size(),
+                                             verdict.command_on_run("doctor")),
             {&labelled});
   for (const auto& each : std::span(all).first(std::min(most, all.size()))) {
     using enum analysis::Severity;

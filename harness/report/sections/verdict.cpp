@@ -156,8 +156,8 @@ void add_verdict(Document& out, const Answer& verdict, std::size_t most) {
       out.add(Code{{fault->command}});
   }
   if (all > groups.size())
-    out.add(Item{
-        fmt::format("'gpupath check DIR' lists {}.", counted(all - groups.size(), "more reason"))});
+    out.add(Item{fmt::format("'{}' lists {}.", verdict.command_on_run("check"),
+                             counted(all - groups.size(), "more reason"))});
   const auto& [covered, uncovered] = verdict.aspects;
   out.add(
       Paragraph{"Covered: " + describe_aspects(covered) + "." +
@@ -175,7 +175,7 @@ void add_expectations(Document& out, const Answer& verdict, std::size_t most) {
     if (!check.unmet.empty() && item.details.size() < most)
       item.details.push_back(check.subject + ": " + join(check.unmet, "; "));
   }
-  if (unmet > most) item.text += " 'gpupath check DIR' lists them.";
+  if (unmet > most) item.text += " '" + verdict.command_on_run("check") + "' lists them.";
   out.add(std::move(item));
 }
 

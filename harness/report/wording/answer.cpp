@@ -281,9 +281,10 @@ std::vector<HostAnswer> hosts_of(const analysis::Verdict& verdict,
   return hosts;
 }
 
-/// A passive check has no figure to carry the label.
-bool checks_simulated_gpus(const RunInfo& info) {
-  return info.purpose == Purpose::health &&
+/// A check of the devices themselves may have no figure to carry the label.
+bool checks_simulated_gpus(const analysis::Verdict& verdict) {
+  const auto& info = verdict.summary->info;
+  return (info.purpose == Purpose::health || verdict.measured == 0) &&
          std::ranges::any_of(info.cluster.nodes, [](const Node& node) {
            return std::ranges::any_of(node.gpus, is_simulated_gpu, &Gpu::name);
          });
@@ -291,14 +292,19 @@ bool checks_simulated_gpus(const RunInfo& info) {
 
 }  // namespace
 
+std::string Answer::command_on_run(const std::string& command) const {
+  return printable(shell_command(Words{"gpupath", command, directory.empty() ? "DIR" : directory}));
+}
+
 Answer::Answer(const analysis::Verdict& verdict)
     : state(verdict.state),
       purpose(verdict.summary->info.purpose),
       measured(verdict.measured),
       met(verdict.count_checks(true)),
       unmet(verdict.count_checks(false)),
-      simulated(is_simulated(*verdict.summary) || checks_simulated_gpus(verdict.summary->info)),
-      on_kubernetes(runs_on_kubernetes(verdict.summary->info.cluster)) {
+      simulated(is_simulated(*verdict.summary) || checks_simulated_gpus(verdict)),
+      on_kubernetes(runs_on_kubernetes(verdict.summary->info.cluster)),
+      directory(verdict.summary->directory) {
   const auto& summary = *verdict.summary;
   auto clear = verdict.hosts_in(State::healthy);
   append(clear, verdict.hosts_in(State::inconclusive));

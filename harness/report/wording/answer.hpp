@@ -61,6 +61,8 @@ struct Answer {
   explicit Answer(const analysis::Verdict& verdict);
 
   [[nodiscard]] Words hosts_in(analysis::State wanted) const;
+  /// As "gpupath check results/survey".
+  [[nodiscard]] std::string command_on_run(const std::string& command) const;
 
   analysis::State state;
   Purpose purpose;
@@ -82,6 +84,8 @@ struct Answer {
   bool simulated;
   /// Whether the hosts are Kubernetes nodes.
   bool on_kubernetes;
+  /// As in Summary.
+  std::string directory;
 };
 
 /// One finding on its own.

@@ -1,3 +1,4 @@
+#include "report/sections/ticket.hpp"
 #include "store/results_directory.hpp"
 #include "test_cluster.hpp"
 
@@ -28,7 +29,7 @@ TestCluster demo_cluster(bool is_sick) {
   info.name = "demo";
   info.label = "GENERATED";
   info.started = "2030-01-01T00:00:00Z";
-  info.command = {"gpupath", "demo"};
+  info.command = {"gpupath", "run", "acceptance"};
   info.config = "# The figures of this run are generated.\n";
   info.planned = static_cast<std::size_t>(std::ranges::count_if(
       cluster.run.measurements, [](const Measurement& each) { return !is_retest(each.subject); }));
@@ -48,6 +49,15 @@ TEST(Demo, DISABLED_Write) {
 TEST(Demo, OnlyTheHostWithTheNarrowLinkIsDrained) {
   EXPECT_EQ(demo_cluster(false).verdict().state, analysis::State::healthy);
   EXPECT_EQ(demo_cluster(true).drained(), Words{"gpu3"});
+}
+
+TEST(Demo, HintsNameTheRunAndTheTicketACommandThatExists) {
+  const auto summary = analysis::summarize(store::read_run(SOURCE "/demo/sick"));
+  const auto verdict = analysis::judge(summary);
+  EXPECT_THAT(report::Answer(verdict).command_on_run("check"),
+              testing::ContainsRegex("^gpupath check .*/demo/sick"));
+  EXPECT_THAT(report::ticket_for(verdict, "gpu3"),
+              testing::Contains(testing::StartsWith("To repeat: gpupath run acceptance --hosts")));
 }
 
 }  // namespace

@@ -67,5 +67,16 @@ TEST(Report, BothSidesOfAComparisonHaveOneScale) {
               testing::ElementsAre(testing::DoubleNear(0.5, 1e-6), testing::DoubleNear(0.5, 1e-6)));
 }
 
+TEST(Doctor, LabelsSimulatedGpusThoughItMeasuresNothing) {
+  TestCluster cluster;
+  const auto is_labelled = [&] {
+    const auto summary = analysis::summarize(cluster.run);
+    return report::Answer(analysis::judge(summary)).simulated;
+  };
+  EXPECT_FALSE(is_labelled());
+  cluster.node().gpus[0].name = "Simulated GPU";
+  EXPECT_TRUE(is_labelled());
+}
+
 }  // namespace
 }  // namespace gpupath

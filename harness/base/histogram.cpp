@@ -12,12 +12,19 @@ int Histogram::bucket_of(Seconds duration) {
 }
 
 void Histogram::add(Seconds duration) {
-  ++buckets[bucket_of(duration)];
+  add(bucket_of(duration), 1);
   longest = std::max(longest, duration);
 }
 
+void Histogram::add(int bucket, std::uint64_t count) {
+  if (buckets.empty() || buckets.back().first < bucket) return buckets.push_back({bucket, count});
+  const auto place =
+      std::ranges::lower_bound(buckets, bucket, {}, [](auto& it) { return it.first; });
+  (place->first == bucket ? place : buckets.emplace(place, bucket, 0))->second += count;
+}
+
 void Histogram::merge(const Histogram& other) {
-  for (const auto& [bucket, count] : other.buckets) buckets[bucket] += count;
+  for (const auto& [bucket, count] : other.buckets) add(bucket, count);
   longest = std::max(longest, other.longest);
 }
 
@@ -29,8 +36,8 @@ std::uint64_t Histogram::count() const {
 
 std::uint64_t Histogram::count_above(Seconds limit) const {
   std::uint64_t total = 0;
-  for (auto above = buckets.upper_bound(bucket_of(limit)); above != buckets.end(); ++above)
-    total += above->second;
+  const auto highest = bucket_of(limit);
+  for (const auto& [bucket, count] : buckets) total += bucket > highest ? count : 0;
   return total;
 }
 

@@ -115,11 +115,13 @@ Cluster imagine_cluster(const Node& node, std::size_t count, const config::Confi
     throw InputError(
         fmt::format("the config names {0} hosts; plan it with --nodes {0}", names.size()));
   constexpr std::size_t most_ranks = 200'000;
-  if (const auto each = topology::place_cluster({node}).ranks.size(); count * each > most_ranks)
+  auto one = topology::place_cluster({node});
+  if (const auto each = one.ranks.size(); count * each > most_ranks)
     throw InputError(fmt::format(
         "--nodes: a plan holds up to {} ranks, which is {} of these nodes; plan a part at a time",
         most_ranks, most_ranks / each));
-  std::vector<Node> nodes(count, node);
+  one.nodes.front().share_devices();
+  std::vector<Node> nodes(count, one.nodes.front());
   for (std::size_t i = 0; i < count; ++i) {
     if (i < names.size()) {
       nodes[i].name = names[i];

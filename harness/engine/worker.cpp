@@ -64,7 +64,7 @@ bool sends_gpu_memory(const Case& subject) {
 /// Ranks on one host read the same counters, so each device counts once.
 LoadResult load_result_of(const Measurement& load) {
   LoadResult result{static_cast<unsigned>(load.placements.size())};
-  std::map<std::tuple<std::string, std::string, std::string>, std::uint64_t> counts;
+  std::map<std::tuple<std::string, std::string, Counter>, std::uint64_t> counts;
   for (const auto& each : load.placements) {
     if (each.cpu_use && each.cpu_waits)
       result.per_second += (each.cpu_use->received / each.cpu_waits->elapsed).bytes_per_second;
@@ -76,8 +76,7 @@ LoadResult load_result_of(const Measurement& load) {
     }
   }
   for (const auto& [key, count] : counts) {
-    if (!counts_traffic(parse_name<Counter>("counter", std::get<2>(key))))
-      result.counts[std::get<2>(key)] += count;
+    if (!counts_traffic(std::get<Counter>(key))) result.counts[std::get<Counter>(key)] += count;
   }
   return result;
 }

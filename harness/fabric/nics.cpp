@@ -41,8 +41,7 @@ Devices named_devices(const std::string& list, RequestedPath path, const Node& n
 /// cores.
 Fabric nearest_first(Fabric nics, const Node& node, const Rank& rank, std::size_t count) {
   if (count == 1 && std::ranges::count(nics, rank.nic) > 0) return {*rank.nic};
-  const PciLocation cores{{}, {}, rank.numa, {}, {}};
-  const auto& home = rank.gpu ? node.gpus.at(*rank.gpu).pci : cores;
+  const auto home = home_of(node, rank);
   std::vector<std::pair<bool, std::size_t>> order(node.nics.size());
   for (const auto nic : nics)
     order[nic] = {nic != rank.nic, remoteness_between(home, node.nics[nic].pci)};

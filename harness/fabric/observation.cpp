@@ -167,9 +167,8 @@ std::optional<ObservedPath> from_tables(const Message& message, const UcxReport&
 std::optional<std::uint64_t> bytes_out(const PortCounts& counters, Path carrier) {
   std::optional<std::uint64_t> total;
   for (const auto& [device, counts] : counters) {
-    const auto found = counts.find(name_of(Counter::tx_bytes));
-    if (found != counts.end() && is_verbs_port(device) == (carrier == Path::rdma))
-      total = total.value_or(0) + found->second;
+    const auto sent = counts.find(Counter::tx_bytes);
+    if (sent && is_verbs_port(device) == (carrier == Path::rdma)) total = total.value_or(0) + *sent;
   }
   return total;
 }

@@ -110,7 +110,9 @@ Parameters settings_of(const Case& subject) {
 }
 
 std::string series_id(const Case& subject) {
-  auto id = subject.benchmark;
+  std::string id;
+  id.reserve(128);
+  id = subject.benchmark;
   const auto add = [&](std::string_view mark, std::string_view part) {
     id.append(mark).append(part);
   };
@@ -137,7 +139,7 @@ std::string series_id(const Case& subject) {
 }
 
 std::string case_id(const Case& subject) {
-  return fmt::format("{}/{}", series_id(subject), subject.size.count);
+  return series_id(subject) + "/" + std::to_string(subject.size.count);
 }
 
 Case as_planned(Case subject) {

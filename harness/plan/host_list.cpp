@@ -81,10 +81,8 @@ std::vector<RailEnd> HostList::nic_ends(std::size_t host, const Transport& trans
   };
   std::vector<Driver> drivers;
   for (const auto index : ranks[host]) {
-    const auto& each = cluster.ranks[index];
-    drivers.push_back({index,
-                       each.gpu ? node.gpus[*each.gpu].pci : PciLocation{{}, {}, each.numa, {}, {}},
-                       own_port_of(cluster, transport, index)});
+    drivers.push_back(
+        {index, home_of(node, cluster.ranks[index]), own_port_of(cluster, transport, index)});
   }
   std::vector<RailEnd> ends;
   for (const auto position : fabric::working_nics(node, transport)) {

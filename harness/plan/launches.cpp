@@ -10,21 +10,10 @@
 #include "fabric/nccl/settings.hpp"
 #include "fabric/pml/choice.hpp"
 #include "fabric/variables.hpp"
-#include "plan/congestion.hpp"
+#include "plan/jobs.hpp"
 
 namespace gpupath::plan {
 namespace {
-
-bool in_one_process(const Case& subject) {
-  return subject.local() && subject.local()->one_process;
-}
-
-/// The first rank of the case's host runs such a case, so that all of them can share a launch.
-std::size_t sole_rank(const Case& subject, const Cluster& cluster) {
-  auto rank = subject.participants.front().rank;
-  while (rank > 0 && cluster.ranks[rank - 1].node == cluster.ranks[rank].node) --rank;
-  return rank;
-}
 
 /// Whether the like cases of all hosts share a launch, in which they run at the same time.
 bool joins_hosts(const Case& subject) {
@@ -211,17 +200,33 @@ void close_unused_gpus(Launch& launch, const Cluster& cluster) {
   }
 }
 
-std::vector<Launch> group_cases(const Plan& plan, const Environment& ambient, bool is_outline) {
+/// Launches without their work, and the position of the launch of each case and all-pairs test.
+struct Grouping {
+  std::vector<Launch> launches;
+  std::vector<std::size_t> of_case = {};
+  std::vector<std::size_t> of_test = {};
+
+  std::vector<Launch> filled_with(std::vector<Case> cases, std::vector<AllPairs> tests) && {
+    for (std::size_t i = 0; i < cases.size(); ++i)
+      launches[of_case[i]].cases.push_back(std::move(cases[i]));
+    for (std::size_t i = 0; i < tests.size(); ++i)
+      launches[of_test[i]].all_pairs_tests.push_back(std::move(tests[i]));
+    return std::move(launches);
+  }
+};
+
+Grouping group_cases(const Plan& plan, const Environment& ambient, bool is_outline) {
   CopyingRanks copying_ranks;
   for (const auto& subject : plan.cases) {
     if (!subject.local() || in_one_process(subject) || joins_hosts(subject)) continue;
     for (const auto& each : subject.participants) copying_ranks[each.host].insert(each.rank);
   }
-  std::vector<Launch> launches;
+  Grouping grouping;
+  auto& launches = grouping.launches;
   std::map<std::pair<std::string, std::vector<std::size_t>>, std::vector<std::size_t>> by_ranks;
   std::map<std::string, std::size_t> by_kind;
   const auto joined = join_cases(plan);
-  const auto launch_of = [&](const Case& subject) -> Launch& {
+  const auto launch_of = [&](const Case& subject) -> std::size_t {
     // Cases of one kind need the same launch, and it is slow to work out.
     const auto joint = joint_kind(subject);
     const auto kind =
@@ -240,9 +245,11 @@ std::vector<Launch> group_cases(const Plan& plan, const Environment& ambient, bo
                                        local.one_process);
                   });
     const auto [known, is_new] = by_kind.try_emplace(kind, launches.size());
-    if (!is_new) return launches[known->second];
-    if (!joint.empty())
-      return launches.emplace_back(launch_for(joined.at(kind), plan, {}, ambient, is_outline));
+    if (!is_new) return known->second;
+    if (!joint.empty()) {
+      launches.push_back(launch_for(joined.at(kind), plan, {}, ambient, is_outline));
+      return known->second;
+    }
     auto launch = launch_for(
         pattern_of(subject) == Pattern::gpu_pairs ? with_all_gpus(subject, plan) : subject, plan,
         copying_ranks, ambient, is_outline);
@@ -254,16 +261,14 @@ std::vector<Launch> group_cases(const Plan& plan, const Environment& ambient, bo
       return subject.messages() && who.gpu &&
              plan.cluster.nodes[plan.cluster.ranks[who.rank].node].gpus[*who.gpu].exclusive;
     });
-    if (same != candidates.end() && !exclusive) return launches[known->second = *same];
+    if (same != candidates.end() && !exclusive) return known->second = *same;
     candidates.push_back(launches.size());
-    return launches.emplace_back(std::move(launch));
+    launches.push_back(std::move(launch));
+    return known->second;
   };
-  for (const auto& subject : plan.cases) launch_of(subject).cases.push_back(subject);
-  for (const auto& all_pairs : plan.all_pairs_tests)
-    launch_of(all_pairs.all).all_pairs_tests.push_back(all_pairs);
-  if (is_outline) return launches;
-  for (auto& launch : launches) close_unused_gpus(launch, plan.cluster);
-  return launches;
+  for (const auto& subject : plan.cases) grouping.of_case.push_back(launch_of(subject));
+  for (const auto& test : plan.all_pairs_tests) grouping.of_test.push_back(launch_of(test.all));
+  return grouping;
 }
 
 }  // namespace
@@ -281,11 +286,15 @@ RankSetup make_setup(const Transport& transport, const fabric::Endpoint& endpoin
 }
 
 std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient) {
-  return group_cases(plan, ambient, false);
+  auto launches = group_cases(plan, ambient, false).filled_with(plan.cases, plan.all_pairs_tests);
+  for (auto& launch : launches) close_unused_gpus(launch, plan.cluster);
+  return launches;
 }
 
-std::vector<Launch> outline_launches(const Plan& plan, const Environment& ambient) {
-  return group_cases(plan, ambient, true);
+std::vector<Launch> outline_launches(Plan& plan, const Environment& ambient) {
+  auto grouping = group_cases(plan, ambient, true);
+  return std::move(grouping).filled_with(std::exchange(plan.cases, {}),
+                                         std::exchange(plan.all_pairs_tests, {}));
 }
 
 std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient) {
@@ -394,66 +403,6 @@ Words hosts_of(const Launch& launch, const Cluster& cluster) {
   for (const auto rank : launch.ranks)
     hosts.push_back(cluster.nodes[cluster.ranks[rank].node].name);
   return hosts;
-}
-
-Job make_job(const Case& subject, const Cluster& cluster, const std::vector<std::size_t>& ranks) {
-  Job job{subject, {}};
-  for (const auto& each : subject.participants) {
-    const auto runner = in_one_process(subject) ? sole_rank(subject, cluster) : each.rank;
-    if (!in_one_process(subject) || job.members.empty()) {
-      job.members.push_back(
-          static_cast<int>(std::ranges::lower_bound(ranks, runner) - ranks.begin()));
-    }
-    if (!subject.local() || !each.gpu) continue;
-    const auto node = cluster.ranks[runner].node;
-    const auto node_of = [&](std::size_t rank) { return cluster.ranks[rank].node; };
-    auto others = std::count_if(
-        std::ranges::lower_bound(ranks, node, {}, node_of),
-        std::ranges::upper_bound(ranks, node, {}, node_of),
-        [&](std::size_t rank) { return rank != runner && cluster.ranks[rank].gpu == each.gpu; });
-    // The first rank opens every GPU, for the copies between them.
-    if (runs_at_once(subject) && runner != sole_rank(subject, cluster)) ++others;
-    job.gpus.push_back(
-        {cluster.nodes[node].gpus.at(*each.gpu).pci.bus_id, 1 + static_cast<unsigned>(others)});
-  }
-  return job;
-}
-
-std::vector<Job> make_jobs(const Batch& batch, const Cluster& cluster,
-                           const std::vector<std::size_t>& ranks) {
-  std::vector<Job> jobs;
-  for (const auto& subject : batch) jobs.push_back(make_job(subject, cluster, ranks));
-  if (!batch.empty() && batch.front().fabric_load)
-    jobs.emplace_back(make_job(load_case_of(batch.front()), cluster, ranks)).is_load = true;
-  return jobs;
-}
-
-std::string batch_key(const Case& subject) {
-  if (runs_at_once(subject)) return std::to_string(subject.slice);
-  return (subject.collective() && !tests_congestion(subject)) || is_gpu_work(subject)
-             ? test_id(subject)
-             : "";
-}
-
-Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches) {
-  // Warm-up and verification, and for a launch its start.
-  const auto time_of = [](const Case& subject) {
-    return 1.1 * subject.sampling.max_time + Seconds{subject.local() ? 0.3 : 0.05};
-  };
-  Seconds total{};
-  for (const auto& launch : launches) {
-    total += Seconds{3 + 0.01 * static_cast<double>(launch.ranks.size())};
-    for (const auto& step : launch.steps) total += time_of(step.front());
-    if (!launch.steps.empty()) continue;
-    std::set<std::string> at_once;
-    for (const auto& subject : launch.cases) {
-      if (const auto key = batch_key(subject); key.empty() || at_once.insert(key).second)
-        total += time_of(subject);
-    }
-    for (const auto& all_pairs : launch.all_pairs_tests)
-      total += time_of(all_pairs.all) * static_cast<double>(all_pairs.step_count());
-  }
-  return total * plan.repeats;
 }
 
 }  // namespace gpupath::plan

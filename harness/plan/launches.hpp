@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "fabric/settings.hpp"
-#include "model/messages.hpp"
 #include "model/plan.hpp"
 
 namespace gpupath::plan {
@@ -22,7 +21,8 @@ std::vector<Launch> group_launches(const Plan& plan, const Environment& ambient)
 constexpr std::size_t outlined_ranks = 64;
 /// The same for a cluster of like hosts, only to be shown. Each has the setups of its first and
 /// last `outlined_ranks` alone, which tell its senders and receivers from another launch's.
-std::vector<Launch> outline_launches(const Plan& plan, const Environment& ambient);
+/// It takes the cases out of the plan, since they may be a gigabyte.
+std::vector<Launch> outline_launches(Plan& plan, const Environment& ambient);
 
 /// Likewise, but all-pairs tests of one transport and memory share a launch if they share no rank.
 std::vector<Launch> join_rails(const Plan& plan, const Environment& ambient);
@@ -40,20 +40,7 @@ Launch part_of(const Launch& whole, std::vector<Batch> steps, const Cluster& clu
 /// Whether the ranks of `whole`, as they were started, can run `part` too.
 bool includes(const Launch& whole, const Launch& part);
 
-/// What a run takes if no case reaches its precision early, and all links are fast.
-Seconds estimate_time(const Plan& plan, const std::vector<Launch>& launches);
-
 /// The host of each of the launch's ranks.
 Words hosts_of(const Launch& launch, const Cluster& cluster);
-
-/// `ranks` holds the position in the cluster of each MPI rank, ascending.
-Job make_job(const Case& subject, const Cluster& cluster, const std::vector<std::size_t>& ranks);
-/// One for each case in turn, and then one for a load on the fabric.
-std::vector<Job> make_jobs(const Batch& batch, const Cluster& cluster,
-                           const std::vector<std::size_t>& ranks);
-
-/// Cases with the same key run at the same time, as far as their ranks allow. It is empty for one
-/// that runs alone.
-std::string batch_key(const Case& subject);
 
 }  // namespace gpupath::plan

@@ -56,7 +56,7 @@ Contents read_bandwidth_test(const Section& section) {
   for (const auto& line : section.lines) {
     if (const auto gpu = count_after(line.text, "Device ");
         line.word(0) == "Device" && line.word(1).ends_with(':') && gpu && gpu < 64U) {
-      contents.host().gpus.resize(*gpu + 1);
+      contents.host().gpus.own().resize(*gpu + 1);
       contents.host().gpus[*gpu].name = line.value();
       subject.participants[0].gpu = gpu;
     } else if (is_csv_row(line)) {
@@ -83,7 +83,7 @@ Contents read_bandwidth_test(const Section& section) {
     }
   }
   if (contents.host().gpus.empty())
-    contents.host().gpus.emplace_back().label =
+    contents.host().gpus.own().emplace_back().label =
         fmt::format("the GPU of line {}", section.lines.front().number);
   if (contents.measurements.empty())
     section.refuse(section.lines.front(),

@@ -117,7 +117,7 @@ class GpuQueryReader {
 
   void begin(const std::string& bus_id) {
     finish();
-    node_.gpus.emplace_back().pci.bus_id = bus_id;
+    node_.gpus.own().emplace_back().pci.bus_id = bus_id;
     if (bus_id.empty()) node_.gpus.back().label = fmt::format("the GPU of line {}", line_->number);
     has_title_ = !bus_id.empty();
     node_.health.gpus.emplace_back();

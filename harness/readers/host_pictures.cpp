@@ -126,7 +126,7 @@ std::size_t merge_gpu(Node& known, const Node& more, std::size_t position, bool 
   });
   if (found == known.gpus.end() && in_order)
     found = known.gpus.begin() + static_cast<std::ptrdiff_t>(position);
-  if (found == known.gpus.end()) found = known.gpus.insert(found, gpu);
+  if (found == known.gpus.end()) found = known.gpus.own().insert(found, gpu);
   fill(found->label, gpu.label);
   if (found->pci.bridges.empty() && !gpu.pci.bus_id.empty()) found->pci = gpu.pci;
   fill(found->name, gpu.name);
@@ -194,7 +194,7 @@ bool is_one_card(std::span<const Nic> nics) {
 void join_names(Node& node) {
   std::vector<Nic> cards;
   std::ranges::copy_if(node.nics, std::back_inserter(cards), has_only_bus_id);
-  std::erase_if(node.nics, has_only_bus_id);
+  std::erase_if(node.nics.own(), has_only_bus_id);
   const bool must_be = is_one_card(cards) && node.nics.size() == cards.size();
   for (std::size_t i = 0; i < node.nics.size(); ++i) {
     auto& nic = node.nics[i];
@@ -203,7 +203,7 @@ void join_names(Node& node) {
   for (const auto& card : cards) {
     const auto named = std::ranges::find(node.nics, card.pci.bus_id,
                                          [](const Nic& nic) { return nic.pci.bus_id; });
-    (named != node.nics.end() ? *named : node.nics.emplace_back(card)).pci = card.pci;
+    (named != node.nics.end() ? *named : node.nics.own().emplace_back(card)).pci = card.pci;
   }
 }
 
@@ -324,11 +324,11 @@ unsigned HostPictures::find_gpu(std::size_t node, const Gpu& gpu, unsigned ordin
   auto position = identify_gpu(gpus, gpu, ordinal);
   if (!position) {
     // Where it can, it keeps the tool's number as its position, which is what a stored run shows.
-    gpus.resize(std::max<std::size_t>(gpus.size(), ordinal + 1));
+    gpus.own().resize(std::max<std::size_t>(gpus.size(), ordinal + 1));
     const auto& there = gpus[ordinal];
     const bool is_free = there.name.empty() && there.pci.bus_id.empty() && there.label.empty();
     position = is_free ? ordinal : gpus.size();
-    if (!is_free) gpus.emplace_back();
+    if (!is_free) gpus.own().emplace_back();
     if (id.empty())
       gpus[*position].label = gpu.label.empty() ? fmt::format("GPU{}", ordinal) : gpu.label;
   }
@@ -346,7 +346,7 @@ std::optional<unsigned> HostPictures::find_nic(std::size_t node, const Nic& nic)
       (nics.size() == 1 || !nics.front().pci.bus_id.empty()))
     found = nics.begin();
   if (found == nics.end() && (nic.name.empty() || !is_partial(nodes[node]))) return std::nullopt;
-  if (found == nics.end()) found = nics.insert(found, nic);
+  if (found == nics.end()) found = nics.own().insert(found, nic);
   if (is_partial(nodes[node])) fill(*found, nic);
   return static_cast<unsigned>(found - nics.begin());
 }

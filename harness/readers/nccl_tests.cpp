@@ -102,7 +102,7 @@ class NcclTestsReader {
     // A launcher may show each rank its own GPU as device 0.
     const auto position =
         *device < gpus.size() && !gpus[*device].name.empty() ? gpus.size() : *device;
-    gpus.resize(std::max(gpus.size(), position + 1));
+    gpus.own().resize(std::max(gpus.size(), position + 1));
     if (position != *device) gpu.label = fmt::format("the GPU of rank {}", *rank);
     gpus[position] = std::move(gpu);
     ranks_[*rank] = {host, ranks_on_[host]++, static_cast<unsigned>(position)};

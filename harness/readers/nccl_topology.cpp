@@ -48,12 +48,12 @@ class NcclTopologyReader {
     auto& best = best_.try_emplace(model, *link).first->second;
     best = {std::max(best.generation, link->generation), std::max(best.width, link->width)};
     node_.pci.push_back({.bus_id = id, .trained = link, .allowed = link, .is_from_nccl = true});
-    if (is_gpu) node_.gpus.emplace_back().pci = {id, {}, {}, {}, link->rate()};
+    if (is_gpu) node_.gpus.own().emplace_back().pci = {id, {}, {}, {}, link->rate()};
   }
 
   void add_port() {
     const auto megabits = as_number(attribute("speed")).value_or(0);
-    auto& nic = node_.nics.emplace_back(
+    auto& nic = node_.nics.own().emplace_back(
         Nic{attribute("name"), {open_, {}, {}, {}, node_.pci.back().trained->rate()}});
     nic.verbs = attribute("guid") != "0x0";
     nic.port = std::max(1U, count_after(tag_, " port=\"").value_or(1));

@@ -207,7 +207,7 @@ Contents read_nvbandwidth(const Section& section) {
 
   std::map<std::string, int> runs;
   Words refusals;
-  for (const auto& table : FindTables(section, contents.host().gpus)) {
+  for (const auto& table : FindTables(section, contents.host().gpus.own())) {
     try {
       add_table(section, table, runs, contents);
     } catch (const InputError& error) {

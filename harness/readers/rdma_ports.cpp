@@ -105,7 +105,8 @@ Contents read_rdma_ports(const Section& section) {
   Contents contents;
   Words parts;
   for (const auto& port : ports)
-    parts.push_back(describe_pasted_port(contents.host().nics.emplace_back(finish_port(port))));
+    parts.push_back(
+        describe_pasted_port(contents.host().nics.own().emplace_back(finish_port(port))));
   contents.summary = some_of(parts);
   return contents;
 }

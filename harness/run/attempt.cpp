@@ -7,6 +7,7 @@
 
 #include "model/json/serialization.hpp"
 #include "model/start_orders.hpp"
+#include "plan/jobs.hpp"
 #include "plan/launches.hpp"
 
 namespace gpupath::run {

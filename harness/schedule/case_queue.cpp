@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "plan/launches.hpp"
+#include "plan/jobs.hpp"
 
 namespace gpupath::schedule {
 

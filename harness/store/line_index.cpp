@@ -58,11 +58,16 @@ std::vector<Line> find_lines(const FileDescriptor& file) {
 
 std::vector<Line> index_by_case(const FileDescriptor& file) {
   auto lines = find_lines(file);
-  std::ranges::sort(lines, {}, [](const Line& line) { return std::pair(line.id, line.number); });
-  for (std::size_t i = 1; i < lines.size(); ++i) {
-    if (lines[i].id == lines[i - 1].id) lines[i].first = lines[i - 1].first;
+  std::vector<std::pair<Fingerprint, std::uint32_t>> by_id;
+  by_id.reserve(lines.size());
+  for (const auto& line : lines) by_id.emplace_back(line.id, by_id.size());
+  std::ranges::sort(by_id);
+  for (std::size_t i = 1; i < by_id.size(); ++i) {
+    if (by_id[i].first == by_id[i - 1].first)
+      lines[by_id[i].second].first = lines[by_id[i - 1].second].first;
   }
-  std::ranges::sort(lines, {}, [](const Line& line) { return std::pair(line.first, line.number); });
+  if (!std::ranges::is_sorted(lines, {}, &Line::first))
+    std::ranges::stable_sort(lines, {}, &Line::first);
   return lines;
 }
 

@@ -83,7 +83,7 @@ void require_consistent(const Measurement& measurement) {
 struct IndexedFile {
   FileDescriptor file;
   std::vector<Line> lines;
-  std::map<std::size_t, SharedPart> shared;
+  SharedParts shared;
   /// The lines that it had at the last --retry-failed.
   std::size_t retried = 0;
 };
@@ -181,9 +181,11 @@ std::vector<Run::Part> parts_of(const fs::path& path) {
   // After the lines, so that it has all that they name while a run still writes.
   source->shared = read_shared_parts(path.parent_path());
   std::ifstream(path.parent_path() / retried_file) >> source->retried;
+  // Enough parts to keep all cores at work. Each learns the hosts anew, so they are not smaller.
+  const auto part_size = std::clamp<std::size_t>(source->lines.size() / 32, 8192, 32768);
   std::vector<Run::Part> parts;
   for (std::span<const Line> rest = source->lines; !rest.empty();) {
-    auto count = std::min<std::size_t>(rest.size(), 8192);
+    auto count = std::min(rest.size(), part_size);
     while (count < rest.size() && rest[count].first == rest[count - 1].first) ++count;
     parts.emplace_back(
         std::bind_front(read_cases, source, std::exchange(rest, rest.subspan(count)).first(count)));

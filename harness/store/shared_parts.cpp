@@ -16,8 +16,8 @@ Fingerprint content_of(SharedPart part) {
 
 }  // namespace
 
-std::map<std::size_t, SharedPart> read_shared_parts(const std::filesystem::path& directory) {
-  std::map<std::size_t, SharedPart> parts;
+SharedParts read_shared_parts(const std::filesystem::path& directory) {
+  SharedParts parts;
   std::ifstream file(directory / shared_file);
   for (std::string line; std::getline(file, line);) {
     try {
@@ -36,7 +36,7 @@ SharedWriter::SharedWriter(const std::filesystem::path& directory, FileDescripto
     : file_(std::move(file)) {
   for (const auto& [id, part] : read_shared_parts(directory)) {
     ids_[content_of(part)] = id;
-    last_id_ = id;
+    last_id_ = std::max(last_id_, id);
   }
   // A torn line gets its end.
   std::ifstream stored(directory / shared_file);

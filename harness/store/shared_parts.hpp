@@ -11,8 +11,8 @@ namespace gpupath::store {
 
 constexpr const char* shared_file = "shared.jsonl";
 
-/// By id. A line that cannot be read is left out, and so are the pairs that name it.
-std::map<std::size_t, SharedPart> read_shared_parts(const std::filesystem::path& directory);
+/// A line that cannot be read is left out, and so are the pairs that name it.
+SharedParts read_shared_parts(const std::filesystem::path& directory);
 
 class SharedWriter {
  public:

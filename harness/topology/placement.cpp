@@ -153,8 +153,8 @@ Cluster assemble_cluster(const std::vector<RankReport>& reports) {
     if (!report.gpu) continue;
     auto& node = cluster.nodes[node_of.at(report.hostname)];
     const auto known = find_gpu(node, *report.gpu);
-    (known != node.gpus.end() ? *known : node.gpus.emplace_back()) = *report.gpu;
-    sort_by_bus_id(node.gpus);
+    (known != node.gpus.end() ? *known : node.gpus.own().emplace_back()) = *report.gpu;
+    sort_by_bus_id(node.gpus.own());
   }
   for (const auto& report : reports) {
     auto& rank = cluster.ranks.emplace_back(report.rank);

@@ -229,20 +229,23 @@ PortCounts counted_between(const Readings& before, const Readings& after) {
   for (const auto& [name, device] : after) {
     const auto earlier = before.find(name);
     if (earlier == before.end()) continue;
-    Counts counts;
+    Counts sums;
     std::set<Counter> spoilt;
     for (const auto& [source, reading] : device) {
       const auto start = earlier->second.find(source);
       if (start == earlier->second.end()) continue;
       const auto grown = growth(start->second, reading);
       if (!grown) spoilt.insert(reading.kind);
-      counts[name_of(reading.kind)] += grown.value_or(0);
+      sums[reading.kind] += grown.value_or(0);
     }
-    for (const auto kind : spoilt) counts.erase(name_of(kind));
+    Counts counts;
+    for (const auto& [kind, sum] : sums) {
+      if (!spoilt.contains(kind)) counts[kind] = sum;
+    }
     const bool idle =
         std::ranges::all_of(counts, [](const auto& count) { return count.second == 0; });
     if (!idle || ((is_verbs_port(name) || name == own_sockets) && !counts.empty()))
-      all[name] = std::move(counts);
+      all[name] = counts;
   }
   return all;
 }

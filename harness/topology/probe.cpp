@@ -37,7 +37,7 @@ void add_monitored_link(Node& node, const std::string& bus_id) {
   const auto state = gpu::read_gpu_state(bus_id);
   if (!(state.pcie_generation > 0U && state.pcie_width > 0U)) return;
   auto function = std::ranges::find(node.pci, bus_id, &PciFunction::bus_id);
-  if (function == node.pci.end()) function = node.pci.insert(function, {bus_id});
+  if (function == node.pci.end()) function = node.pci.own().insert(function, {bus_id});
   if (state.pcie_max_generation > 0U && state.pcie_max_width > 0U)
     function->allowed = PcieLink{*state.pcie_max_generation, *state.pcie_max_width};
   if (function->trained) return;
@@ -91,7 +91,7 @@ void add_cuda_view(Node& node, const gpu::Inventory& inventory, const Environmen
     auto gpu = std::ranges::find(node.gpus, device.bus_id,
                                  [](const Gpu& each) { return each.pci.bus_id; });
     if (gpu == node.gpus.end()) {
-      gpu = node.gpus.emplace(node.gpus.end());
+      gpu = node.gpus.own().emplace(node.gpus.end());
       gpu->pci.bus_id = device.bus_id;
       if (node.numa.size() == 1) gpu->pci.numa = node.numa.front().os_index;
     }
@@ -102,7 +102,7 @@ void add_cuda_view(Node& node, const gpu::Inventory& inventory, const Environmen
     gpu->traits = device.traits;
     gpu->unusable.clear();
   }
-  sort_by_bus_id(node.gpus);
+  sort_by_bus_id(node.gpus.own());
 }
 
 void add_software_nics(Node& node, const std::filesystem::path& sysfs) {

@@ -220,7 +220,7 @@ void add_functions(hwloc_obj_t device, Node& node) {
        each = each->parent) {
     const auto& pci = each == device ? each->attr->pcidev : each->attr->bridge.upstream.pci;
     if (!node.function(bus_id(pci)).bus_id.empty()) return;
-    auto& function = node.pci.emplace_back(PciFunction{bus_id(pci)});
+    auto& function = node.pci.own().emplace_back(PciFunction{bus_id(pci)});
     function.emulated = is_emulated(pci);
     node.virtual_machine = node.virtual_machine || function.emulated;
     if (pci.linkspeed > 0 && !function.emulated) function.rate = Bandwidth{pci.linkspeed * 1e9};
@@ -288,8 +288,8 @@ Node snapshot(const Topology& topology, hwloc_const_cpuset_t allowed) {
       node.ports.push_back({network->name, locate(raw, device)});
     if (is_gpu(device) || is_rdma_nic(device) || network != nullptr) add_functions(device, node);
   }
-  sort_by_bus_id(node.gpus);
-  sort_by_bus_id(node.nics);
+  sort_by_bus_id(node.gpus.own());
+  sort_by_bus_id(node.nics.own());
   add_nvlinks(raw, node);
   add_data_direct(raw, node);
   if (const auto bios = info(root, "DMIBIOSVersion"); !bios.empty()) node.system["BIOS"] = bios;

@@ -1,4 +1,3 @@
-#include "analysis/compare/comparison.hpp"
 #include "report/formats/formats.hpp"
 #include "report/wording/parts.hpp"
 #include "test_cluster.hpp"
@@ -18,52 +17,6 @@ TEST(Ceiling, OfPcieFollowsGenerationWidthAndPayload) {
   EXPECT_EQ(cluster.last_ceiling()->verdict, Rating::normal);
   function_of(cluster.node(), "0000:11:00.0").max_payload.reset();
   EXPECT_EQ(report::describe_range(*cluster.last_ceiling()), "26.5 to 30.1 GB/s");
-}
-
-TEST(LaunchInterval, BetweenVirtualCpusAllowsForTheHypervisor) {
-  const auto interval_of = [](const std::string& keys, bool is_virtual) {
-    TestCluster cluster;
-    cluster.node().virtual_machine = is_virtual;
-    auto again = cluster.measure("benchmark: bw, size: 4KiB, " + keys, 8).front();
-    again.repeat = 1;
-    analysis::Ceilings ceilings(cluster.run.info.cluster);
-    const std::array repeats{cluster.run.measurements.front(), again};
-    return analysis::combine(repeats, ceilings).figures.value().interval.value();
-  };
-  EXPECT_NEAR(interval_of("scope: intra-node", true).low, 2, 1e-6);
-  EXPECT_NEAR(interval_of("scope: intra-node", true).high, 32, 1e-6);
-  EXPECT_NEAR(interval_of("scope: intra-node", false).low, 8, 1e-6);
-  EXPECT_NEAR(interval_of("scope: inter-node", true).low, 8, 1e-6);
-  EXPECT_NEAR(interval_of("scope: intra-node, memory: D-D", true).low, 8, 1e-6);
-}
-
-TEST(Compare, BetweenVirtualCpusTakesOnlyAChangeBeyondTheHypervisorsForARegression) {
-  const auto regresses = [](double figure, bool is_virtual) {
-    std::vector<compare::Side> sides(2);
-    for (std::size_t side = 0; side < 2; ++side) {
-      for (int run = 0; run < 3; ++run) {
-        TestCluster cluster;
-        cluster.node().virtual_machine = is_virtual;
-        cluster.measure("benchmark: bw, size: [4KiB, 8KiB, 16KiB], scope: intra-node, from: " +
-                            cluster.node().name,
-                        (side == 0 ? 16 : figure) + 0.01 * run);
-        sides[side].runs.push_back(analysis::summarize(cluster.run));
-      }
-    }
-    return compare::compare_sides(sides, 0.05, false).front().cases.at(0).change.regression;
-  };
-  EXPECT_TRUE(regresses(5, false));
-  EXPECT_FALSE(regresses(5, true));
-  EXPECT_TRUE(regresses(2, true));
-}
-
-TEST(Units, FitTheFigureAndAreRepeatedWhereTheyChange) {
-  EXPECT_EQ(rate_text(0.0118), "11.8 MB/s");
-  EXPECT_EQ(rate_text(0.9994), "999 MB/s");
-  EXPECT_EQ(rate_text(24.3), "24.3 GB/s");
-  EXPECT_EQ(rate_text(0.0245, 0.0118), "24.5");
-  EXPECT_EQ(rate_text(24.3, 0.5), "24.3 GB/s");
-  EXPECT_EQ(rounded(Metric::latency, 0.25), "0.250 us");
 }
 
 TEST(Ceiling, OfTheWireFollowsItsProtocolAndMtu) {

@@ -127,6 +127,20 @@ TEST(Compare, GroupsItsConclusionsBySizeAcrossHostNames) {
   EXPECT_THAT(lines.at(2).text, HasSubstr("Nothing that was recorded explains it"));
 }
 
+TEST(Compare, NeverOffersALabelAsTheCause) {
+  const std::string test = "benchmark: bw, size: 1MiB";
+  auto before = launched(healthy_hosts(2), test, steady(10));
+  auto after = launched(healthy_hosts(2), test, steady(5));
+  before.run.info.label = "before";
+  after.run.info.label = "after";
+  const auto last_line = [&] {
+    return report::conclusions_of(Compared(before.run, after.run).result).back().text;
+  };
+  EXPECT_THAT(last_line(), HasSubstr("explains it; your note went from before to after"));
+  after.node().kernel = "6.99";
+  EXPECT_THAT(last_line(), HasSubstr("The likeliest of the known differences: kernel"));
+}
+
 TEST(Compare, CallsALongerLatencySlower) {
   const std::string test = "benchmark: latency, size: 8";
   const Compared compared(launched(healthy_hosts(2), test, steady(1)).run,
@@ -302,6 +316,43 @@ TEST(Fleet, SeldomDrainsAHostForNoise) {
     }
     EXPECT_LE(flagged, 2) << host_count;
   }
+}
+
+TEST(LaunchInterval, BetweenVirtualCpusAllowsForTheHypervisor) {
+  const auto interval_of = [](const std::string& keys, bool is_virtual) {
+    TestCluster cluster;
+    cluster.node().virtual_machine = is_virtual;
+    auto again = cluster.measure("benchmark: bw, size: 4KiB, " + keys, 8).front();
+    again.repeat = 1;
+    analysis::Ceilings ceilings(cluster.run.info.cluster);
+    const std::array repeats{cluster.run.measurements.front(), again};
+    return analysis::combine(repeats, ceilings).figures.value().interval.value();
+  };
+  EXPECT_NEAR(interval_of("scope: intra-node", true).low, 2, 1e-6);
+  EXPECT_NEAR(interval_of("scope: intra-node", true).high, 32, 1e-6);
+  EXPECT_NEAR(interval_of("scope: intra-node", false).low, 8, 1e-6);
+  EXPECT_NEAR(interval_of("scope: inter-node", true).low, 8, 1e-6);
+  EXPECT_NEAR(interval_of("scope: intra-node, memory: D-D", true).low, 8, 1e-6);
+}
+
+TEST(Compare, BetweenVirtualCpusTakesOnlyAChangeBeyondTheHypervisorsForARegression) {
+  const auto regresses = [](double figure, bool is_virtual) {
+    std::vector<compare::Side> sides(2);
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (int run = 0; run < 3; ++run) {
+        TestCluster cluster;
+        cluster.node().virtual_machine = is_virtual;
+        cluster.measure("benchmark: bw, size: [4KiB, 8KiB, 16KiB], scope: intra-node, from: " +
+                            cluster.node().name,
+                        (side == 0 ? 16 : figure) + 0.01 * run);
+        sides[side].runs.push_back(analysis::summarize(cluster.run));
+      }
+    }
+    return compare::compare_sides(sides, 0.05, false).front().cases.at(0).change.regression;
+  };
+  EXPECT_TRUE(regresses(5, false));
+  EXPECT_FALSE(regresses(5, true));
+  EXPECT_TRUE(regresses(2, true));
 }
 
 }  // namespace

@@ -3,8 +3,11 @@
 
 #include "base/files.hpp"
 #include "base/histogram.hpp"
+#include "base/shared_list.hpp"
 #include "base/statistics.hpp"
 #include "config/secrets.hpp"
+#include "model/hardware/counters.hpp"
+#include "model/metric.hpp"
 #include "support.hpp"
 
 namespace gpupath {
@@ -162,6 +165,42 @@ TEST(Histogram, ShowsAStallThatTheMedianHides) {
   EXPECT_NEAR(histogram.quantile(0.5).count(), 1.011e-3, 0.011e-3);
   EXPECT_EQ(histogram.quantile(0.99).count(), 0.5);
   EXPECT_THAT(histogram.buckets, SizeIs(2));
+}
+
+TEST(Units, FitTheFigureAndAreRepeatedWhereTheyChange) {
+  EXPECT_EQ(rate_text(0.0118), "11.8 MB/s");
+  EXPECT_EQ(rate_text(0.9994), "999 MB/s");
+  EXPECT_EQ(rate_text(24.3), "24.3 GB/s");
+  EXPECT_EQ(rate_text(0.0245, 0.0118), "24.5");
+  EXPECT_EQ(rate_text(24.3, 0.5), "24.3 GB/s");
+  EXPECT_EQ(rounded(Metric::latency, 0.25), "0.250 us");
+}
+
+TEST(SharedList, CopiesShareTheirItemsUntilOneIsChanged) {
+  SharedList<int> first{1, 2};
+  int& held = first[0];
+  const auto plain = first;
+  held = 5;
+  EXPECT_THAT(plain.all(), ElementsAre(1, 2));
+
+  first.share();
+  auto second = first;
+  EXPECT_EQ(&first.all(), &second.all());
+  second[1] = 7;
+  second.push_back(9);
+  EXPECT_THAT(first.all(), ElementsAre(5, 2));
+  EXPECT_THAT(second.all(), ElementsAre(5, 7, 9));
+}
+
+// Packed pairs store their counts in that order, without names.
+TEST(Counts, AreInTheOrderOfTheirNamesAndAbsentIsNotZero) {
+  using enum Counter;
+  Counts counts{{tx_bytes, 1}, {drops, 0}, {retransmits, 2}};
+  counts += {{cnps, 4}, {retransmits, 3}};
+  EXPECT_THAT(std::vector(counts.begin(), counts.end()),
+              ElementsAre(Pair(cnps, 4), Pair(drops, 0), Pair(retransmits, 5), Pair(tx_bytes, 1)));
+  EXPECT_EQ(counts.find(drops), 0U);
+  EXPECT_EQ(counts.find(pauses), std::nullopt);
 }
 
 }  // namespace

@@ -118,7 +118,7 @@ TEST(Transports, ANicThatIsDownOrMissingSkipsTheCase) {
 
 TEST(Transports, AHostWithFewerNicsThanRailsUsesWhatItHas) {
   auto nodes = hosts(2);
-  nodes[0].nics.resize(1);
+  nodes[0].nics.own().resize(1);
   const auto plan = plan::make_plan(config_from("transports: {rdma: {rails: 2}}" + one_test),
                                     topology::place_cluster(nodes));
   const auto setups = plan::group_launches(plan, {}).at(0).setups;
@@ -198,9 +198,10 @@ TEST(Counters, CountWordsAsBytesAndHandleWrapsResetsAndGaps) {
                            {"hw_counters/out_of_sequence", "3"},
                            {"hw_counters/np_cnp_sent", "2"}},
                           "17", "1 1 0 0 0 0 0 0 600 1 0 5");
-  const PortCounts expected{{"mlx5_0:1", {{"tx_bytes", 1000}, {"sequence_errors", 12}}},
-                            {"tcp", {{"tx_packets", 7}}},
-                            {"eth0", {{"rx_bytes", 0}, {"tx_bytes", 500}, {"drops", 3}}}};
+  const PortCounts expected{
+      {"mlx5_0:1", {{Counter::tx_bytes, 1000}, {Counter::sequence_errors, 12}}},
+      {"tcp", {{Counter::tx_packets, 7}}},
+      {"eth0", {{Counter::rx_bytes, 0}, {Counter::tx_bytes, 500}, {Counter::drops, 3}}}};
   EXPECT_EQ(topology::counted_between(before, after), expected);
 }
 
@@ -212,14 +213,14 @@ TEST(Costs, ArePerGigabyteAndAHostsCountersCountOnce) {
     placement.hostname = who.host;
     placement.cpu_use = who.host == "a" ? CpuUse{Seconds{0.2}, Seconds{0.4}, {2'000'000'000}, {}}
                                         : CpuUse{Seconds{1}, {}, {}, {2'000'000'000}};
-    placement.counters = {{"tcp", {{"retransmits", 5}}}};
+    placement.counters = {{"tcp", {{Counter::retransmits, 5}}}};
   }
   const Cluster nowhere;
   analysis::Ceilings ceilings(nowhere);
   const auto result = analysis::combine({&measurement, 1}, ceilings);
   EXPECT_DOUBLE_EQ(result.sender_cost->system.count(), 0.2);
   EXPECT_DOUBLE_EQ(result.receiver_cost->user.count(), 0.5);
-  EXPECT_EQ(result.counts.at("retransmits"), 10U);
+  EXPECT_EQ(result.counts.find(Counter::retransmits), 10U);
 }
 
 }  // namespace

@@ -103,9 +103,10 @@ TEST(Observe, WithoutEvidenceOrWithUnlikePeersItIsUnknown) {
 TEST(Observe, ByteCountersCanRefuteTheReport) {
   auto sender = evidence_of(sends("cuda/GPU0", direct));
   sender.sent = {100'000'000};
-  sender.counters = {{"mlx5_0:1", {{"tx_bytes", 104'000'000}}}};
+  sender.counters = {{"mlx5_0:1", {{Counter::tx_bytes, 104'000'000}}}};
   EXPECT_EQ(seen("D-D", sender), "gdr gdr rdma");
-  sender.counters = {{"mlx5_0:1", {{"tx_bytes", 4000}}}, {"eth0", {{"tx_bytes", 104'000'000}}}};
+  sender.counters = {{"mlx5_0:1", {{Counter::tx_bytes, 4000}}},
+                     {"eth0", {{Counter::tx_bytes, 104'000'000}}}};
   EXPECT_EQ(seen("D-D", sender), "unknown unknown unknown");
 }
 

@@ -1,6 +1,8 @@
+#include "cli/inputs.hpp"
 #include "plan/launches.hpp"
 #include "plan/planner.hpp"
 #include "support.hpp"
+#include "test_cluster.hpp"
 #include "topology/placement.hpp"
 
 namespace gpupath {
@@ -87,7 +89,8 @@ TEST(Launches, AnOutlineTellsThemApartAsTheWholePlanDoes) {
   for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].name = "n" + std::to_string(i);
   const auto plan =
       plan_of("benchmark: bw, pattern: bisection, memory: [H-D, D-H, D-D], transport: gdr", nodes);
-  const auto outline = plan::outline_launches(plan, {});
+  auto emptied = plan;
+  const auto outline = plan::outline_launches(emptied, {});
   const auto whole = plan::group_launches(plan, {});
   ASSERT_THAT(whole, SizeIs(3));
   ASSERT_THAT(outline, SizeIs(3));
@@ -145,6 +148,17 @@ TEST(Settings, ThePathOverridesTheShellAndATransportsEnvOverridesBoth) {
   EXPECT_EQ(env.at("UCX_TLS"), "^tcp,sm,cuda_ipc");
   EXPECT_EQ(env.at("UCX_NET_DEVICES"), "mlx5_0:1");
   EXPECT_EQ(env.at("UCX_RNDV_SCHEME"), "put_zcopy");
+}
+
+TEST(Plan, ImaginedNodesKeepOneListOfDevicesBetweenThem) {
+  const auto nodes = cli::imagine_cluster(healthy(), 3, {}).nodes;
+  const auto plan = plan_of("benchmark: bw, pattern: ring", nodes);
+  const auto& first = plan.cluster.nodes.at(0);
+  const auto& last = plan.cluster.nodes.at(2);
+  ASSERT_THAT(last.nics.all(), Not(IsEmpty()));
+  EXPECT_EQ(&first.nics.all(), &last.nics.all());
+  EXPECT_EQ(&first.gpus.all(), &last.gpus.all());
+  EXPECT_EQ(&first.pci.all(), &last.pci.all());
 }
 
 }  // namespace

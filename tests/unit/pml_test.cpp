@@ -64,7 +64,7 @@ TEST(Pml, HcollStartsOnlyWhereMpisCollectivesAreMeasured) {
 
 TEST(Pml, EfasReportNeverProvesGdrAndItsCountersCanRefuteIt) {
   Evidence side{.report = {},
-                .counters = {{"rdmap1:1", {{"tx_bytes", 9'000'000}}}},
+                .counters = {{"rdmap1:1", {{Counter::tx_bytes, 9'000'000}}}},
                 .env = {{"OMPI_MCA_pml", "cm"}, {"FI_PROVIDER", "efa"}, {"FI_EFA_IFACE", "rdmap1"}},
                 .sent = {8'000'000}};
   side.pml.add("[a:1] select: component cm selected");
@@ -76,7 +76,7 @@ TEST(Pml, EfasReportNeverProvesGdrAndItsCountersCanRefuteIt) {
   EXPECT_THAT(path.devices, ElementsAre("efa/rdmap1:1"));
   side.env["FI_HMEM_DISABLE_P2P"] = "1";
   EXPECT_EQ(observe(message, side, side).sender, Path::staged);
-  side.counters["rdmap1:1"]["tx_bytes"] = 100;
+  side.counters["rdmap1:1"][Counter::tx_bytes] = 100;
   EXPECT_TRUE(observe(message, side, side).refuted);
 }
 

@@ -31,7 +31,7 @@ TEST(Property, RanksKeepToAllowedCpusAndShareOnlyWhenTheyMust) {
         std::erase_if(core, [&](unsigned cpu) { return !allowed_set.contains(cpu); });
       std::erase(domain.cores, CpuList{});
     }
-    node.gpus.resize(*rc::gen::inRange(0U, 5U));
+    node.gpus.own().resize(*rc::gen::inRange(0U, 5U));
     const auto count = *rc::gen::inRange(1U, 12U);
     std::multiset<unsigned> used;
     const auto ranks = topology::place_ranks(node, count);

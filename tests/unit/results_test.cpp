@@ -132,7 +132,7 @@ TEST(Format2, OpensWhole) {
   EXPECT_THAT(timing.single_operations.buckets, ElementsAre(Pair(-289, 1), Pair(-286, 2)));
   EXPECT_EQ(timing.window, 4U);
   EXPECT_EQ(back.placements.at(0).cpu_use.value().system, Seconds{0.005});
-  EXPECT_EQ(back.placements.at(1).counters.at("eth0").at("drops"), 7U);
+  EXPECT_EQ(back.placements.at(1).counters.at("eth0").find(Counter::drops), 7U);
   EXPECT_EQ(back.paths.at(0).carrier, Path::tcp);
 }
 
@@ -149,7 +149,7 @@ TEST(Format2, StoresWhatPairsShareOnceAndGoesOnAfterATornLine) {
   EXPECT_EQ(encode(read[0]), encode(run.measurements[0]));
   EXPECT_EQ(encode(read[1]), encode(later));
   EXPECT_THAT(store::read_shared_parts(directory / "r"),
-              ElementsAre(Key(1), Key(2), Key(3), Key(4)));
+              testing::UnorderedElementsAre(Key(1), Key(2), Key(3), Key(4)));
 }
 
 TEST(Format2, APairWithoutItsSharedPartsIsNamed) {
@@ -181,7 +181,8 @@ TEST(Format2, TheIdsOfLostPartsAreNotUsedAgain) {
   store::ResultsWriter(directory / "r", run.info).append(run.measurements[0]);
   std::filesystem::remove(directory / "r/shared.jsonl");
   store::ResultsWriter::reopen(directory / "r")->append(run.measurements[1]);
-  EXPECT_THAT(store::read_shared_parts(directory / "r"), ElementsAre(Key(4), Key(5), Key(6)));
+  EXPECT_THAT(store::read_shared_parts(directory / "r"),
+              testing::UnorderedElementsAre(Key(4), Key(5), Key(6)));
 }
 
 TEST(Store, ARetryVoidsTheRetestsThatFailedButNotWrongData) {

@@ -3,6 +3,7 @@
 #include "model/start_orders.hpp"
 #include "plan/changes.hpp"
 #include "plan/launches.hpp"
+#include "plan/run_time.hpp"
 #include "run/attempt.hpp"
 #include "store/results_directory.hpp"
 #include "support.hpp"
@@ -72,8 +73,8 @@ TEST(Resume, MendsTheLastLineAndAdmitsOneWriter) {
 TEST(Scale, AcceptanceOf64NodesOfEightGpusFitsInAnHour) {
   auto node = two_socket();
   const auto four = node.gpus;
-  node.gpus.insert(node.gpus.end(), four.begin(), four.end());
-  node.nics.assign(8, node.nics[0]);
+  node.gpus.own().insert(node.gpus.end(), four.begin(), four.end());
+  node.nics.own().assign(8, node.nics[0]);
   for (std::size_t i = 0; i < 8; ++i) node.nics[i].name = "mlx5_" + std::to_string(i);
   std::vector<Node> nodes(64, node);
   for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].name += std::to_string(i);
@@ -86,7 +87,7 @@ TEST(Scale, AcceptanceOf64NodesOfEightGpusFitsInAnHour) {
 
 TEST(Scale, LikeHostsShareOneTopologyAndOneSetOfOrders) {
   auto nodes = hosts(26);
-  nodes[7].gpus.pop_back();
+  nodes[7].gpus.own().pop_back();
   const auto plan = plan_of("benchmark: bw, pattern: ring", nodes);
   RunInfo info;
   info.cluster = plan.cluster;

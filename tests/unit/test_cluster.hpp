@@ -19,7 +19,7 @@ inline PciFunction& function_of(Node& node, const std::string& bus_id) {
 inline Node healthy(const std::string& name = "a") {
   auto node = two_socket(name);
   node.gpus = {node.gpus[0], node.gpus[2]};
-  node.nics.erase(node.nics.begin() + 1);
+  node.nics.own().erase(node.nics.begin() + 1);
   for (auto& function : node.pci) {
     function = {function.bus_id,
                 PcieLink{4, 16},

@@ -76,10 +76,18 @@ Rating rating_of(const Case& subject, const Ceiling& ceiling, double rate) {
   return ceiling.unknown_hop ? Rating::unknown : Rating::low;
 }
 
-const Route& Ceilings::route_to(const LinkEnd& end) {
-  const auto [known, is_new] = ends_.try_emplace(end);
-  if (is_new) known->second = route_of(cluster_, end);
-  return known->second;
+const Route& Ceilings::route_to(LinkEnd&& end) {
+  for (auto [known, last] = ends_.equal_range(end.rank); known != last; ++known) {
+    if (known->second.first == end) return known->second.second;
+  }
+  // Only the first hop of unknown rate is ever named, and a ring can have a hundred thousand ends.
+  auto route = route_of(cluster_, end);
+  bool has_unknown = false;
+  std::erase_if(route,
+                [&](const Hop& hop) { return !hop.rates && std::exchange(has_unknown, true); });
+  route.shrink_to_fit();
+  const auto rank = end.rank;
+  return ends_.emplace(rank, std::pair(std::move(end), std::move(route)))->second.second;
 }
 
 std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<double> figure) {
@@ -102,11 +110,11 @@ std::optional<Ceiling> Ceilings::of(const Observed& observed, std::optional<doub
     flows.emplace_back();
     follow(route);
   }
-  for (const auto& link :
+  for (auto& link :
        between_hosts ? link_ends(cluster_, observed) : std::vector<std::array<LinkEnd, 2>>{}) {
     flows.emplace_back();
-    follow(route_to(link[0]));
-    follow(route_to(link[1]));
+    follow(route_to(std::move(link[0])));
+    follow(route_to(std::move(link[1])));
   }
   if (flows.empty() || std::ranges::any_of(flows, &KnownHops::empty)) return std::nullopt;
 

@@ -1,7 +1,7 @@
 // The most that a case could have reached, and how its figure stands against that.
 #pragma once
 
-#include <map>
+#include <unordered_map>
 
 #include "analysis/ceilings/routes.hpp"
 
@@ -45,10 +45,11 @@ class Ceilings {
   std::optional<Ceiling> of(const Observed& observed, std::optional<double> figure = {});
 
  private:
-  const Route& route_to(const LinkEnd& end);
+  const Route& route_to(LinkEnd&& end);
 
   const Cluster& cluster_;
-  std::map<LinkEnd, Route> ends_;
+  /// By rank.
+  std::unordered_multimap<std::size_t, std::pair<LinkEnd, Route>> ends_;
 };
 
 /// The case's size, doubled until a healthy copy is long enough to be rated.

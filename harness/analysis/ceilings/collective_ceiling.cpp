@@ -187,7 +187,7 @@ class CollectiveCeiling {
     devices.clear();
     for (const auto& [name, counts] : observed_.placements[role].counters) {
       const auto carries = [&](const auto& count) {
-        return count.first.ends_with("_bytes") && count.second > subject_.size.count / 2;
+        return counts_bytes(count.first) && count.second > subject_.size.count / 2;
       };
       if (name != "lo" && !is_verbs_port(name) && std::ranges::any_of(counts, carries))
         devices.push_back(name);

@@ -54,7 +54,7 @@ Words devices_of(const Cluster& cluster, const Observed& observed, std::size_t r
   Words busy;
   for (const auto& [name, counts] : placement->counters) {
     const auto carries = [&](const auto& count) {
-      return count.first.ends_with("_bytes") && count.second > moved / 20;
+      return counts_bytes(count.first) && count.second > moved / 20;
     };
     if (is_verbs_port(name) == (carrier == Path::rdma) && std::ranges::any_of(counts, carries))
       busy.push_back(name);
@@ -117,6 +117,7 @@ std::vector<std::array<LinkEnd, 2>> link_ends(const Cluster& cluster, const Obse
   const auto& subject = observed.subject;
   const auto links = links_of(subject);
   std::vector<std::array<LinkEnd, 2>> ends;
+  ends.reserve(links.size());
   for (std::size_t i = 0; i < links.size(); ++i) {
     const auto predicted =
         observed.paths.empty() ? predict(cluster, subject, links[i]) : ObservedPath{};

@@ -23,7 +23,7 @@ struct LinkEnd {
   Words devices;
   Way way = Way::up;
 
-  auto operator<=>(const LinkEnd&) const = default;
+  bool operator==(const LinkEnd&) const = default;
 };
 
 /// For each of `links_of`: its sender's end, and its receiver's.

@@ -43,8 +43,7 @@ std::uint64_t losses(const CaseResult& result) {
   std::uint64_t total = 0;
   for (const auto kind :
        {Counter::retransmits, Counter::sequence_errors, Counter::drops, Counter::pauses}) {
-    if (const auto found = result.counts.find(name_of(kind)); found != result.counts.end())
-      total += found->second;
+    total += result.counts.find(kind).value_or(0);
   }
   return total;
 }

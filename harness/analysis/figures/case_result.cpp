@@ -11,26 +11,33 @@ auto weakness(const ObservedPath& path) {
   return std::pair(precedence(path.overall()), precedence(path.carrier));
 }
 
-void add_placements(std::vector<Placement>& known, const std::vector<Placement>& more) {
-  if (known.empty()) {
-    known = more;
-    return;
-  }
-  for (std::size_t role = 0; role < std::min(known.size(), more.size()); ++role) {
-    if (const auto& state = more[role].gpu_state) merge(known[role].gpu_state, *state);
+/// Both take the first repeat that has any whole.
+void merge_placements(std::vector<Placement>& known, std::span<const Measurement> repeats) {
+  const auto first = std::ranges::find_if(repeats, [](auto& it) { return !it.placements.empty(); });
+  if (first == repeats.end()) return known.clear();
+  known = first->placements;
+  for (const auto& each : std::span(first + 1, repeats.end())) {
+    for (std::size_t role = 0; role < std::min(known.size(), each.placements.size()); ++role) {
+      if (const auto& state = each.placements[role].gpu_state) merge(known[role].gpu_state, *state);
+    }
   }
 }
 
-void add_paths(std::vector<ObservedPath>& known, const std::vector<ObservedPath>& more) {
-  if (known.empty()) known = more;
-  for (std::size_t link = 0; link < std::min(known.size(), more.size()); ++link) {
-    if (weakness(more[link]) < weakness(known[link])) known[link] = more[link];
+void merge_paths(std::vector<ObservedPath>& known, std::span<const Measurement> repeats) {
+  const auto first = std::ranges::find_if(repeats, [](auto& it) { return !it.paths.empty(); });
+  if (first == repeats.end()) return known.clear();
+  known = first->paths;
+  for (const auto& each : std::span(first + 1, repeats.end())) {
+    for (std::size_t link = 0; link < std::min(known.size(), each.paths.size()); ++link) {
+      if (weakness(each.paths[link]) < weakness(known[link])) known[link] = each.paths[link];
+    }
   }
 }
 
 /// Traffic counts where it is sent.
-bool is_counted(const Placement& placement, std::string_view counter) {
-  if (!counter.starts_with("tx_")) return !counter.starts_with("rx_");
+bool is_counted(const Placement& placement, Counter counter) {
+  if (!counts_traffic(counter)) return true;
+  if (counter == Counter::rx_bytes) return false;
   return placement.cpu_use && placement.cpu_use->sent >= placement.cpu_use->received;
 }
 
@@ -48,15 +55,16 @@ bool lost_only_others_packets(const std::vector<Placement>& placements) {
   return is_known;
 }
 
-bool is_loss_of_ip(std::string_view device, std::string_view counter) {
-  return (counter == name_of(Counter::drops) || counter == name_of(Counter::sequence_errors)) &&
+bool is_loss_of_ip(std::string_view device, Counter counter) {
+  return (counter == Counter::drops || counter == Counter::sequence_errors) &&
          !is_verbs_port(device);
 }
 
 /// Ranks on one host read the same counters, so each device counts once.
 void add_counts(Counts& total, std::span<const Placement> placements, bool of_others) {
   struct Seen {
-    std::string_view host, device, counter;
+    std::string_view host, device;
+    Counter counter;
     std::uint64_t value;
   };
   // Of two hosts, no counter is read twice.
@@ -81,8 +89,7 @@ void add_counts(Counts& total, std::span<const Placement> placements, bool of_ot
   const auto key = [](const Seen& seen) { return std::tie(seen.host, seen.device, seen.counter); };
   std::ranges::sort(all, {}, [&](const Seen& seen) { return std::pair(key(seen), ~seen.value); });
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (i == 0 || key(all[i]) != key(all[i - 1]))
-      total[std::string(all[i].counter)] += all[i].value;
+    if (i == 0 || key(all[i]) != key(all[i - 1])) total[all[i].counter] += all[i].value;
   }
 }
 
@@ -106,8 +113,7 @@ void add_flow_counts(std::vector<Counts>& flows, const Measurement& measurement,
       Counts own;
       if (uses[role].at(end) == 1) add_counts(own, {&placements[role], 1}, of_others);
       for (const auto& [counter, count] : own) {
-        const bool is_senders =
-            counter.starts_with("tx_") || counter == name_of(Counter::retransmits);
+        const bool is_senders = counts_traffic(counter) || counter == Counter::retransmits;
         if (is_senders == (end == 0) || uses[role].at(1 - end) == 0) flows[i][counter] += count;
       }
     }
@@ -155,23 +161,27 @@ bool went_wrong(const CaseResult& result) {
                             result.reason.cause) == 0;
 }
 
-CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings) {
-  CaseResult result{repeats.front().subject};
+CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings, CaseResult&& spent) {
+  CaseResult result{.subject = std::move(spent.subject),
+                    .placements = std::move(spent.placements),
+                    .paths = std::move(spent.paths),
+                    .time = std::move(spent.time)};
+  result.subject = repeats.front().subject;
   result.time = repeats.front().time;
+  merge_placements(result.placements, repeats);
+  merge_paths(result.paths, repeats);
   std::vector<const Timing*> timings;
   const auto loads = static_cast<double>(
       std::ranges::count_if(repeats, [](auto& each) { return each.load.has_value(); }));
   for (const auto& each : repeats) {
     if (each.timing) timings.push_back(&*each.timing);
-    add_placements(result.placements, each.placements);
-    add_paths(result.paths, each.paths);
     const bool of_others = lost_only_others_packets(each.placements);
     add_counts(result.counts, each.placements, of_others);
     add_flow_counts(result.flow_counts, each, of_others);
     if (each.load) {
       if (!result.load) result.load = {each.load->workers};
       result.load->per_second += each.load->per_second / loads;
-      for (const auto& [counter, count] : each.load->counts) result.load->counts[counter] += count;
+      result.load->counts += each.load->counts;
     }
     result.simulated = result.simulated || is_simulated(each);
     result.once_corrupt = result.once_corrupt || each.follows_corruption;

@@ -81,7 +81,9 @@ inline const Counts& counts_of(const CaseResult& result, std::optional<std::size
   return flow && *flow < result.flow_counts.size() ? result.flow_counts[*flow] : result.counts;
 }
 
-CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings);
+/// It reuses the memory of `spent`.
+CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings,
+                   CaseResult&& spent = {});
 
 /// Whether the case itself went wrong, and was not merely left out or never started.
 bool went_wrong(const CaseResult& result);

@@ -17,8 +17,7 @@ Disturbance::Kind longest_wait(const CpuWaits& waits) {
 }
 
 double count_of(const Counts& counts, Counter kind) {
-  const auto found = counts.find(name_of(kind));
-  return found != counts.end() ? static_cast<double>(found->second) : 0;
+  return static_cast<double>(counts.find(kind).value_or(0));
 }
 
 /// The part of the bytes on its busiest port, in the way of its data, that were not the case's.

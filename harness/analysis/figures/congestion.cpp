@@ -17,9 +17,7 @@ bool Impact::is_damage() const {
 
 Counts Impact::counts() const {
   auto all = loaded->counts;
-  const auto load = loaded->load.value_or(LoadResult{});
-  for (const auto& [counter, count] : load.counts) all[counter] += count;
-  return all;
+  return all += loaded->load.value_or(LoadResult{}).counts;
 }
 
 std::vector<Impact> impacts_of(const std::vector<CaseResult>& cases) {

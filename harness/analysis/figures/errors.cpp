@@ -8,19 +8,19 @@ namespace gpupath::analysis {
 
 namespace {
 
-bool is_network_error(std::string_view counter) {
+bool is_network_error(Counter kind) {
   using enum Counter;
-  static constexpr auto all = names(Counter{});
-  return std::ranges::any_of(
-      std::array{retransmits, sequence_errors, drops, symbol_errors, link_downs},
-      [&](Counter kind) { return counter == all[static_cast<std::size_t>(kind)]; });
+  return kind == retransmits || kind == sequence_errors || kind == drops || kind == symbol_errors ||
+         kind == link_downs;
 }
 
 }  // namespace
 
 Counts network_errors(const CaseResult& result, std::optional<std::size_t> flow) {
-  auto errors = counts_of(result, flow);
-  std::erase_if(errors, [](const auto& entry) { return !is_network_error(entry.first); });
+  Counts errors;
+  for (const auto& [counter, count] : counts_of(result, flow)) {
+    if (is_network_error(counter)) errors[counter] = count;
+  }
   return errors;
 }
 
@@ -50,17 +50,15 @@ void add_link_errors(ErrorsByLink& known, const CaseResult& result) {
        ++role) {
     const auto& who = subject.participants[role];
     const auto& placement = result.placements[role];
-    const auto add = [&](const std::string& device, const std::string& counter,
-                         std::uint64_t count) {
-      merge(known, {{{who.host, device}, {{{counter, count}}, forbidden, moment_of(result)}}});
+    const auto add = [&](const std::string& device, const Counts& counts, std::uint64_t replays) {
+      merge(known, {{{who.host, device}, {counts, replays, forbidden, moment_of(result)}}});
     };
     if (who.gpu && placement.gpu_state && placement.gpu_state->pcie_replays > 0U)
-      add(fmt::format("GPU{}", *who.gpu), pcie_replays, *placement.gpu_state->pcie_replays);
+      add(fmt::format("GPU{}", *who.gpu), {}, *placement.gpu_state->pcie_replays);
     for (const auto& [device, counts] : placement.counters) {
       for (const auto& [counter, count] : counts) {
-        if (count > 0 && is_network_error(counter) &&
-            (counter == name_of(Counter::symbol_errors) || counter == name_of(Counter::link_downs)))
-          add(device, counter, count);
+        if (count > 0 && (counter == Counter::symbol_errors || counter == Counter::link_downs))
+          add(device, {{counter, count}}, 0);
       }
     }
   }
@@ -70,6 +68,7 @@ void merge(ErrorsByLink& known, const ErrorsByLink& more) {
   for (const auto& [link, errors] : more) {
     auto& own = known[link];
     own.forbidden = own.forbidden || errors.forbidden;
+    own.pcie_replays = std::max(own.pcie_replays, errors.pcie_replays);
     if (!own.began) own.began = errors.began;
     for (const auto& [counter, count] : errors.counts)
       own.counts[counter] = std::max(own.counts[counter], count);

@@ -21,6 +21,7 @@ std::optional<std::uint64_t> error_count(const CaseResult& result,
 struct LinkErrors {
   /// The most in one case, since cases that run at once read the same counters.
   Counts counts;
+  std::uint64_t pcie_replays = 0;
   /// Whether a case that met some expects none.
   bool forbidden = false;
   /// In a burn-in: the first slice that met some.
@@ -29,8 +30,6 @@ struct LinkErrors {
 
 /// By host and device.
 using ErrorsByLink = std::map<std::pair<std::string, std::string>, LinkErrors>;
-
-constexpr const char* pcie_replays = "PCIe replays";
 
 void add_link_errors(ErrorsByLink& known, const CaseResult& result);
 void merge(ErrorsByLink& known, const ErrorsByLink& more);

@@ -17,12 +17,8 @@ double messages_per_operation(const Timing& timing, Bytes size) {
 
 Spread spread_of(const Histogram& histogram) {
   const auto median = histogram.quantile(0.5);
-  return {median,
-          histogram.quantile(0.99),
-          histogram.longest,
-          histogram.count(),
-          histogram.count_above(stall_factor * median),
-          histogram.mean()};
+  return {median, histogram.quantile(0.99), histogram.longest, histogram.count(),
+          histogram.count_above(stall_factor * median)};
 }
 
 void add_tail(Figures& figures, const Case& subject, const Timings& timings) {
@@ -43,6 +39,7 @@ void add_tail(Figures& figures, const Case& subject, const Timings& timings) {
   if (!of_flow.empty()) figures.spread.stalls = 0;
   for (std::size_t i = 0; i < of_flow.size(); ++i) {
     figures.flows[i].spread = spread_of(of_flow[i]);
+    figures.flows[i].mean_time = of_flow[i].mean();
     figures.spread.stalls += figures.flows[i].spread.stalls;
   }
   figures.p99 = figure_from(subject.metric, bytes, figures.spread.p99) * figure_scale(subject);

@@ -23,7 +23,6 @@ struct Spread {
   Seconds worst{};
   std::uint64_t count = 0;
   std::uint64_t stalls = 0;
-  Seconds mean{};
 };
 
 struct FlowFigures {
@@ -32,11 +31,13 @@ struct FlowFigures {
   /// Its part of the median, by the bytes that it moved.
   double figure = 0;
   Spread spread = {};
+  /// Of its single operations.
+  Seconds mean_time{};
 };
 
 /// The flow's bandwidth, were all of its operations as slow as that one.
 inline double tail_of(const FlowFigures& flow, Seconds Spread::*which) {
-  return flow.spread.count > 0 ? flow.figure * std::min(1.0, flow.spread.mean / flow.spread.*which)
+  return flow.spread.count > 0 ? flow.figure * std::min(1.0, flow.mean_time / flow.spread.*which)
                                : flow.figure;
 }
 

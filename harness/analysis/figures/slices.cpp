@@ -34,10 +34,6 @@ const CaseResult& standing_for(const Slices& slices) {
   return *by_speed[by_speed.size() / 2];
 }
 
-void add_counts(Counts& total, const Counts& more) {
-  for (const auto& [counter, count] : more) total[counter] += count;
-}
-
 CaseResult join(Slices slices) {
   std::ranges::sort(slices, {}, [](const CaseResult& each) { return each.subject.slice; });
   const auto& chosen = standing_for(slices);
@@ -50,9 +46,9 @@ CaseResult join(Slices slices) {
     whole.once_corrupt = whole.once_corrupt || each.once_corrupt;
     if (whole.figures) whole.figures->over_time.push_back(each.figures->median);
     if (&each == &chosen) continue;
-    add_counts(whole.counts, each.counts);
+    whole.counts += each.counts;
     for (std::size_t i = 0; i < std::min(whole.flow_counts.size(), each.flow_counts.size()); ++i)
-      add_counts(whole.flow_counts[i], each.flow_counts[i]);
+      whole.flow_counts[i] += each.flow_counts[i];
     if (whole.placements.empty()) whole.placements.resize(each.placements.size());
     for (std::size_t i = 0; i < std::min(whole.placements.size(), each.placements.size()); ++i) {
       if (const auto& state = each.placements[i].gpu_state)

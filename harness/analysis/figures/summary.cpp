@@ -18,9 +18,10 @@ struct PartSummary {
   PartSummary(const RunInfo& info, const Run::Part& part, const PairPrinter& printer)
       : warnings(info), matrices(info.cluster) {
     Ceilings ceilings(info.cluster);
+    CaseResult result;
     damage = part([&](std::span<const Measurement> repeats) {
       warnings.add(repeats);
-      auto result = combine(repeats, ceilings);
+      result = combine(repeats, ceilings, std::move(result));
       add_link_errors(link_errors, result);
       for (const auto& hop :
            result.ceiling ? std::span(result.ceiling->exceeded) : std::span<HopName>()) {

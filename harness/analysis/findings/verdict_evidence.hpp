@@ -113,7 +113,7 @@ struct LessThanOthers {
 };
 struct NoGpuDriver { const Node* node; bool was_needed; };
 struct UnusableGpu { const Gpu* gpu; };
-struct LinkErrorCounts { Counts counts; };
+struct LinkErrorCounts { Counts counts; std::uint64_t pcie_replays; };
 struct OnceCorrupt { const Case* subject; };
 /// `agreeing` is how many like GPUs have one other checksum.
 struct OddChecksum { const CaseResult* result; std::size_t agreeing; };

@@ -8,14 +8,14 @@ namespace gpupath::analysis {
 
 void judge_errors(Judging& judging) {
   const auto is_serious = [](const auto& counted) {
-    return counted.second >= policy::many_link_errors ||
-           counted.first == name_of(Counter::link_downs);
+    return counted.second >= policy::many_link_errors || counted.first == Counter::link_downs;
   };
   for (const auto& [link, errors] : judging.summary.link_errors) {
-    if (std::ranges::any_of(errors.counts, is_serious))
+    if (errors.pcie_replays >= policy::many_link_errors ||
+        std::ranges::any_of(errors.counts, is_serious))
       judging
           .add({Rule::link_errors,
-                evidence::LinkErrorCounts{errors.counts},
+                evidence::LinkErrorCounts{errors.counts, errors.pcie_replays},
                 errors.forbidden ? State::faulty : State::inconclusive,
                 Place::host,
                 {link.first},

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/inputs.hpp"
 #include "plan/planner.hpp"
+#include "plan/run_time.hpp"
 #include "report/formats/plan_view.hpp"
 #include "schedule/scheduler.hpp"
 
@@ -40,10 +41,6 @@ ExitStatus execute(const PlanOptions& options) {
   auto plan = plan::make_plan(config, imagine_cluster(node, options.nodes, config));
   const auto launches = plan::outline_launches(plan, environment);
   totals.add(plan, launches, plan::estimate_time(plan, launches));
-  // The launches have them too, and the ceilings need the room.
-  plan.cases.clear();
-  plan.all_pairs_tests.clear();
-
   report::print_hosts(std::cout, plan.cluster);
   report::print_launches(std::cout, plan, launches, {});
   if (!its_launches.empty() || !of_one_node.skipped.empty()) {

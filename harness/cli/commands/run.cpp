@@ -8,6 +8,7 @@
 #include "config/hosts.hpp"
 #include "launch/preflight.hpp"
 #include "launch/slurm.hpp"
+#include "plan/run_time.hpp"
 #include "plan/search_plan.hpp"
 #include "report/formats/plan_view.hpp"
 #include "run/driver.hpp"

@@ -9,6 +9,7 @@
 #include "launch/slurm.hpp"
 #include "model/json/serialization.hpp"
 #include "plan/planner.hpp"
+#include "plan/run_time.hpp"
 #include "plan/search_plan.hpp"
 #include "schedule/scheduler.hpp"
 #include "store/results_directory.hpp"
@@ -22,8 +23,8 @@ Node large_node() {
   Node node;
   node.name = "node";
   for (unsigned socket = 0; socket < 2; ++socket) {
-    auto& domain =
-        node.numa.emplace_back(NumaDomain{socket, socket, {std::uint64_t{1} << 40U}, true, {}});
+    auto& domain = node.numa.own().emplace_back(
+        NumaDomain{socket, socket, {std::uint64_t{1} << 40U}, true, {}});
     for (unsigned core = 0; core < 64; ++core) domain.cores.push_back({socket * 64 + core});
   }
   for (unsigned i = 0; i < devices; ++i) {

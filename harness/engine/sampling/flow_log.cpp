@@ -51,7 +51,7 @@ void FlowLog::add(Clock::time_point time, unsigned operations) {
 Histogram FlowLog::histogram() const {
   Histogram histogram{{}, longest_};
   for (std::size_t i = 0; i < counts_.size(); ++i) {
-    if (counts_[i] > 0) histogram.buckets[static_cast<int>(i) + lowest_bucket] = counts_[i];
+    if (counts_[i] > 0) histogram.add(static_cast<int>(i) + lowest_bucket, counts_[i]);
   }
   return histogram;
 }

@@ -91,14 +91,16 @@ std::optional<unsigned> rail_like(const Nic& nic, const Node& model, const Fabri
   return by_subnet ? by_subnet : only([](const Nic& it) { return it.pci.bus_id; });
 }
 
-void number_rails(Node& node, const Fabric& ports, const Node& model, const Fabric& model_ports) {
+/// `rails` is by the position of each NIC.
+void number_rails(const Node& node, const Fabric& ports, const Node& model,
+                  const Fabric& model_ports, std::vector<std::optional<unsigned>>& rails) {
   std::map<unsigned, unsigned> matched;
   for (const auto nic : ports) {
     if (const auto rail = rail_like(node.nics[nic], model, model_ports)) matched[*rail] = nic;
   }
-  for (unsigned i = 0; i < ports.size(); ++i) node.nics[ports[i]].rail = i;
+  for (unsigned i = 0; i < ports.size(); ++i) rails[ports[i]] = i;
   if (matched.size() < ports.size()) return;
-  for (const auto& [rail, nic] : matched) node.nics[nic].rail = rail;
+  for (const auto& [rail, nic] : matched) rails[nic] = rail;
 }
 
 UnusedPort::Reason why_unused(const Nic& nic, const Nic& rail) {
@@ -167,9 +169,13 @@ void assign_rails(std::span<Node> nodes) {
     }
   }
   for (std::size_t host = 0; host < nodes.size(); ++host) {
-    for (auto& nic : nodes[host].nics) nic.rail.reset();
+    auto& nics = nodes[host].nics;
+    std::vector<std::optional<unsigned>> rails(nics.size());
     for (std::size_t i = 0; i < all[host].size(); ++i)
-      number_rails(nodes[host], all[host][i], nodes[models[i]], all[models[i]][i]);
+      number_rails(nodes[host], all[host][i], nodes[models[i]], all[models[i]][i], rails);
+    // Like hosts go on sharing a list that needs no change.
+    if (std::ranges::equal(nics.all(), rails, {}, &Nic::rail)) continue;
+    for (std::size_t i = 0; i < rails.size(); ++i) nics[i].rail = rails[i];
   }
 }
 

@@ -33,7 +33,7 @@ Environment traits_of(const Node& node) {
 }
 
 std::vector<unsigned> numa_order(const Node& node) {
-  auto domains = node.numa;
+  auto domains = node.numa.all();
   std::ranges::sort(domains, {}, [&](const NumaDomain& domain) {
     const auto first_gpu =
         std::ranges::find(node.gpus, domain.os_index, [](const Gpu& gpu) { return gpu.pci.numa; });

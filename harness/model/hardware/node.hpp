@@ -10,6 +10,7 @@
 
 #include "base/environment.hpp"
 #include "base/names.hpp"
+#include "base/shared_list.hpp"
 #include "base/units.hpp"
 #include "model/hardware/gpu_traits.hpp"
 #include "model/hardware/health.hpp"
@@ -154,12 +155,12 @@ struct Node {
   std::string name;
   std::string cpu_model;
   std::string kernel;
-  std::vector<NumaDomain> numa;
+  SharedList<NumaDomain> numa;
   /// What can be allocated without swapping or passing the cgroup's limit.
   std::optional<Bytes> available_memory;
   /// In PCI bus-id order. A GPU's position here is its number everywhere in gpupath.
-  std::vector<Gpu> gpus;
-  std::vector<Nic> nics;
+  SharedList<Gpu> gpus;
+  SharedList<Nic> nics;
   /// The IP interfaces that are up.
   std::vector<std::string> interfaces;
   /// The CUDA version of the driver, as "12.9".
@@ -175,8 +176,8 @@ struct Node {
   /// Those that its Open MPI was built without.
   std::vector<Pml> missing_pmls;
   /// The GPUs, the NICs, and the bridges above them.
-  std::vector<PciFunction> pci;
-  std::vector<Interface> ports;
+  SharedList<PciFunction> pci;
+  SharedList<Interface> ports;
   /// BIOS, governor, C-states, drivers and firmware, as far as they can be read.
   Environment system;
   /// What each memory controller has fitted.
@@ -199,6 +200,15 @@ struct Node {
   bool is_unnamed = false;
   /// What `fabrics_of` gives. Only a plan keeps it, whose nodes no longer change. It is not stored.
   std::optional<std::vector<std::vector<unsigned>>> fabrics;
+
+  /// Before it is copied for many like hosts.
+  void share_devices() {
+    numa.share();
+    gpus.share();
+    nics.share();
+    pci.share();
+    ports.share();
+  }
 
   [[nodiscard]] bool is_named(std::string_view word) const {
     const auto matches = [&](const std::string& own) { return lowercase(own) == lowercase(word); };
@@ -231,6 +241,11 @@ struct Rank {
     numa.reset();
   }
 };
+
+/// Where its GPU is, or without one its cores.
+inline PciLocation home_of(const Node& node, const Rank& rank) {
+  return rank.gpu ? node.gpus.at(*rank.gpu).pci : PciLocation{{}, {}, rank.numa, {}, {}};
+}
 
 struct Cluster {
   std::vector<Node> nodes;

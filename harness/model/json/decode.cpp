@@ -77,14 +77,29 @@ class Reader {
       read(entry.value, items.emplace_hint(items.end(), entry.key, Item{})->second);
   }
 
-  static void read(Element json, std::map<int, std::uint64_t>& items) {
+  static void read(Element json, Counts& counts) {
+    constexpr auto words = names(Counter{});
+    for (const auto entry : as<simdjson::dom::object>(json)) {
+      if (const auto* const word = std::ranges::find(words, entry.key); word != words.end())
+        read(entry.value, counts[static_cast<Counter>(word - words.begin())]);
+    }
+  }
+
+  static void read(Element json, decltype(Histogram::buckets)& buckets) {
+    Histogram histogram;
     for (const auto entry : as<simdjson::dom::array>(json)) {
       const auto pair = as<simdjson::dom::array>(entry);
       if (pair.size() != 2) throw InputError("a histogram's bucket is not a pair");
-      int key = 0;
-      read(*pair.begin(), key);
-      items.emplace_hint(items.end(), key, as<std::uint64_t>(*++pair.begin()));
+      int bucket = 0;
+      read(*pair.begin(), bucket);
+      histogram.add(bucket, as<std::uint64_t>(*++pair.begin()));
     }
+    buckets = std::move(histogram.buckets);
+  }
+
+  template <typename Item>
+  static void read(Element json, SharedList<Item>& items) {
+    read(json, items.own());
   }
 
   template <typename Type>

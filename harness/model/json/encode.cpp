@@ -46,6 +46,25 @@ struct Writer {
   static Json write(Bytes& value) { return value.count; }
   static Json write(Seconds& value) { return value.count(); }
   static Json write(Bandwidth& value) { return value.bytes_per_second; }
+  static Json write(decltype(Histogram::buckets)& buckets) { return buckets; }
+
+  static Json write(Counts& counts) {
+    auto json = Json::object();
+    for (const auto& [kind, count] : counts) json[name_of(kind)] = count;
+    return json;
+  }
+
+  static Json write(PortCounts& devices) {
+    auto json = Json::object();
+    for (auto& [name, counts] : devices) json[name] = write(counts);
+    return json;
+  }
+
+  template <typename Item>
+  static Json write(SharedList<Item>& items) {
+    return write(const_cast<std::vector<Item>&>(items.all()));
+  }
+
   template <typename Item>
   static Json write(std::optional<Item>& value) {
     return value ? write(*value) : Json();

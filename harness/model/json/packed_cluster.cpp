@@ -26,9 +26,11 @@ PackedCluster pack(const Cluster& cluster) {
 
 Cluster unpack(const PackedCluster& packed) {
   Cluster cluster{{}, packed.ranks};
+  auto topologies = packed.topologies;
+  std::ranges::for_each(topologies, &Node::share_devices);
   for (const auto& host : packed.hosts) {
     if (host.topology >= packed.topologies.size()) throw InputError("a host has no topology");
-    auto& node = cluster.nodes.emplace_back(packed.topologies[host.topology]);
+    auto& node = cluster.nodes.emplace_back(topologies[host.topology]);
     node.name = host.name;
     node.available_memory = host.available_memory;
     node.leaf_switch = host.leaf_switch;

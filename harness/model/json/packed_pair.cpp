@@ -31,8 +31,7 @@ void unpack_buckets(std::span<const std::int64_t> packed, Histogram& histogram) 
   auto bucket = packed.front();
   for (const auto count : packed.subspan(1)) {
     require_packed(bucket > -most && bucket < most && count > -most);
-    if (count > 0)
-      histogram.buckets.emplace_hint(histogram.buckets.end(), static_cast<int>(bucket), count);
+    if (count > 0) histogram.buckets.emplace_back(bucket, count);
     bucket += count < 0 ? -count : 1;
   }
 }
@@ -150,8 +149,7 @@ PackedPair pack_pair(const Measurement& measurement,
   return packed;
 }
 
-void unpack_pair(const PackedPair& packed, const std::map<std::size_t, SharedPart>& shared,
-                 Measurement& measurement) {
+void unpack_pair(const PackedPair& packed, const SharedParts& shared, Measurement& measurement) {
   require_packed(packed.shared.size() == 3 &&
                  (packed.waits.empty() || packed.waits.size() == 2 * wait_counts));
   const auto part = [&](std::size_t position) -> const SharedPart& {

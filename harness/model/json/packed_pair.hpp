@@ -2,7 +2,7 @@
 // stored once, and a pair names it by its id. docs/results.md has the fields.
 #pragma once
 
-#include <map>
+#include <unordered_map>
 
 #include "model/records.hpp"
 
@@ -21,6 +21,9 @@ struct SharedPart {
   std::optional<Measurement> test = {};
   std::optional<End> end = {};
 };
+
+/// By id.
+using SharedParts = std::unordered_map<std::size_t, SharedPart>;
 
 struct PackedPair {
   std::string case_id;
@@ -51,7 +54,6 @@ PackedPair pack_pair(const Measurement& measurement,
                      const std::function<std::size_t(SharedPart)>& id_of);
 
 /// Reuses the memory of `measurement`. Throws InputError.
-void unpack_pair(const PackedPair& packed, const std::map<std::size_t, SharedPart>& shared,
-                 Measurement& measurement);
+void unpack_pair(const PackedPair& packed, const SharedParts& shared, Measurement& measurement);
 
 }  // namespace gpupath

@@ -242,11 +242,11 @@ void network_fields(const CaseResult& result, const Figures& figures, const Fiel
   field("src_system_ms_per_gb", cost(result.sender_cost, &analysis::CpuCost::system));
   field("dst_user_ms_per_gb", cost(result.receiver_cost, &analysis::CpuCost::user));
   field("dst_system_ms_per_gb", cost(result.receiver_cost, &analysis::CpuCost::system));
-  static const auto counters = all_names<Counter>();
-  for (const auto& name : counters) {
-    const auto found = result.counts.find(name);
-    if (!name.starts_with("rx_"))
-      field(name, found != result.counts.end() ? Content(found->second) : Content{});
+  constexpr auto counters = names(Counter{});
+  for (std::size_t place = 0; place < counters.size(); ++place) {
+    const auto kind = static_cast<Counter>(place);
+    const auto count = result.counts.find(kind);
+    if (kind != Counter::rx_bytes) field(counters.at(place), count ? Content(*count) : Content{});
   }
 }
 

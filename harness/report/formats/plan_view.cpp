@@ -106,7 +106,7 @@ void print_cases(std::ostream& out, const std::vector<Case>& cases, const Cluste
 
 void PlanTotals::add(const Plan& plan, const std::vector<Launch>& its_launches, Seconds its_time,
                      unsigned times) {
-  cases += case_count(plan) * times;
+  for (const auto& each : its_launches) cases += case_count(each) * times;
   launches += its_launches.size() * times;
   repeats = plan.repeats;
   time += its_time * times;

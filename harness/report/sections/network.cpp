@@ -37,8 +37,8 @@ void add_congestion(Document& out, const analysis::Summary& summary) {
              unit.number(*each.loaded->figures.*which);
     };
     const auto count = [all = each.counts()](Counter kind) {
-      const auto found = all.find(name_of(kind));
-      return found != all.end() ? std::to_string(found->second) : "unknown";
+      const auto found = all.find(kind);
+      return found ? std::to_string(*found) : "unknown";
     };
     shown.push_back(each.loaded);
     table.add_row({{"test, load", subject.benchmark + ", " + subject.parameters.at(congestion_key)},

@@ -52,11 +52,10 @@ std::string describe_path(const ObservedPath& path) {
 
 std::string describe_trouble(const Counts& counts) {
   Words words;
-  constexpr auto all = names(Counter{});
-  for (std::size_t kind = 0; kind < all.size() && !counts.empty(); ++kind) {
-    const auto found = counts.find(std::string(all.at(kind)));
-    if (!counts_traffic(static_cast<Counter>(kind)) && found != counts.end() && found->second > 0)
-      words.push_back(fmt::format("{} {}", found->second, join(split(found->first, '_'), " ")));
+  for (std::size_t place = 0; place < names(Counter{}).size() && !counts.empty(); ++place) {
+    const auto kind = static_cast<Counter>(place);
+    if (const auto count = counts.find(kind); !counts_traffic(kind) && count > 0U)
+      words.push_back(fmt::format("{} {}", *count, join(split(name_of(kind), '_'), " ")));
   }
   return join(words, ", ");
 }

@@ -132,16 +132,14 @@ Text driver_text(const evidence::NoGpuDriver& it) {
           "Check the driver with 'nvidia-smi'. To drain for this, expect a number of GPUs."};
 }
 
-Text link_errors_text(const Counts& counts, const RunInfo& info) {
-  Words texts;
-  for (const auto& [counter, count] : counts)
-    texts.push_back(fmt::format("{} {}", count, join(split(counter, '_'), " ")));
-  return {fmt::format("Its link counted {} in one case; a healthy link counts none.",
-                      join(texts, " and ")),
-          counts.contains(analysis::pcie_replays)
-              ? "Reseat the card, and replace its riser."
+Text link_errors_text(const evidence::LinkErrorCounts& it, const RunInfo& info) {
+  const bool of_pcie = it.pcie_replays > 0;
+  return {
+      fmt::format("Its link counted {} in one case; a healthy link counts none.",
+                  of_pcie ? counted(it.pcie_replays, "PCIe replay") : describe_trouble(it.counts)),
+      of_pcie ? "Reseat the card, and replace its riser."
               : "Reseat or replace the cable and its transceivers.",
-          "", command_to_confirm(info)};
+      "", command_to_confirm(info)};
 }
 
 std::string describe_silence(const evidence::Silent& it) {
@@ -294,7 +292,7 @@ Text text_of(const evidence::OfRun& found, const Context& context) {
         return {fmt::format("It is on the bus, but cannot be used: {}.", it.gpu->unusable),
                 "If that is meant, expect the number of GPUs that work."};
       },
-      [&](const LinkErrorCounts& it) { return link_errors_text(it.counts, info); },
+      [&](const LinkErrorCounts& it) { return link_errors_text(it, info); },
       [&](const OnceCorrupt& it) -> Text {
         return {
             describe(*it.subject) + " delivered wrong data, and passed when it was tried again.",

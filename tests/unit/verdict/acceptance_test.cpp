@@ -64,8 +64,8 @@ TEST(Expectations, HoldThePathAndTheErrorCounters) {
     return unmet_at("benchmark: bw, expect: {no_new_errors: yes}", 5,
                     [&](auto& it) { it.placements[0].counters["mlx5_0:1"] = counts; });
   };
-  EXPECT_THAT(with({{"drops", 0}, {"pauses", 7}}), IsEmpty());
-  EXPECT_THAT(with({{"drops", 3}}), ElementsAre("3 drops"));
+  EXPECT_THAT(with({{Counter::drops, 0}, {Counter::pauses, 7}}), IsEmpty());
+  EXPECT_THAT(with({{Counter::drops, 3}}), ElementsAre("3 drops"));
 }
 
 TEST(Expectations, OnErrorsQuoteThePairWithMostAndAreKeptInLearntLimits) {
@@ -80,7 +80,7 @@ TEST(Expectations, OnErrorsQuoteThePairWithMostAndAreKeptInLearntLimits) {
     };
     const std::uint64_t drops = rank_of(0) == 0 && rank_of(1) == 1 ? 1 : 0;
     each.placements[0].counters["mlx5_0:1"] = {
-        {"drops", rank_of(0) == 2 && rank_of(1) == 3 ? 822 : drops}};
+        {Counter::drops, rank_of(0) == 2 && rank_of(1) == 3 ? 822 : drops}};
   }
   EXPECT_THAT(cluster.verdict().faults.at(0).evidence, HasSubstr("822"));
   EXPECT_THAT(cli::learn_expectations(analysis::summarize(cluster.run)),

@@ -15,7 +15,7 @@ report::Answer with_c_at_half(const std::function<void(Placement&)>& change) {
     for (std::size_t role = 0; role < 2; ++role) {
       auto& placement = each.placements[role];
       placement.cpu_use = {{}, {}, Bytes{role == 0 ? 1000U : 0U}, Bytes{role == 0 ? 0U : 1000U}};
-      placement.counters["mlx5_0:1"] = {{role == 0 ? "tx_bytes" : "rx_bytes", 1030}};
+      placement.counters["mlx5_0:1"] = {{role == 0 ? Counter::tx_bytes : Counter::rx_bytes, 1030}};
       placement.cpu_waits = {.elapsed = Seconds{1}};
       if (placement.hostname == "c") change(placement);
     }

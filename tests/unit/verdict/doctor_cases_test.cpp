@@ -8,8 +8,8 @@ namespace {
 TestCluster lab() {
   auto nodes = healthy_hosts(2);
   for (auto& node : nodes) {
-    node.gpus.resize(1);
-    node.nics.resize(1);
+    node.gpus.own().resize(1);
+    node.nics.own().resize(1);
     node.nics[0].line_rate = gigabits(25);
     node.nics[0].mtu = 1024;
     auto& function = function_of(node, node.nics[0].pci.bus_id);
@@ -94,7 +94,7 @@ TestCluster file_servers(double from_several, std::uint64_t lost) {
   const auto sweep = cluster.measure("benchmark: bw, pattern: incast", [&](const Case& each) {
     return each.messages()->links.size() == 1 ? 3 : from_several;
   });
-  sweep.back().placements[1].counters = {{"mlx5_0:1", {{"sequence_errors", lost}}}};
+  sweep.back().placements[1].counters = {{"mlx5_0:1", {{Counter::sequence_errors, lost}}}};
   return cluster;
 }
 

@@ -21,7 +21,7 @@ TEST(Flows, EachOfARingHasItsOwnRetransmits) {
   auto& ring = steady_ring(cluster, ", expect: {no_new_errors: true}");
   cluster.run.info.expect.emplace();
   for (std::size_t role = 0; const auto count : {1U, 127U, 0U})
-    ring.placements[role++].counters["eth0"]["retransmits"] = count;
+    ring.placements[role++].counters["eth0"][Counter::retransmits] = count;
   EXPECT_THAT(cluster.verdict().checks.at(0).unmet,
               ElementsAre("a -> b: 1 retransmits", "b -> c: 127 retransmits"));
 }

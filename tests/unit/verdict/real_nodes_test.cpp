@@ -424,9 +424,9 @@ TEST(OwnLosses, PacketsThatOtherSocketsLoseAreNoErrorOfTheCase) {
         cluster.measure("benchmark: bw, size: 1MiB, expect: {no_new_errors: true}", 12)
             .front()
             .placements;
-    placements[0].counters = {{own_sockets, {{"retransmits", own}}},
-                              {"tcp", {{"sequence_errors", 90}}},
-                              {"eth0", {{"drops", 7}}}};
+    placements[0].counters = {{own_sockets, {{Counter::retransmits, own}}},
+                              {"tcp", {{Counter::sequence_errors, 90}}},
+                              {"eth0", {{Counter::drops, 7}}}};
     EXPECT_EQ(outcome(cluster), own > 0 ? "inconclusive new-errors" : "healthy");
   }
 }

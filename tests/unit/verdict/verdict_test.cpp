@@ -140,7 +140,7 @@ TEST(Verdict, AGpusLinkIsHeldAgainstItsOwnCopiesAndNotTheSumOfAll) {
 TEST(Verdict, HoldsTheInventoryToMostHosts) {
   TestCluster cluster(healthy_hosts(3));
   cluster.run.info.expect.emplace().like_most_hosts = true;
-  cluster.node(1).gpus.pop_back();
+  cluster.node(1).gpus.own().pop_back();
   cluster.run.info.cluster = topology::place_cluster(cluster.run.info.cluster.nodes);
   cluster.measure(each_gpu, 26);
   EXPECT_THAT(cluster.drained(), ElementsAre("b"));

@@ -108,14 +108,14 @@ std::vector<Twin> failure_twins() {
              it, ", expect: {no_new_errors: true}", [](const Case& /*each*/) { return true; },
              [&](Measurement& each) {
                each.placements[0].counters["mlx5_0:1"] = {
-                   {"drops", sick && hosts_of(each.subject) == Words{"c", "a"} ? 3 : 0}};
+                   {Counter::drops, sick && hosts_of(each.subject) == Words{"c", "a"} ? 3 : 0}};
              });
        },
        5},
       {"link-errors", "mlx5_0:1: doubt c",
        [](TestCluster& it, bool sick) {
          change_pairs(it, "", from_c(true), [&](Measurement& each) {
-           each.placements[0].counters["mlx5_0:1"] = {{name_of(Counter::link_downs), sick ? 1 : 0}};
+           each.placements[0].counters["mlx5_0:1"] = {{Counter::link_downs, sick ? 1 : 0}};
          });
        },
        5},

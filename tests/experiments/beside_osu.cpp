@@ -30,10 +30,12 @@ int MPI_Finalize() {
 }
 
 // OSU's own sweep allocates for its largest size, and so maps new pages, as the drop-ins do. One
-// size at a time would come from the heap, whose pages copy a few percent faster.
+// size at a time would come from the heap, whose pages copy a few percent faster. Their distance
+// varies, since buffers 64 MiB apart made OSU's alltoall up to 11% slower on one CPU.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
 int posix_memalign(void** address, std::size_t alignment, std::size_t size) noexcept {
-  constexpr std::size_t always_mapped = std::size_t{64} << 20U;
+  static std::size_t count = 0;
+  const auto always_mapped = (std::size_t{33} << 20U) + (is_in_osu ? ++count : 0) * 37 % 512 * 4096;
   *address = ::memalign(alignment, is_in_osu ? std::max(size, always_mapped) : size);
   return *address != nullptr ? 0 : ENOMEM;
 }

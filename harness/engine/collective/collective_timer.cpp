@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/sampling/stopping_rule.hpp"
+#include "mpi/clock.hpp"
 
 namespace gpupath::engine {
 namespace {
@@ -94,9 +95,9 @@ class CollectiveTimer {
     body_.barrier();
     for (auto& time : times_) {
       steps_.enter();
-      const auto start = Clock::now();
+      const auto start = mpi::now();
       body_.call();
-      time = Clock::now() - start;
+      time = mpi::now() - start;
       body_.barrier();
     }
     return std::accumulate(times_.begin(), times_.end(), Seconds{}) / calls;

@@ -2,6 +2,7 @@
 #include "engine/local/local_resources.hpp"
 #include "engine/messages/link_end.hpp"
 #include "mpi/agreement.hpp"
+#include "mpi/clock.hpp"
 #include "topology/cpu_waits.hpp"
 
 namespace gpupath::engine {
@@ -34,9 +35,9 @@ void run_lockstep_case(const RankContext& context, const Benchmark& benchmark, c
   const auto waits = topology::cpu_waits_so_far();
   for (unsigned i = 0; i < counts.warmup + counts.operations; ++i) {
     barrier();
-    const auto start = Clock::now();
+    const auto start = mpi::now();
     end->operate(messages);
-    if (i >= counts.warmup && link.from == role) own += Clock::now() - start;
+    if (i >= counts.warmup && link.from == role) own += mpi::now() - start;
   }
   topology::store_waits(topology::cpu_waits_since(waits), placement);
   Timing timing;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/sampling/stopping_rule.hpp"
+#include "mpi/clock.hpp"
 
 namespace gpupath::engine {
 namespace {
@@ -48,11 +49,11 @@ class Leader {
     // As in OSU, only the sender reads the clock, and twice for each operation. The receiver posts
     // its next receive in between, which shows in a latency of 0.1 us.
     for (auto& time : times_) {
-      const auto start = Clock::now();
+      const auto start = mpi::now();
       body_.operate(messages_);
-      time = Clock::now() - start;
+      time = mpi::now() - start;
     }
-    return Seconds(std::reduce(times_.begin(), times_.end())) / operations;
+    return std::reduce(times_.begin(), times_.end()) / operations;
   }
 
   void begin() {
@@ -148,7 +149,7 @@ class Leader {
   const Body& body_;
   const std::function<void()>& begin_;
   unsigned messages_;
-  std::vector<Clock::duration> times_;
+  std::vector<Seconds> times_;
   Timing timing_;
 };
 

@@ -97,11 +97,11 @@ void run_turns(Words command) {
     const auto subject =
         leads ? std::optional(cli::plan_drop_in(options, cluster).at(0)) : std::nullopt;
     const auto pace = run_ours(worker, subject, {1, 2});
-    // About 2 ms, after a warm-up that is no shorter than OSU's least.
+    // About 2 ms, after as long a warm-up, since the two set up their buffers differently.
     const unsigned least = options.benchmark == "bw" ? 2 : 10;
     const auto operations =
         static_cast<unsigned>(std::clamp(Seconds{2e-3} / pace, 1.0 * least, 1e4));
-    const FixedCounts counts{std::max(least, operations / 10), operations};
+    const FixedCounts counts{operations, operations};
     for (auto round = std::stoul(turns.front()); round > 0; --round) {
       if (leads) std::cout << "round " << size.count << std::endl;
       const bool osu_first = order() % 2 == 0;

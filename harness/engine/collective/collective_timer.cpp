@@ -17,13 +17,14 @@ class CollectiveTimer {
   Timing sample_fixed(const Case& subject, const mpi::Communicator& together) {
     const auto counts = subject.sampling.fixed.value();
     // nccl-tests always makes one call more, and starts its clock after a barrier of all groups.
-    if (const auto calls = counts.warmup + (body_.await ? 1 : 0); calls > 0) run(calls);
+    if (body_.await) run(counts.warmup + 1);
     const auto launches = graph_launches_of(subject);
     std::function<void()> replay;
     if (launches > 0)
       body_.await([&] { replay = body_.capture([&] { repeat(body_.call, counts.operations); }); });
     if (body_.await) (void)together.minimum(0);
-    const auto own = replay ? await(replay, launches) / counts.operations : run(counts.operations);
+    const auto own = replay ? await(replay, launches) / counts.operations
+                            : run(counts.operations, body_.await ? 0 : counts.warmup);
     Timing timing;
     for (const auto& of_rank : group_.gather(std::span(&own, 1))) {
       timing.samples.push_back(of_rank.front());
@@ -88,8 +89,10 @@ class CollectiveTimer {
     return Seconds(end - start) / count;
   }
 
-  Seconds run(unsigned calls) {
-    times_.assign(body_.await ? 1 : calls, {});
+  /// As in OSU, MPI's timed calls follow the warm-up in one loop. With one more barrier between
+  /// them, some sizes took 5% longer over shared memory.
+  Seconds run(unsigned calls, unsigned warmup = 0) {
+    times_.assign(body_.await ? 1 : warmup + calls, {});
     if (body_.await) return times_.front() = await(body_.call, calls);
     steps_.enter();
     body_.barrier();
@@ -100,7 +103,7 @@ class CollectiveTimer {
       time = mpi::now() - start;
       body_.barrier();
     }
-    return std::accumulate(times_.begin(), times_.end(), Seconds{}) / calls;
+    return std::accumulate(times_.begin() + warmup, times_.end(), Seconds{}) / calls;
   }
 
   /// On rank 0, returns the slowest rank's time, since a root may leave before its data arrives.

@@ -62,6 +62,12 @@ HostBuffer::HostBuffer(Bytes size)
   }
 }
 
+std::unique_ptr<Buffer> message_buffer(Bytes size) {
+  auto buffer = std::make_unique<HostBuffer>(size);
+  std::memset(buffer->view().address, 0, size.count);
+  return buffer;
+}
+
 HostBuffer::~HostBuffer() {
   ::munmap(view_.address, view_.size.count);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -85,5 +86,9 @@ class HostBuffer final : public AddressableBuffer {
  private:
   View view_;
 };
+
+/// A HostBuffer whose pages are first touched by memset, as OSU's are. Where a copy touched them
+/// first, some collectives took 5% longer on an EPYC.
+std::unique_ptr<Buffer> message_buffer(Bytes size);
 
 }  // namespace gpupath

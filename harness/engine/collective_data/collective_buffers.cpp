@@ -32,7 +32,7 @@ class Slice final : public Buffer {
 CollectiveBuffers::Allocator CollectiveBuffers::allocator_for(const Case& subject,
                                                               gpu::Device* device) {
   return [device, kind = subject.collective()->memory](Bytes size) -> std::unique_ptr<Buffer> {
-    return device != nullptr ? device->allocate(kind, size) : std::make_unique<HostBuffer>(size);
+    return device != nullptr ? device->allocate(kind, size) : message_buffer(size);
   };
 }
 

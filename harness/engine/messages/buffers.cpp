@@ -13,7 +13,7 @@ gpu::Device& MessageBuffers::device() {
 }
 
 std::unique_ptr<Buffer> MessageBuffers::allocate(MemoryKind kind, Bytes size) {
-  if (kind == MemoryKind::host) return std::make_unique<HostBuffer>(size);
+  if (kind == MemoryKind::host) return message_buffer(size);
   return device().allocate(kind, size);
 }
 

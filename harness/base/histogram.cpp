@@ -17,10 +17,10 @@ void Histogram::add(Seconds duration) {
 }
 
 void Histogram::add(int bucket, std::uint64_t count) {
-  if (buckets.empty() || buckets.back().first < bucket) return buckets.push_back({bucket, count});
   const auto place =
       std::ranges::lower_bound(buckets, bucket, {}, [](auto& it) { return it.first; });
-  (place->first == bucket ? place : buckets.emplace(place, bucket, 0))->second += count;
+  const bool is_known = place != buckets.end() && place->first == bucket;
+  (is_known ? place : buckets.emplace(place, bucket, 0))->second += count;
 }
 
 void Histogram::merge(const Histogram& other) {

@@ -10,6 +10,7 @@
 #include "health/check.hpp"
 #include "launch/host_probe.hpp"
 #include "model/json/serialization.hpp"
+#include "model/messages.hpp"
 #include "run/supervisor.hpp"
 
 namespace gpupath::cli {

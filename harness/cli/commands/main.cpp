@@ -10,6 +10,7 @@
 #include "cli/inputs.hpp"
 #include "cli/installation.hpp"
 #include "fabric/open_mpi.hpp"
+#include "model/messages.hpp"
 
 namespace gpupath::cli {
 namespace {

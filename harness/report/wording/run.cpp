@@ -5,6 +5,7 @@
 #include "base/match.hpp"
 #include "fabric/advice.hpp"
 #include "report/wording/commands.hpp"
+#include "report/wording/parts.hpp"
 #include "report/wording/text.hpp"
 
 namespace gpupath::report {

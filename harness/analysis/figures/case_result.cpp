@@ -11,27 +11,26 @@ auto weakness(const ObservedPath& path) {
   return std::pair(precedence(path.overall()), precedence(path.carrier));
 }
 
-/// Both take the first repeat that has any whole.
-void merge_placements(std::vector<Placement>& known, std::span<const Measurement> repeats) {
-  const auto first = std::ranges::find_if(repeats, [](auto& it) { return !it.placements.empty(); });
+/// Takes the list of the first repeat that has one, and merges each later one in, item by item.
+template <typename Item>
+void merge_lists(std::vector<Item>& known, std::span<const Measurement> repeats,
+                 std::vector<Item> Measurement::*list, void (*merge_item)(Item&, const Item&)) {
+  const auto first = std::ranges::find_if(repeats, [&](auto& it) { return !(it.*list).empty(); });
   if (first == repeats.end()) return known.clear();
-  known = first->placements;
+  known = (*first).*list;
   for (const auto& each : std::span(first + 1, repeats.end())) {
-    for (std::size_t role = 0; role < std::min(known.size(), each.placements.size()); ++role) {
-      if (const auto& state = each.placements[role].gpu_state) merge(known[role].gpu_state, *state);
-    }
+    const auto& more = each.*list;
+    for (std::size_t i = 0; i < std::min(known.size(), more.size()); ++i)
+      merge_item(known[i], more[i]);
   }
 }
 
-void merge_paths(std::vector<ObservedPath>& known, std::span<const Measurement> repeats) {
-  const auto first = std::ranges::find_if(repeats, [](auto& it) { return !it.paths.empty(); });
-  if (first == repeats.end()) return known.clear();
-  known = first->paths;
-  for (const auto& each : std::span(first + 1, repeats.end())) {
-    for (std::size_t link = 0; link < std::min(known.size(), each.paths.size()); ++link) {
-      if (weakness(each.paths[link]) < weakness(known[link])) known[link] = each.paths[link];
-    }
-  }
+void merge_gpu_state(Placement& known, const Placement& more) {
+  if (more.gpu_state) merge(known.gpu_state, *more.gpu_state);
+}
+
+void keep_weaker_path(ObservedPath& known, const ObservedPath& more) {
+  if (weakness(more) < weakness(known)) known = more;
 }
 
 /// Traffic counts where it is sent.
@@ -168,8 +167,8 @@ CaseResult combine(std::span<const Measurement> repeats, Ceilings& ceilings, Cas
                     .time = std::move(spent.time)};
   result.subject = repeats.front().subject;
   result.time = repeats.front().time;
-  merge_placements(result.placements, repeats);
-  merge_paths(result.paths, repeats);
+  merge_lists(result.placements, repeats, &Measurement::placements, merge_gpu_state);
+  merge_lists(result.paths, repeats, &Measurement::paths, keep_weaker_path);
   std::vector<const Timing*> timings;
   const auto loads = static_cast<double>(
       std::ranges::count_if(repeats, [](auto& each) { return each.load.has_value(); }));
